@@ -1,0 +1,65 @@
+//! Values as a user has them.
+
+use crate::{Column, Error, MatrixView, Result};
+
+/// Features or targets: a matrix of numbers, whose columns go by position, or [`Column`]s, which go
+/// by name and may hold text.
+///
+/// Functions take `impl Into<Data>`: anything that makes a [`MatrixView`], or a slice of columns.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Data<'a> {
+    /// Numbers without names.
+    Matrix(MatrixView<'a>),
+    /// Named columns.
+    Columns(&'a [Column]),
+}
+
+impl<'a> Data<'a> {
+    /// The number of rows, or an error if the columns disagree.
+    pub fn rows(&self) -> Result<usize> {
+        match self {
+            Self::Matrix(matrix) => Ok(matrix.rows()),
+            Self::Columns(columns) => {
+                let rows = columns.first().map_or(0, Column::rows);
+                let check = |column: &Column| {
+                    Error::check_shape("rows in each column", rows, column.rows())
+                };
+                columns.iter().try_for_each(check).map(|()| rows)
+            }
+        }
+    }
+
+    /// The matrix, or else the columns.
+    #[doc(hidden)]
+    pub fn matrix(self) -> Result<MatrixView<'a>, &'a [Column]> {
+        match self {
+            Self::Matrix(matrix) => Ok(matrix),
+            Self::Columns(columns) => Err(columns),
+        }
+    }
+}
+
+impl<'a, T: Into<MatrixView<'a>>> From<T> for Data<'a> {
+    fn from(matrix: T) -> Self {
+        Self::Matrix(matrix.into())
+    }
+}
+
+impl<'a> From<&'a [Column]> for Data<'a> {
+    fn from(columns: &'a [Column]) -> Self {
+        Self::Columns(columns)
+    }
+}
+
+impl<'a> From<&'a Vec<Column>> for Data<'a> {
+    fn from(columns: &'a Vec<Column>) -> Self {
+        Self::Columns(columns)
+    }
+}
+
+impl<'a, const COUNT: usize> From<&'a [Column; COUNT]> for Data<'a> {
+    fn from(columns: &'a [Column; COUNT]) -> Self {
+        Self::Columns(columns)
+    }
+}

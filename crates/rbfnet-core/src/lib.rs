@@ -1,0 +1,43 @@
+//! What every part of rbfnet shares: matrices, errors, the [`Backend`] trait, sources of rows,
+//! SIMD distances, progress and cancellation.
+//!
+//! Depend on the `rbfnet` crate, which re-exports what is meant for users.
+
+mod backend;
+mod catalog;
+mod column;
+mod data;
+mod distance;
+mod error;
+mod matrix;
+mod monitor;
+mod named;
+mod random;
+mod rows;
+mod scaling;
+mod sites;
+#[doc(hidden)]
+pub mod text;
+#[doc(hidden)]
+pub mod vector;
+mod view;
+mod violation;
+
+pub use backend::{Backend, EigenFactors, LuFactors, SvdFactors};
+pub use column::Column;
+pub use data::Data;
+pub use error::{Error, Result};
+pub use matrix::Matrix;
+pub use monitor::{Monitor, Progress};
+pub use random::Random;
+pub use view::{MatrixView, MatrixViewMut};
+pub use violation::Violation;
+#[doc(hidden)]
+pub use {
+    catalog::{Catalog, Listing},
+    column::Values,
+    distance::PointSet,
+    rows::{RowSource, reduce_ranges},
+    scaling::{Profile, Scaling},
+    sites::Sites,
+};

@@ -1,0 +1,51 @@
+//! Rows that are made on demand, and passes over them.
+
+use std::ops::Range;
+
+use crate::{MatrixView, MatrixViewMut, Result};
+
+/// A matrix too large to store, whose rows can be made again and again, a block at a time.
+#[doc(hidden)]
+pub trait RowSource: Sync {
+    fn rows(&self) -> usize;
+
+    fn columns(&self) -> usize;
+
+    /// Fills `out` with the rows from `start` on.
+    fn fill(&self, start: usize, out: MatrixViewMut) -> Result<()>;
+}
+
+impl RowSource for MatrixView<'_> {
+    fn rows(&self) -> usize {
+        MatrixView::rows(self)
+    }
+
+    fn columns(&self) -> usize {
+        MatrixView::columns(self)
+    }
+
+    fn fill(&self, start: usize, mut out: MatrixViewMut) -> Result<()> {
+        out.copy_from(self.row_range(start..start + out.rows()));
+        Ok(())
+    }
+}
+
+/// Halves `range` until no part is longer than `leaf`, maps the parts in parallel, and merges them
+/// back up. The tree depends on the lengths alone, so sums round alike on any number of threads.
+#[doc(hidden)]
+pub fn reduce_ranges<T: Send>(
+    range: Range<usize>,
+    leaf: usize,
+    map: &(impl Fn(Range<usize>) -> T + Sync),
+    merge: &(impl Fn(T, T) -> T + Sync),
+) -> T {
+    if range.len() <= leaf.max(1) {
+        return map(range);
+    }
+    let middle = range.start + range.len() / 2;
+    let (first, second) = rayon::join(
+        || reduce_ranges(range.start..middle, leaf, map, merge),
+        || reduce_ranges(middle..range.end, leaf, map, merge),
+    );
+    merge(first, second)
+}

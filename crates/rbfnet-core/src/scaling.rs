@@ -1,0 +1,149 @@
+//! The statistics of columns, and the diagonal scalings made from them.
+
+use std::ops::Range;
+
+use crate::{Matrix, MatrixView, reduce_ranges};
+
+/// Rows that one thread sums at a time.
+const ROWS_PER_TASK: usize = 8192;
+
+/// The range, weighted mean and weighted standard deviation of each column. Rows of weight zero do
+/// not count.
+#[derive(Debug, Clone, PartialEq)]
+#[doc(hidden)]
+pub struct Profile {
+    pub min: Vec<f64>,
+    pub max: Vec<f64>,
+    pub mean: Vec<f64>,
+    pub deviation: Vec<f64>,
+    pub total_weight: f64,
+}
+
+impl Profile {
+    /// Measures `values`, of which at least one row has a positive weight.
+    pub fn new(values: MatrixView, weights: Option<&[f64]>) -> Self {
+        let total_weight = weights.map_or(values.rows() as f64, |weights| weights.iter().sum());
+        let pass = Pass { values, weights };
+        let widen = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
+        let ranges = pass.run((f64::INFINITY, f64::NEG_INFINITY), |_, x, _| (x, x), widen);
+        let (min, max): (Vec<f64>, Vec<f64>) = ranges.into_iter().unzip();
+
+        // The sums run over values mapped to [-1, 1], so that no offset or unit can hurt them.
+        let unit = Scaling::onto_unit_box(&min, &max);
+        let mapped = |j: usize, x: f64| (x - unit.offset[j]) * unit.factor[j];
+        let sums = pass.run(0.0, |j, x, u| u * mapped(j, x), |a, b| a + b);
+        let means: Vec<f64> = sums.iter().map(|sum| sum / total_weight).collect();
+        let squares = pass.run(0.0, |j, x, u| u * (mapped(j, x) - means[j]).powi(2), |a, b| a + b);
+
+        let columns = 0..values.columns();
+        let mean = columns.clone().map(|j| unit.offset[j] + means[j] / unit.factor[j]).collect();
+        let deviation = columns.map(|j| (squares[j] / total_weight).sqrt() / unit.factor[j]);
+        Self { min, max, mean, deviation: deviation.collect(), total_weight }
+    }
+}
+
+struct Pass<'a> {
+    values: MatrixView<'a>,
+    weights: Option<&'a [f64]>,
+}
+
+impl Pass<'_> {
+    /// Combines `term(column, value, weight)` down each column.
+    fn run<T: Copy + Send + Sync>(
+        &self,
+        neutral: T,
+        term: impl Fn(usize, f64, f64) -> T + Sync,
+        combine: impl Fn(T, T) -> T + Sync,
+    ) -> Vec<T> {
+        let leaf = |rows: Range<usize>| {
+            let mut totals = vec![neutral; self.values.columns()];
+            for row in rows {
+                let weight = self.weights.map_or(1.0, |weights| weights[row]);
+                for (j, total) in totals.iter_mut().enumerate().filter(|_| weight > 0.0) {
+                    *total = combine(*total, term(j, self.values.get(row, j), weight));
+                }
+            }
+            totals
+        };
+        let merge = |a: Vec<T>, b: Vec<T>| a.iter().zip(b).map(|(&a, b)| combine(a, b)).collect();
+        reduce_ranges(0..self.values.rows(), ROWS_PER_TASK, &leaf, &merge)
+    }
+}
+
+/// The map `(x - offset) * factor`, column by column. Factors are positive.
+#[derive(Debug, Clone, PartialEq)]
+#[doc(hidden)]
+pub struct Scaling {
+    pub offset: Vec<f64>,
+    pub factor: Vec<f64>,
+}
+
+impl Scaling {
+    pub fn identity(columns: usize) -> Self {
+        Self { offset: vec![0.0; columns], factor: vec![1.0; columns] }
+    }
+
+    /// To mean 0 and standard deviation 1.
+    pub fn standard(profile: &Profile) -> Self {
+        let factor = profile.deviation.iter().copied().map(reciprocal).collect();
+        Self { offset: profile.mean.clone(), factor }
+    }
+
+    /// From the box between `min` and `max` onto `[-1, 1]`.
+    pub fn onto_unit_box(min: &[f64], max: &[f64]) -> Self {
+        let ends = || min.iter().zip(max);
+        Self {
+            offset: ends().map(|(&min, &max)| min.midpoint(max)).collect(),
+            factor: ends().map(|(min, max)| reciprocal(max / 2.0 - min / 2.0)).collect(),
+        }
+    }
+
+    /// The root mean square distance of the data from their mean, scaled; 1 if they are one point.
+    pub fn radius(&self, profile: &Profile) -> f64 {
+        let spreads = profile.deviation.iter().zip(&self.factor);
+        let radius = spreads.fold(0.0, |radius, (spread, factor)| (spread * factor).hypot(radius));
+        if radius.is_normal() { radius } else { 1.0 }
+    }
+
+    /// Scales one row of `values` into `out`.
+    #[inline]
+    pub fn apply_row(&self, values: MatrixView, row: usize, out: &mut [f64]) {
+        let maps = self.offset.iter().zip(&self.factor);
+        for (j, (out, (offset, factor))) in out.iter_mut().zip(maps).enumerate() {
+            *out = (values.get(row, j) - offset) * factor;
+        }
+    }
+
+    pub fn apply(&self, values: MatrixView) -> Matrix {
+        let mut scaled = Matrix::zeros(values.rows(), values.columns());
+        (0..values.rows()).for_each(|row| self.apply_row(values, row, scaled.row_mut(row)));
+        scaled
+    }
+
+    pub fn undo(&self, scaled: &Matrix) -> Matrix {
+        let entry = |i, j| scaled[(i, j)] / self.factor[j] + self.offset[j];
+        Matrix::from_fn(scaled.rows(), scaled.columns(), entry)
+    }
+}
+
+/// The factor that undoes a spread. A column without spread keeps its units.
+fn reciprocal(spread: f64) -> f64 {
+    if spread.is_normal() { spread.recip() } else { 1.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn weights_count_as_rows_whatever_the_offset_or_unit() {
+        // 2, 4, 4, 4, 5, 5, 7, 9 has mean 5 and standard deviation 2.
+        let weights = [1.0, 3.0, 2.0, 1.0, 1.0, 0.0];
+        let rows = [2.0, 4.0, 5.0, 7.0, 9.0, 99.0].map(|x| [x + 1.7e9, x * 1e200, 0.1]);
+        let profile = Profile::new((&rows).into(), Some(&weights));
+        assert_eq!((profile.mean[0], profile.max[0]), (1.7e9 + 5.0, 1.7e9 + 9.0));
+        assert!((profile.deviation[0] - 2.0).abs() < 1e-14);
+        assert!((profile.deviation[1] / 1e200 - 2.0).abs() < 1e-14);
+        assert_eq!((profile.mean[2], profile.deviation[2]), (0.1, 0.0));
+    }
+}

@@ -1,0 +1,112 @@
+//! Rows with the same features, merged.
+
+use std::cmp::Ordering;
+
+use rayon::prelude::*;
+
+use crate::{Matrix, MatrixView, vector};
+
+/// The distinct points of some rows, each with the total weight and mean target of its rows.
+///
+/// Least squares on the sites has the same solution as on the rows. Whatever is decided from sorted
+/// sites treats a weight of 2 as a repeated row, in any order.
+#[derive(Debug, Clone)]
+#[doc(hidden)]
+pub struct Sites {
+    pub points: Matrix,
+    pub targets: Matrix,
+    pub weights: Vec<f64>,
+    /// The rows that each site stands for, in rising order.
+    pub members: Vec<Vec<usize>>,
+}
+
+impl Sites {
+    /// Merges those of `rows` that have a positive weight, and sorts the sites by their points.
+    pub fn sorted(
+        features: MatrixView,
+        targets: MatrixView,
+        weights: Option<&[f64]>,
+        mut rows: Vec<usize>,
+    ) -> Self {
+        let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        // Adding zero turns -0 into 0, which `total_cmp` would tell apart.
+        let value = |row, j| features.get(row, j) + 0.0;
+        let compare = |&a: &usize, &b: &usize| {
+            let mut orders = (0..features.columns()).map(|j| value(a, j).total_cmp(&value(b, j)));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        };
+        rows.retain(|&row| weight(row) > 0.0);
+        rows.par_sort_by(compare);
+        let groups = rows.chunk_by(|a, b| compare(a, b).is_eq()).map(<[usize]>::to_vec);
+        Self::from_groups(features, targets, weights, groups.collect())
+    }
+
+    /// One site for each group of rows, at the point of the group's first row.
+    pub fn from_groups(
+        features: MatrixView,
+        targets: MatrixView,
+        weights: Option<&[f64]>,
+        members: Vec<Vec<usize>>,
+    ) -> Self {
+        let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+        let firsts: Vec<usize> = members.iter().map(|rows| rows[0]).collect();
+        let totals: Vec<f64> =
+            members.iter().map(|rows| rows.iter().map(|&row| weight(row)).sum()).collect();
+        // Averaging the differences from the first row leaves equal targets exactly as they are.
+        let mean = |site: usize, j: usize| {
+            let first = targets.get(firsts[site], j);
+            let shifts =
+                members[site].iter().map(|&row| weight(row) * (targets.get(row, j) - first));
+            first + shifts.sum::<f64>() / totals[site]
+        };
+        let targets = Matrix::from_fn(members.len(), targets.columns(), mean);
+        Self { points: features.select_rows(&firsts), targets, weights: totals, members }
+    }
+
+    pub fn len(&self) -> usize {
+        self.weights.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.weights.is_empty()
+    }
+
+    pub fn select(&self, sites: &[usize]) -> Self {
+        Self {
+            points: self.points.select_rows(sites),
+            targets: self.targets.select_rows(sites),
+            weights: sites.iter().map(|&site| self.weights[site]).collect(),
+            members: sites.iter().map(|&site| self.members[site].clone()).collect(),
+        }
+    }
+
+    /// The class of each site: of those of its rows, the one with the most weight.
+    pub fn classes(&self, row_classes: &[usize], weights: Option<&[f64]>) -> Vec<usize> {
+        let heaviest = |rows: &Vec<usize>| {
+            let highest = rows.iter().map(|&row| row_classes[row]).max().unwrap_or(0);
+            let mut votes = vec![0.0; highest + 1];
+            for &row in rows {
+                votes[row_classes[row]] += weights.map_or(1.0, |weights| weights[row]);
+            }
+            vector::argmax(&votes)
+        };
+        self.members.iter().map(heaviest).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeated_points_merge_to_their_weighted_mean() {
+        let (x, y) = ([1.0, 0.0, 1.0, -0.0, 9.0], [1.0, 5.0, 5.0, 5.0, 9.0]);
+        let weights = [1.0, 1.0, 3.0, 1.0, 0.0];
+        let sites = Sites::sorted((&x).into(), (&y).into(), Some(&weights), (0..5).collect());
+        assert_eq!(sites.points.as_slice(), [0.0, 1.0]);
+        assert_eq!(sites.targets.as_slice(), [5.0, 4.0]);
+        assert_eq!(sites.weights, [2.0, 4.0]);
+        assert_eq!(sites.members, [[1, 3], [0, 2]]);
+        assert_eq!(sites.classes(&[0, 2, 1, 2, 0], Some(&weights)), [2, 1]);
+    }
+}
