@@ -1,0 +1,150 @@
+//! What selectors and width rules are shown of the data.
+
+use rbfnet_core::{
+    Error, Matrix, MatrixView, Monitor, PointSet, Profile, Random, Result, Scaling, Sites,
+};
+
+/// The training data as a [`CenterSelector`](crate::CenterSelector) or
+/// [`WidthRule`](crate::WidthRule) sees it.
+///
+/// It holds distinct rows, scaled and sorted, each with the total weight and mean target of its
+/// repeats; of large data, a random sample. So a choice made from it does not depend on whether a
+/// row is repeated or weighted, nor, unless it is a sample, on the order of the rows.
+#[derive(Debug, Clone)]
+pub struct Context {
+    sites: Sites,
+    scaled: Matrix,
+    classes: Option<Vec<usize>>,
+    scaling: Scaling,
+    profile: Profile,
+    seed: u64,
+    monitor: Monitor,
+}
+
+impl Context {
+    /// The rows, scaled. There is at least one.
+    pub fn rows(&self) -> &Matrix {
+        &self.scaled
+    }
+
+    /// The positive weight of each row.
+    pub fn weights(&self) -> &[f64] {
+        &self.sites.weights
+    }
+
+    /// The targets of each row. For classes, what the network is fitted to.
+    pub fn targets(&self) -> &Matrix {
+        &self.sites.targets
+    }
+
+    /// The class of each row, counted from 0, when the task is classification.
+    pub fn classes(&self) -> Option<&[usize]> {
+        self.classes.as_deref()
+    }
+
+    /// A generator at the start of the fit's seed.
+    pub fn random(&self) -> Random {
+        Random::new(self.seed)
+    }
+
+    /// For reporting progress and noticing cancellation.
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// The squared distance from each of `from` (a row each) to each of `to`, all scaled.
+    pub fn squared_distances(&self, from: &Matrix, to: &Matrix) -> Result<Matrix> {
+        let targets = self.pack(from, to)?;
+        let mut squares = Matrix::zeros(from.rows(), to.rows());
+        (0..from.rows()).for_each(|i| targets.squared_distances(from.row(i), squares.row_mut(i)));
+        Ok(squares)
+    }
+
+    /// For each row, the nearest of the scaled `points` and the squared distance to it.
+    pub fn nearest(&self, points: &Matrix) -> Result<Vec<(usize, f64)>> {
+        Ok(self.pack(&self.scaled, points)?.nearest(&self.scaled))
+    }
+
+    /// Centers on some of the [`rows`](Self::rows).
+    pub fn select_rows(&self, rows: &[usize]) -> Result<Selection> {
+        if let Some(row) = rows.iter().find(|&&row| row >= self.sites.len()) {
+            let reason = format!("there is no row {row} among {}", self.sites.len());
+            return Err(Error::invalid("selection", reason));
+        }
+        Ok(Selection(self.sites.points.select_rows(rows)))
+    }
+
+    /// Centers on any scaled points.
+    pub fn select_points(&self, points: &Matrix) -> Result<Selection> {
+        Error::check_shape("coordinates of a center", self.scaled.columns(), points.columns())?;
+        Ok(Selection(self.scaling.undo(points)))
+    }
+
+    /// Centers in the bounding box of all the data: `share(center, feature)` is 0 at a feature's
+    /// least value and 1 at its greatest.
+    pub fn select_in_box(
+        &self,
+        count: usize,
+        mut share: impl FnMut(usize, usize) -> f64,
+    ) -> Selection {
+        let Profile { min, max, .. } = &self.profile;
+        Selection(Matrix::from_fn(count, min.len(), |center, j| match share(center, j) {
+            1.0 => max[j],
+            share => min[j] + share * (max[j] - min[j]),
+        }))
+    }
+
+    fn pack(&self, from: &Matrix, to: &Matrix) -> Result<PointSet> {
+        Error::check_shape("coordinates", self.scaled.columns(), from.columns())?;
+        Error::check_shape("coordinates", self.scaled.columns(), to.columns())?;
+        if to.rows() == 0 {
+            return Err(Error::Empty { what: "points to measure distances to" });
+        }
+        Ok(PointSet::new(to))
+    }
+}
+
+/// For the other crates of rbfnet.
+#[doc(hidden)]
+impl Context {
+    /// `sites` and `profile` are in the data's units.
+    pub fn new(
+        sites: Sites,
+        classes: Option<Vec<usize>>,
+        scaling: Scaling,
+        profile: Profile,
+        seed: u64,
+        monitor: Monitor,
+    ) -> Self {
+        let scaled = scaling.apply(sites.points.view());
+        Self { sites, scaled, classes, scaling, profile, seed, monitor }
+    }
+
+    /// Unscaled, unweighted points, for checks and tests.
+    pub fn of_points(points: MatrixView, classes: Option<&[usize]>, seed: u64) -> Self {
+        let sites = Sites::sorted(points, points, None, (0..points.rows()).collect());
+        let classes = classes.map(|classes| sites.classes(classes, None));
+        let (scaling, profile) = (Scaling::identity(points.columns()), Profile::new(points, None));
+        Self::new(sites, classes, scaling, profile, seed, Monitor::default())
+    }
+
+    pub fn radius(&self) -> f64 {
+        self.scaling.radius(&self.profile)
+    }
+
+    /// Whether a feature takes more than one value.
+    pub fn varies(&self, feature: usize) -> bool {
+        self.profile.min[feature] < self.profile.max[feature]
+    }
+}
+
+/// The centers that a selector chose. A [`Context`] makes one.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Selection(Matrix);
+
+impl Selection {
+    /// The centers, a row each, in the data's own units.
+    pub fn into_centers(self) -> Matrix {
+        self.0
+    }
+}

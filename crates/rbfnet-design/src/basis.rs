@@ -1,0 +1,223 @@
+//! The functions that a network adds up.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rbfnet_core::{Error, Matrix, MatrixView, MatrixViewMut, PointSet, Result, Scaling, vector};
+use rbfnet_kernels::Kernel;
+
+use crate::Polynomials;
+
+/// Activations computed at a time: few enough to stay in the first-level cache from the distances,
+/// through the kernel, to their use.
+const STRIP_ENTRIES: usize = 2048;
+/// Activations that one thread takes at a time.
+const TASK_ENTRIES: usize = 1 << 16;
+
+/// One basis function for each center, then the terms of the tail: the columns of the design
+/// matrix. Inputs are in the data's own units.
+#[derive(Debug, Clone)]
+pub struct Basis {
+    pub kernel: Arc<dyn Kernel>,
+    pub tail: Polynomials,
+    /// Whether the activations of a row are divided by their sum.
+    pub normalized: bool,
+    scaling: Scaling,
+    centers: Matrix,
+    epsilon: Vec<f64>,
+    epsilon_squared: Vec<f64>,
+    packed: PointSet,
+}
+
+impl Basis {
+    /// A basis with no tail, and an epsilon for each center.
+    pub fn new(
+        kernel: Arc<dyn Kernel>,
+        scaling: Scaling,
+        centers: Matrix,
+        epsilon: Vec<f64>,
+    ) -> Result<Self> {
+        let features = scaling.factor.len();
+        if centers.rows() == 0 || features == 0 {
+            return Err(Error::Empty { what: "centers" });
+        }
+        Error::check_shape("coordinates of a center", features, centers.columns())?;
+        Error::check_shape("widths", centers.rows(), epsilon.len())?;
+        centers.view().check_finite("centers")?;
+        if let Some(bad) = epsilon.iter().find(|&&e| !(e > 0.0 && (e * e).is_normal())) {
+            let reason = format!("epsilon is {bad:e}, but must lie between 1e-153 and 1e154");
+            return Err(Error::invalid("width", reason));
+        }
+        Ok(Self {
+            kernel,
+            tail: Polynomials::none(features),
+            normalized: false,
+            packed: PointSet::new(&scaling.apply(centers.view())),
+            epsilon_squared: epsilon.iter().map(|epsilon| epsilon * epsilon).collect(),
+            scaling,
+            centers,
+            epsilon,
+        })
+    }
+
+    /// The same basis with other widths.
+    pub fn with_epsilon(&self, epsilon: Vec<f64>) -> Result<Self> {
+        let bare =
+            Self::new(self.kernel.clone(), self.scaling.clone(), self.centers.clone(), epsilon)?;
+        Ok(Self { tail: self.tail.clone(), normalized: self.normalized, ..bare })
+    }
+
+    pub fn scaling(&self) -> &Scaling {
+        &self.scaling
+    }
+
+    pub fn centers(&self) -> &Matrix {
+        &self.centers
+    }
+
+    pub fn epsilon(&self) -> &[f64] {
+        &self.epsilon
+    }
+
+    /// The epsilon of all centers, if they have the same.
+    pub fn shared_epsilon(&self) -> Option<f64> {
+        self.epsilon.iter().all(|&epsilon| epsilon == self.epsilon[0]).then(|| self.epsilon[0])
+    }
+
+    /// The number of columns of the design matrix.
+    pub fn columns(&self) -> usize {
+        self.centers.rows() + self.tail.len()
+    }
+
+    /// The design matrix of `x`.
+    pub fn matrix(&self, x: MatrixView) -> Matrix {
+        let mut design = Matrix::zeros(x.rows(), self.columns());
+        self.fill(x, design.view_mut());
+        design
+    }
+
+    /// The columns of the design matrix that belong to the centers.
+    pub fn activations(&self, x: MatrixView) -> Matrix {
+        let mut activations = Matrix::zeros(x.rows(), self.centers.rows());
+        self.for_each_row(x, activations.view_mut(), |_, _, row, out| out.copy_from_slice(row));
+        activations
+    }
+
+    /// Writes the design matrix of `x` into `out`.
+    pub fn fill(&self, x: MatrixView, out: MatrixViewMut) {
+        self.for_each_row(x, out, |row, _, activations, out| {
+            let (left, right) = out.split_at_mut(activations.len());
+            left.copy_from_slice(activations);
+            self.tail.evaluate(x, row, right);
+        });
+    }
+
+    /// The design matrix of `x` times the coefficients, which have a row for each output. The
+    /// matrix is never stored.
+    pub fn evaluate(&self, x: MatrixView, coefficients: &Matrix) -> Matrix {
+        let mut outputs = Matrix::zeros(x.rows(), coefficients.rows());
+        self.for_each_row(x, outputs.view_mut(), |row, terms, activations, out| {
+            self.tail.evaluate(x, row, terms);
+            for (out, coefficients) in out.iter_mut().zip(coefficients.iter_rows()) {
+                let (weights, tail) = coefficients.split_at(activations.len());
+                let polynomial: f64 = tail.iter().zip(&*terms).map(|(c, term)| c * term).sum();
+                *out = vector::dot(weights, activations) + polynomial;
+            }
+        });
+        outputs
+    }
+
+    /// For each row of `x`, the nearest center and the squared scaled distance to it.
+    pub fn nearest(&self, x: MatrixView) -> Vec<(usize, f64)> {
+        self.packed.nearest(&self.scaling.apply(x))
+    }
+
+    /// Fills `out` with `s²` from the scaled `point` to each center.
+    pub(crate) fn scaled_squares(&self, point: &[f64], out: &mut [f64]) {
+        self.packed.squared_distances(point, out);
+        vector::multiply(out, &self.epsilon_squared);
+    }
+
+    /// Shares the rows of `out` among the threads.
+    pub(crate) fn for_each_band(
+        &self,
+        out: MatrixViewMut,
+        work: impl Fn(Range<usize>, MatrixViewMut) + Sync,
+    ) {
+        let height = TASK_ENTRIES.div_ceil(self.centers.rows());
+        if out.rows() <= height {
+            return work(0..out.rows(), out);
+        }
+        out.into_bands(height).into_par_iter().for_each(|(rows, band)| work(rows, band));
+    }
+
+    /// Calls `visit(row, room for the tail's terms, activations, that row of out)` in parallel.
+    fn for_each_row(
+        &self,
+        x: MatrixView,
+        out: MatrixViewMut,
+        visit: impl Fn(usize, &mut [f64], &[f64], &mut [f64]) + Sync,
+    ) {
+        let count = self.centers.rows();
+        self.for_each_band(out, |rows, mut band| {
+            let height = (STRIP_ENTRIES / count).min(rows.len()).max(1);
+            let mut room = vec![0.0; height * count + x.columns() + self.tail.len()];
+            let (strip, room) = room.split_at_mut(height * count);
+            let (point, terms) = room.split_at_mut(x.columns());
+            for start in rows.clone().step_by(height) {
+                let strip = &mut strip[..height.min(rows.end - start) * count];
+                for (row, squares) in (start..).zip(strip.chunks_exact_mut(count)) {
+                    self.scaling.apply_row(x, row, point);
+                    self.scaled_squares(point, squares);
+                }
+                self.kernel.values(strip);
+                for (row, activations) in (start..).zip(strip.chunks_exact_mut(count)) {
+                    if self.normalized {
+                        self.scaling.apply_row(x, row, point);
+                        self.normalize(point, activations);
+                    }
+                    visit(row, terms, activations, band.row_mut(row - rows.start));
+                }
+            }
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rbfnet_core::Random;
+    use rbfnet_kernels::Gaussian;
+
+    use super::*;
+
+    #[test]
+    fn tiles_equal_the_formula_across_strip_and_task_edges() {
+        let mut random = Random::new(3);
+        for (rows, count) in [(1, 1), (700, 101), (40, 2500)] {
+            let x = Matrix::from_fn(rows, 2, |_, _| random.normal());
+            let centers = Matrix::from_fn(count, 2, |_, _| random.normal());
+            let epsilon: Vec<f64> = (0..count).map(|_| 0.1 + random.uniform()).collect();
+            let scaling = Scaling { offset: vec![0.5, -1.0], factor: vec![2.0, 0.25] };
+            let mut basis =
+                Basis::new(Arc::new(Gaussian), scaling, centers.clone(), epsilon.clone()).unwrap();
+            basis.tail = Polynomials::complete(Scaling::identity(2), 0);
+
+            let mut error = Matrix::from_fn(rows, count + 1, |i, k| {
+                if k == count {
+                    return 1.0;
+                }
+                let along = |j| x[(i, j)] - centers[(k, j)];
+                (-(epsilon[k] * (2.0 * along(0)).hypot(0.25 * along(1))).powi(2)).exp()
+            });
+            let ones = Matrix::from_fn(1, count + 1, |_, _| 1.0);
+            for (sum, row) in
+                basis.evaluate(x.view(), &ones).as_slice().iter().zip(error.iter_rows())
+            {
+                assert!((sum / row.iter().sum::<f64>() - 1.0).abs() < 1e-13);
+            }
+            error.add_scaled(-1.0, &basis.matrix(x.view()));
+            assert!(error.max_abs() < 1e-14);
+        }
+    }
+}

@@ -1,0 +1,61 @@
+//! Derivatives of a network's outputs by its inputs.
+
+use rbfnet_core::{Matrix, MatrixView, vector};
+
+use crate::Basis;
+
+impl Basis {
+    /// The gradient of [`evaluate`](Self::evaluate) in the data's units. Each row holds the first
+    /// output's derivative by every feature, then the second's, and so on.
+    pub fn gradient(&self, x: MatrixView, coefficients: &Matrix) -> Matrix {
+        let (features, count) = (x.columns(), self.centers().rows());
+        let centers = self.scaling().apply(self.centers().view()).transposed();
+        let mut gradients = Matrix::zeros(x.rows(), coefficients.rows() * features);
+        self.for_each_band(gradients.view_mut(), |rows, mut band| {
+            let mut point = vec![0.0; features];
+            let [mut slopes, mut shares, mut pulls] = [(); 3].map(|()| vec![0.0; count]);
+            for row in rows.clone() {
+                self.scaling().apply_row(x, row, &mut point);
+                self.slopes(&point, &mut slopes, &mut shares);
+                let outputs = band.row_mut(row - rows.start).chunks_exact_mut(features);
+                for (gradient, coefficients) in outputs.zip(coefficients.iter_rows()) {
+                    let (weights, tail) = coefficients.split_at(count);
+                    // Normalized, one share grows at the others' cost: only the difference between
+                    // its weight and the weighted mean counts.
+                    let mean = if self.normalized { vector::dot(weights, &shares) } else { 0.0 };
+                    for ((pull, weight), slope) in pulls.iter_mut().zip(weights).zip(&slopes) {
+                        *pull = (weight - mean) * slope;
+                    }
+                    for (j, derivative) in gradient.iter_mut().enumerate() {
+                        let terms =
+                            pulls.iter().zip(centers.row(j)).map(|(p, c)| p * (point[j] - c));
+                        *derivative = terms.sum::<f64>() * self.scaling().factor[j];
+                    }
+                    self.tail.for_each_derivative(x, row, |term, j, part| {
+                        gradient[j] += tail[term] * part;
+                    });
+                }
+            }
+        });
+        gradients
+    }
+
+    /// Fills `slopes` with `epsilon² phi'(s) / s` for each center. If normalized, that is divided
+    /// by the sum of the activations, whose `shares` are filled too.
+    fn slopes(&self, point: &[f64], slopes: &mut [f64], shares: &mut [f64]) {
+        self.scaled_squares(point, slopes);
+        if self.normalized {
+            shares.copy_from_slice(slopes);
+            self.kernel.values(shares);
+            let varies = self.normalize(point, shares);
+            for (slope, &share) in slopes.iter_mut().zip(&*shares) {
+                let s = slope.sqrt();
+                let active = varies && share > 0.0 && s > 0.0;
+                *slope = if active { share * self.kernel.log_derivative(s) / s } else { 0.0 };
+            }
+        } else {
+            self.kernel.slopes(slopes);
+        }
+        slopes.iter_mut().zip(self.epsilon()).for_each(|(slope, e)| *slope *= e * e);
+    }
+}

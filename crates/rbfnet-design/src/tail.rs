@@ -1,0 +1,102 @@
+//! The polynomial tail.
+
+use rbfnet_core::{Matrix, MatrixView, Scaling};
+
+/// Monomials of the features, after these are mapped to `[-1, 1]`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Polynomials {
+    pub scaling: Scaling,
+    /// Each monomial as the features that it multiplies: `[]` is 1, and `[0, 0, 2]` is `x0² x2`.
+    pub terms: Vec<Vec<usize>>,
+}
+
+impl Polynomials {
+    pub fn none(features: usize) -> Self {
+        Self { scaling: Scaling::identity(features), terms: Vec::new() }
+    }
+
+    /// All monomials up to `degree`, lower degrees first.
+    pub fn complete(scaling: Scaling, degree: usize) -> Self {
+        let features = scaling.factor.len();
+        let mut terms = vec![Vec::new()];
+        let mut newest = 0..1;
+        for _ in 0..degree {
+            for lower in newest.clone() {
+                for feature in terms[lower].last().copied().unwrap_or(0)..features {
+                    terms.push([&terms[lower][..], &[feature]].concat());
+                }
+            }
+            newest = newest.end..terms.len();
+        }
+        Self { scaling, terms }
+    }
+
+    /// How many terms [`complete`](Self::complete) would make.
+    pub fn count(features: usize, degree: usize) -> f64 {
+        (1..=degree).fold(1.0, |count, k| count * (features + k) as f64 / k as f64)
+    }
+
+    pub fn len(&self) -> usize {
+        self.terms.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty()
+    }
+
+    pub fn has_constant(&self) -> bool {
+        self.terms.first().is_some_and(Vec::is_empty)
+    }
+
+    /// The terms at each row of `x`.
+    pub fn matrix(&self, x: MatrixView) -> Matrix {
+        let mut terms = Matrix::zeros(x.rows(), self.len());
+        (0..x.rows()).for_each(|row| self.evaluate(x, row, terms.row_mut(row)));
+        terms
+    }
+
+    /// Fills `out` with the terms at one row of `x`.
+    #[inline]
+    pub fn evaluate(&self, x: MatrixView, row: usize, out: &mut [f64]) {
+        for (out, term) in out.iter_mut().zip(&self.terms) {
+            *out = term.iter().map(|&feature| self.mapped(x, row, feature)).product();
+        }
+    }
+
+    /// Calls `visit(term, feature, part)` with parts that add up to each term's derivative by each
+    /// feature, at one row of `x`.
+    pub fn for_each_derivative(
+        &self,
+        x: MatrixView,
+        row: usize,
+        mut visit: impl FnMut(usize, usize, f64),
+    ) {
+        for (index, term) in self.terms.iter().enumerate() {
+            for (skipped, &feature) in term.iter().enumerate() {
+                let others = term[..skipped].iter().chain(&term[skipped + 1..]);
+                let product: f64 = others.map(|&other| self.mapped(x, row, other)).product();
+                visit(index, feature, product * self.scaling.factor[feature]);
+            }
+        }
+    }
+
+    #[inline]
+    fn mapped(&self, x: MatrixView, row: usize, feature: usize) -> f64 {
+        (x.get(row, feature) - self.scaling.offset[feature]) * self.scaling.factor[feature]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_complete_quadratic_lists_each_monomial_once() {
+        let tail = Polynomials::complete(Scaling::identity(2), 2);
+        let mut values = [0.0; 6];
+        tail.evaluate((&[[2.0, 3.0]]).into(), 0, &mut values);
+        assert_eq!(values, [1.0, 2.0, 3.0, 4.0, 6.0, 9.0]);
+        assert_eq!(Polynomials::complete(Scaling::identity(4), 3).len(), 35);
+        assert_eq!(Polynomials::count(4, 3), 35.0);
+    }
+}

@@ -1,0 +1,169 @@
+//! The contract of [`Kernel`], as a check.
+
+use rbfnet_core::{Random, Violation};
+
+use crate::kernel::probe_distances;
+use crate::{Definiteness, Kernel};
+
+/// How far two ways to compute one value may differ, relative to its size.
+const ROUNDING: f64 = 1e-11;
+/// How far a derivative may be from a finite difference, relative to its size.
+const DIFFERENCING: f64 = 1e-4;
+
+/// Checks that a kernel's methods agree with one another, and that what it claims of itself holds
+/// on sample points.
+pub fn kernel(kernel: &dyn Kernel) -> Result<(), Violation> {
+    let name = kernel.name();
+    let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
+    Violation::unless(!name.is_empty() && name.chars().all(allowed), || {
+        format!("the name {name:?} must be lower-case letters, digits and hyphens")
+    })?;
+    Violation::unless(kernel.parameters().iter().all(|(_, value)| value.is_finite()), || {
+        "a parameter is not finite".into()
+    })?;
+    let (narrow, wide) = (kernel.epsilon_for_length(0.5), kernel.epsilon_for_length(2.0));
+    Violation::unless(narrow.is_finite() && narrow > wide && wide > 0.0, || {
+        "epsilon_for_length must be positive, and fall as the length grows".into()
+    })?;
+    probe_distances().try_for_each(|s| values_agree(kernel, s))?;
+    probe_distances().skip(1).try_for_each(|s| derivatives_agree(kernel, s))?;
+    scale_does_not_matter(kernel)?;
+    definiteness_holds(kernel)
+}
+
+fn close(what: &str, s: f64, got: f64, expected: f64, allowed: f64) -> Result<(), Violation> {
+    Violation::unless((got - expected).abs() <= allowed + 1e-290, || {
+        format!("at s = {s}, {what} gives {got:e} where {expected:e} is expected")
+    })
+}
+
+fn values_agree(kernel: &dyn Kernel, s: f64) -> Result<(), Violation> {
+    let value = kernel.value(s);
+    Violation::unless(value.is_finite(), || format!("at s = {s}, value gives {value}"))?;
+    // Long enough for whole SIMD vectors and a remainder.
+    let mut squares = [s * s; 11];
+    kernel.values(&mut squares);
+    let allowed = ROUNDING * value.abs();
+    squares.iter().try_for_each(|&got| close("values", s, got, value, allowed))?;
+    if value > 0.0 {
+        close("exp(log_value)", s, kernel.log_value(s).exp(), value, allowed)?;
+    }
+    Ok(())
+}
+
+fn derivatives_agree(kernel: &dyn Kernel, s: f64) -> Result<(), Violation> {
+    let (value, derivative, step) = (kernel.value(s), kernel.derivative(s), 1e-5 * s.min(1.0));
+    let left = (value - kernel.value(s - step)) / step;
+    let right = (kernel.value(s + step) - value) / step;
+    // The gap between the one-sided differences allows for kinks and for the edge of a support.
+    let allowed = DIFFERENCING * derivative.abs() + (left - right).abs();
+    let noise = 8.0 * f64::EPSILON * value.abs() / step;
+    close("derivative", s, derivative, left.midpoint(right), allowed + noise)?;
+
+    let mut squares = [s * s, 0.0];
+    kernel.slopes(&mut squares);
+    close("s * slopes", s, s * squares[0], derivative, allowed + noise)?;
+    close("slopes", 0.0, squares[1], 0.0, 0.0)?;
+    if value > 0.0 {
+        let product = value * kernel.log_derivative(s);
+        close("value * log_derivative", s, product, derivative, allowed + noise)?;
+    }
+    Ok(())
+}
+
+/// Doubling epsilon must only multiply a scale-free kernel and add an even polynomial, which the
+/// tail absorbs. The combination below is blind to 1, s² and s⁴.
+fn scale_does_not_matter(kernel: &dyn Kernel) -> Result<(), Violation> {
+    let third_difference = |unit: f64| {
+        let at = |square: f64| kernel.value(unit * square.sqrt());
+        at(4.0) - 3.0 * at(3.0) + 3.0 * at(2.0) - at(1.0)
+    };
+    let [half, one, two] = [0.5, 1.0, 2.0].map(third_difference);
+    Violation::unless(
+        !kernel.is_scale_free() || (half * two / (one * one) - 1.0).abs() < 1e-6,
+        || "is_scale_free is claimed, but epsilon changes the profile's shape".into(),
+    )
+}
+
+/// Tries `w'Kw` on points of a line, where differencing makes `w` orthogonal to polynomials.
+fn definiteness_holds(kernel: &dyn Kernel) -> Result<(), Violation> {
+    let claim = kernel.definiteness();
+    if claim == Definiteness::Unknown {
+        return Ok(());
+    }
+    let mut random = Random::new(0);
+    for trial in 0..200 {
+        let spacing = 10_f64.powf(2.5 * random.uniform() - 2.0);
+        // Waves find the negative part of a spectrum far sooner than noise does.
+        let frequency = std::f64::consts::PI * f64::from(trial % 20) / 19.0;
+        let mut weights: Vec<f64> = (0..32).map(|i| (frequency * f64::from(i)).cos()).collect();
+        for _ in 0..claim.minimum_degree().map_or(0, |degree| degree + 1) {
+            let padded = [&[0.0], &weights[..], &[0.0]].concat();
+            weights = padded.windows(2).map(|pair| pair[1] - pair[0]).collect();
+        }
+        let (mut form, mut size) = (0.0, 0.0);
+        for (i, a) in weights.iter().enumerate() {
+            for (j, b) in weights.iter().enumerate() {
+                let term = a * b * kernel.value(spacing * i.abs_diff(j) as f64);
+                (form, size) = (form + term, size + term.abs());
+            }
+        }
+        Violation::unless(form >= -ROUNDING * size, || {
+            format!("{claim:?} is claimed, but w'Kw = {form:e} on points {spacing:.3} apart")
+        })?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(PartialEq)]
+    enum Faulty {
+        Values,
+        Derivative,
+        Definiteness,
+        ScaleFree,
+    }
+
+    impl Kernel for Faulty {
+        fn name(&self) -> &str {
+            "faulty"
+        }
+
+        fn value(&self, s: f64) -> f64 {
+            (-s.powi(4)).exp()
+        }
+
+        fn values(&self, squares: &mut [f64]) {
+            let power = if *self == Self::Values { 1.0 } else { 0.5 };
+            squares.iter_mut().for_each(|square| *square = self.value(square.powf(power)));
+        }
+
+        fn derivative(&self, s: f64) -> f64 {
+            self.value(s) * s.powi(3) * if *self == Self::Derivative { 4.0 } else { -4.0 }
+        }
+
+        fn is_scale_free(&self) -> bool {
+            *self == Self::ScaleFree
+        }
+
+        fn definiteness(&self) -> Definiteness {
+            if *self == Self::Definiteness { Definiteness::Positive } else { Definiteness::Unknown }
+        }
+    }
+
+    #[test]
+    fn each_broken_promise_is_caught() {
+        for (faulty, word) in [
+            (Faulty::Values, "values gives"),
+            (Faulty::Derivative, "derivative gives"),
+            (Faulty::Definiteness, "Positive is claimed"),
+            (Faulty::ScaleFree, "is_scale_free"),
+        ] {
+            let message = kernel(&faulty).unwrap_err().to_string();
+            assert!(message.contains(word), "{message}");
+        }
+    }
+}

@@ -1,0 +1,307 @@
+//! Arithmetic on a SIMD vector that reads like scalar code, with `exp` and `ln`.
+//!
+//! Every function here must be inlined into the function that pulp compiles for the processor's
+//! instruction set, or it would run without SIMD.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+use std::ops::{Add, Div, Mul, Neg, Sub};
+
+use pulp::{Simd, WithSimd};
+
+/// Replaces each number of a slice with `|x| formula`, a vector at a time. Local `f64`s that the
+/// formula uses are listed in brackets before it.
+macro_rules! map_lanes {
+    ($slice:expr, $([$($captured:ident),*],)? |$x:ident| $formula:expr) => {{
+        struct Formula { $($($captured: f64),*)? }
+
+        impl $crate::lanes::LaneFormula for Formula {
+            #[inline(always)]
+            fn apply<S: pulp::Simd>(&self, $x: $crate::lanes::Lanes<S>) -> $crate::lanes::Lanes<S> {
+                let Self { $($($captured),*)? } = *self;
+                $formula
+            }
+        }
+
+        pulp::Arch::new().dispatch($crate::lanes::Map(Formula { $($($captured),*)? }, $slice))
+    }};
+}
+pub(crate) use map_lanes;
+
+pub(crate) trait LaneFormula {
+    fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S>;
+}
+
+pub(crate) struct Map<'a, F>(pub F, pub &'a mut [f64]);
+
+impl<F: LaneFormula> WithSimd for Map<'_, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (whole, rest) = S::as_mut_simd_f64s(self.1);
+        for vector in whole {
+            *vector = self.0.apply(Lanes(simd, *vector)).1;
+        }
+        if !rest.is_empty() {
+            let result = self.0.apply(Lanes(simd, simd.partial_load_f64s(rest)));
+            simd.partial_store_f64s(rest, result.1);
+        }
+    }
+}
+
+/// A vector of `f64`s, with the proof that the processor can work on it.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes<S: Simd>(S, S::f64s);
+
+/// Bits in the fraction of an `f64`.
+const FRACTION_BITS: u32 = 52;
+const EXPONENT_BIAS: f64 = 1023.0;
+/// `2^52`. From here to twice that, floats are whole numbers whose low bits are the number itself.
+const WHOLE: f64 = (1_u64 << FRACTION_BITS) as f64;
+/// `ln 2` cut to 32 bits, so that its product with any exponent is exact.
+const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !((1 << 21) - 1));
+/// The rest of `ln 2`, including the part that `LN_2` itself rounds away.
+const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.3190468138462996e-17;
+/// Between these, `exp` is a normal number.
+const EXP_RANGE: (f64, f64) = (-708.0, 709.0);
+
+/// `1 / k!`. For `|r| <= ln 2 / 2` the first term left out, `r^14 / 14!`, is below 5e-18.
+const EXP_SERIES: [f64; 14] = {
+    let (mut terms, mut factorial, mut k) = ([1.0; 14], 1.0, 1);
+    while k < terms.len() {
+        factorial *= k as f64;
+        terms[k] = 1.0 / factorial;
+        k += 1;
+    }
+    terms
+};
+
+/// `2 / (2k + 1)`, the series of `2 atanh(f) / f` in `f²`. For `|f| < 0.172` the first term left
+/// out is below 3e-17 of the sum.
+const ATANH_SERIES: [f64; 10] = {
+    let (mut terms, mut k) = ([0.0; 10], 0);
+    while k < terms.len() {
+        terms[k] = 2.0 / (2 * k + 1) as f64;
+        k += 1;
+    }
+    terms
+};
+
+impl<S: Simd> Lanes<S> {
+    #[inline(always)]
+    pub fn splat(self, value: f64) -> Self {
+        Self(self.0, self.0.splat_f64s(value))
+    }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        Self(self.0, self.0.sqrt_f64s(self.1))
+    }
+
+    #[inline(always)]
+    pub fn recip(self) -> Self {
+        self.splat(1.0) / self
+    }
+
+    #[inline(always)]
+    pub fn min(self, ceiling: f64) -> Self {
+        Self(self.0, self.0.min_f64s(self.1, self.0.splat_f64s(ceiling)))
+    }
+
+    #[inline(always)]
+    pub fn max(self, floor: f64) -> Self {
+        Self(self.0, self.0.max_f64s(self.1, self.0.splat_f64s(floor)))
+    }
+
+    /// `self` where `test > threshold`, and zero elsewhere.
+    #[inline(always)]
+    pub fn where_above(self, test: Self, threshold: f64) -> Self {
+        let above = self.0.greater_than_f64s(test.1, self.0.splat_f64s(threshold));
+        Self(self.0, self.0.select_f64s(above, self.1, self.0.splat_f64s(0.0)))
+    }
+
+    /// A whole power, by squaring.
+    #[inline(always)]
+    pub fn powi(self, mut exponent: u32) -> Self {
+        let (mut power, mut square) = (self.splat(1.0), self);
+        while exponent > 0 {
+            if exponent % 2 == 1 {
+                power = power * square;
+            }
+            (square, exponent) = (square * square, exponent / 2);
+        }
+        power
+    }
+
+    /// `e^x = 2^n e^r`, with `x = n ln 2 + r`. Zero below -708; stays at `e^709` above 709.
+    #[inline(always)]
+    pub fn exp(self) -> Self {
+        let x = self.max(EXP_RANGE.0).min(EXP_RANGE.1);
+        // The sum rounds to a whole number and leaves `n + bias` in its low bits.
+        let shifted = x.mul_add(x.splat(LOG2_E), x.splat(WHOLE + EXPONENT_BIAS));
+        let n = shifted - (WHOLE + EXPONENT_BIAS);
+        let r = n.mul_add(x.splat(-LN_2_LOW), n.mul_add(x.splat(-LN_2_HIGH), x));
+        let two_to_the_n = shifted.map_bits(|bits| bits << FRACTION_BITS);
+        (r.polynomial(&EXP_SERIES) * two_to_the_n).where_above(self, EXP_RANGE.0)
+    }
+
+    /// `ln x = n ln 2 + 2 atanh((m - 1) / (m + 1))`, with `x = 2^n m` and `m` within a factor of
+    /// `sqrt 2` of 1. Zero counts as the least normal number, so `x ln x` is 0 there.
+    #[inline(always)]
+    pub fn ln(self) -> Self {
+        const LEAST_M: u64 = FRAC_1_SQRT_2.to_bits();
+        const FRACTION: u64 = (1 << FRACTION_BITS) - 1;
+        // This addition carries into the exponent exactly when the fraction passes `sqrt 2`.
+        let moved = self.max(f64::MIN_POSITIVE).map_bits(|bits| bits + (1_f64.to_bits() - LEAST_M));
+        let m = moved.map_bits(|bits| (bits & FRACTION) + LEAST_M);
+        let biased = moved.map_bits(|bits| (bits >> FRACTION_BITS) | WHOLE.to_bits());
+        let n = biased - (WHOLE + EXPONENT_BIAS);
+        let f = (m - 1.0) / (m + 1.0);
+        let small = f.mul_add((f * f).polynomial(&ATANH_SERIES), n * LN_2_LOW);
+        n.mul_add(n.splat(LN_2_HIGH), small)
+    }
+
+    #[inline(always)]
+    fn mul_add(self, factor: Self, addend: Self) -> Self {
+        Self(self.0, self.0.mul_add_e_f64s(self.1, factor.1, addend.1))
+    }
+
+    /// Horner's rule in `x²` on the even and the odd terms, two chains that run side by side.
+    #[inline(always)]
+    fn polynomial<const TERMS: usize>(self, coefficients: &[f64; TERMS]) -> Self {
+        let square = self * self;
+        let mut even = self.splat(coefficients[TERMS - 2]);
+        let mut odd = self.splat(coefficients[TERMS - 1]);
+        for pair in (1..TERMS / 2 - 1).rev() {
+            even = even.mul_add(square, self.splat(coefficients[2 * pair]));
+            odd = odd.mul_add(square, self.splat(coefficients[2 * pair + 1]));
+        }
+        // The two largest terms come last, so that they are rounded least.
+        let higher = odd.mul_add(self, even).mul_add(self, self.splat(coefficients[1]));
+        higher.mul_add(self, self.splat(coefficients[0]))
+    }
+
+    /// pulp has no portable 64-bit shifts, but the compiler turns this loop into one instruction.
+    #[inline(always)]
+    fn map_bits(mut self, map: impl Fn(u64) -> u64) -> Self {
+        for bits in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut self.1)) {
+            *bits = map(*bits);
+        }
+        self
+    }
+}
+
+macro_rules! operator {
+    ($name:ident, $method:ident, $instruction:ident) => {
+        impl<S: Simd> $name for Lanes<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: Self) -> Self {
+                Self(self.0, self.0.$instruction(self.1, other.1))
+            }
+        }
+
+        impl<S: Simd> $name<f64> for Lanes<S> {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, other: f64) -> Self {
+                self.$method(self.splat(other))
+            }
+        }
+    };
+}
+operator!(Add, add, add_f64s);
+operator!(Sub, sub, sub_f64s);
+operator!(Mul, mul, mul_f64s);
+operator!(Div, div, div_f64s);
+
+impl<S: Simd> Neg for Lanes<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn neg(self) -> Self {
+        Self(self.0, self.0.neg_f64s(self.1))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Exp;
+    struct Ln;
+
+    impl LaneFormula for Exp {
+        #[inline(always)]
+        fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S> {
+            x.exp()
+        }
+    }
+
+    impl LaneFormula for Ln {
+        #[inline(always)]
+        fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S> {
+            x.ln()
+        }
+    }
+
+    /// The worst error in units of the last place, on each instruction set that this machine has.
+    fn worst_error<F: LaneFormula>(formula: fn() -> F, cases: &[(f64, f64)]) -> u64 {
+        let mut architectures = vec![pulp::Arch::Scalar, pulp::Arch::new()];
+        #[cfg(target_arch = "x86_64")]
+        architectures.extend(pulp::x86::V3::try_new().map(pulp::Arch::V3));
+        let errors = architectures.into_iter().flat_map(|arch| {
+            let mut values: Vec<f64> = cases.iter().map(|case| case.0).collect();
+            arch.dispatch(Map(formula(), &mut values));
+            values
+                .into_iter()
+                .zip(cases)
+                .map(|(got, case)| got.to_bits().abs_diff(case.1.to_bits()))
+        });
+        errors.max().unwrap()
+    }
+
+    #[test]
+    fn exp_and_ln_match_a_high_precision_reference() {
+        // Computed to 30 digits with mpmath.
+        let exp = [
+            (-700.25, 7.678723813110872e-305),
+            (-91.125, 2.6602064159439866e-40),
+            (-10.5, 2.7536449349747158e-5),
+            (-0.34657, 0.7071093199024199),
+            (-1e-9, 0.999999999),
+            (0.3, 1.3498588075760032),
+            (25.75, 152434373093.43985),
+            (709.0, 8.218407461554972e307),
+        ];
+        let ln = [
+            (1e-300, -690.7755278982137),
+            (1e-5, -11.512925464970229),
+            (0.7, -0.35667494393873245),
+            (0.99999999, -1.0000000100247594e-8),
+            (1.42, 0.35065687161316933),
+            (12345.678, 9.421061321291832),
+            (1e300, 690.7755278982137),
+        ];
+        assert!(worst_error(|| Exp, &exp) <= 1);
+        assert!(worst_error(|| Ln, &ln) <= 2);
+    }
+
+    #[test]
+    fn exp_and_ln_follow_the_standard_library_over_their_range() {
+        let points = || (0..100_003).map(|i| -707.9 + f64::from(i) * 0.01416);
+        let exp: Vec<_> = points().map(|x| (x, x.exp())).collect();
+        let near_one = points().map(|x| (x / 700.0).exp());
+        let ln: Vec<_> = points().map(f64::exp).chain(near_one).map(|x| (x, x.ln())).collect();
+        assert!(worst_error(|| Exp, &exp) <= 1);
+        assert!(worst_error(|| Ln, &ln) <= 3);
+    }
+
+    #[test]
+    fn exp_underflows_to_zero() {
+        let cases = [(0.0, 1.0), (-709.0, 0.0), (-1e300, 0.0), (f64::NEG_INFINITY, 0.0)];
+        assert_eq!(worst_error(|| Exp, &cases), 0);
+    }
+}

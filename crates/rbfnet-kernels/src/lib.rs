@@ -1,0 +1,19 @@
+//! The [`Kernel`] trait, the built-in kernels, and the vector `exp` and `ln` that they run on.
+//!
+//! Depend on the `rbfnet` crate, which re-exports what is meant for users.
+
+mod builtin;
+pub mod conformance;
+mod kernel;
+mod lanes;
+mod parameters;
+mod registry;
+
+pub use builtin::{
+    Cubic, Gaussian, InverseMultiquadric, InverseQuadratic, Linear, Logistic, Matern12, Matern32,
+    Matern52, Multiquadric, Quintic, ThinPlate, Wendland,
+};
+pub use kernel::{Definiteness, Kernel};
+pub use parameters::Parameters;
+#[doc(hidden)]
+pub use {kernel::can_be_negative, registry::KernelRegistry};
