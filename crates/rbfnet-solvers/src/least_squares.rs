@@ -1,0 +1,230 @@
+//! Penalized least squares, from rows to weights.
+
+use std::ops::Range;
+
+use rbfnet_core::{Error, Matrix, Result, RowSource, reduce_ranges, vector};
+
+use crate::extended::{self, Columns, Double};
+use crate::solver::first_success;
+use crate::summary::{BLOCK_ROWS, for_each_block};
+use crate::system::Kind;
+use crate::{Algebra, Diagnostics, Factorization, Form, Layout, Penalty, Solver, Summary, System};
+
+/// The problem of minimizing `|A w - y|² + ridge * penalty(w)`, apart from its rows.
+#[doc(hidden)]
+pub struct LeastSquares {
+    layout: Layout,
+    ridge: f64,
+    penalty: Penalty,
+    algebra: Algebra,
+}
+
+/// The weights, and what they came from.
+#[doc(hidden)]
+pub struct LeastSquaresSolution {
+    /// A row for each unknown, a column for each target.
+    pub weights: Matrix,
+    pub diagnostics: Diagnostics,
+    pub summary: Summary,
+    factorization: Box<dyn Factorization>,
+    /// One over the scale of each free coordinate.
+    unscale: Vec<f64>,
+}
+
+impl LeastSquares {
+    /// With no ridge the penalty is dropped, and its side condition with it.
+    pub fn new(layout: Layout, ridge: f64, penalty: Penalty, algebra: Algebra) -> Self {
+        let penalty = if ridge > 0.0 { penalty } else { Penalty::default() };
+        Self { layout, ridge, penalty, algebra }
+    }
+
+    /// Solves from rows that can be replayed, once for each form that a candidate asks for.
+    pub fn solve(
+        &self,
+        source: &dyn RowSource,
+        solver: &dyn Solver,
+    ) -> Result<LeastSquaresSolution> {
+        self.solve_with(None, solver, |form| Summary::of(source, form, &self.algebra).map(Some))
+    }
+
+    /// Solves from a summary whose rows are gone.
+    pub fn solve_summary(
+        &self,
+        summary: Summary,
+        solver: &dyn Solver,
+    ) -> Result<LeastSquaresSolution> {
+        self.solve_with(Some(summary), solver, |_| Ok(None))
+    }
+
+    fn solve_with(
+        &self,
+        mut summary: Option<Summary>,
+        solver: &dyn Solver,
+        summarize: impl Fn(Form) -> Result<Option<Summary>>,
+    ) -> Result<LeastSquaresSolution> {
+        let mut unscale = Vec::new();
+        let (factorization, diagnostics) = first_success(solver, self.penalty.fixed(), |form| {
+            if summary.as_ref().is_none_or(|summary| summary.form != form) {
+                let Some(made) = summarize(form)? else { return Ok(None) };
+                summary = Some(made);
+            }
+            let system = summary.as_ref().map(|summary| self.system(summary)).transpose()?;
+            unscale = system.iter().flat_map(System::scales).map(|scale| scale.recip()).collect();
+            Ok(system)
+        })?;
+        let summary = summary.ok_or(Error::Empty { what: "rows" })?;
+        let weights = self.to_weights(factorization.solution(), &unscale);
+        if !weights.is_finite() {
+            return Err(Error::Overflow { what: "the weights".into() });
+        }
+        Ok(LeastSquaresSolution { weights, diagnostics, summary, factorization, unscale })
+    }
+
+    /// Applies the side condition, adds the penalty, and scales the columns.
+    fn system(&self, summary: &Summary) -> Result<System> {
+        let fixed = self.penalty.fixed();
+        let (penalized, unknowns) = (self.layout.penalized - fixed, self.layout.unknowns - fixed);
+        let mut reduced = self.penalty.reduce(summary, &self.algebra);
+        if self.ridge > 0.0 {
+            self.penalty.add_to(&mut reduced, penalized, self.ridge, &self.algebra)?;
+        }
+
+        let mut scales = reduced.column_lengths();
+        scales.truncate(unknowns);
+        if self.layout.shared_scale {
+            // What the side condition cancels has left its rounding errors, so it counts too.
+            let before = if fixed > 0 {
+                vector::max_abs(&summary.column_lengths()[..self.layout.penalized])
+            } else {
+                0.0
+            };
+            let shared = vector::max_abs(&scales[..penalized]).max(before);
+            scales[..penalized].fill(shared);
+        }
+        scales.iter_mut().filter(|scale| !scale.is_normal()).for_each(|scale| *scale = 1.0);
+
+        let (mut matrix, mut right) = reduced.split(Layout { penalized, unknowns, ..self.layout });
+        let factors: Vec<f64> = scales.iter().map(|scale| scale.recip()).collect();
+        matrix.scale_columns(&factors);
+        if summary.form == Form::Gram {
+            matrix.scale_rows(&factors);
+            matrix.mirror_lower();
+            right.scale_rows(&factors);
+        }
+        Ok(System {
+            matrix,
+            right,
+            scales,
+            kind: Kind::LeastSquares,
+            algebra: self.algebra.clone(),
+        })
+    }
+
+    fn to_weights(&self, mut scaled: Matrix, unscale: &[f64]) -> Matrix {
+        scaled.scale_rows(unscale);
+        self.penalty.expand(scaled)
+    }
+
+    /// The weights to full precision, by further passes over the rows. `None` if the problem is too
+    /// ill-conditioned for that.
+    pub fn refine(
+        &self,
+        source: &dyn RowSource,
+        solution: &LeastSquaresSolution,
+    ) -> Result<Option<Matrix>> {
+        if solution.diagnostics.rank < solution.diagnostics.columns {
+            return Ok(None);
+        }
+        // The iterate is kept in the free coordinates, where the side condition cannot be broken.
+        let free = solution.unscale.len();
+        let directions =
+            (self.penalty.fixed() > 0).then(|| self.penalty.expand(Matrix::identity(free)));
+        let transposed = directions.as_ref().map(Matrix::transposed);
+        let mut start = solution.factorization.solution();
+        start.scale_rows(&solution.unscale);
+        let scales: Vec<f64> = solution.unscale.iter().map(|factor| factor.recip()).collect();
+
+        let refined = extended::refine(&start, &scales, |iterate| {
+            let weights = multiply(directions.as_ref(), iterate);
+            let gradient = extended::gradient(source, &weights, &self.algebra)?;
+            let mut gradient = multiply(transposed.as_ref(), &gradient);
+            let penalized = self.layout.penalized - self.penalty.fixed();
+            for (gradient, pulls) in
+                gradient.iter_mut().zip(multiply(self.penalty.matrix(), iterate))
+            {
+                let pairs = gradient.iter_mut().zip(pulls).take(penalized);
+                pairs.for_each(|(sum, pull)| sum.add_product(-self.ridge, pull));
+            }
+            let mut right = extended::round(&gradient);
+            right.scale_rows(&solution.unscale);
+            let mut step = solution.factorization.apply_inverse(right);
+            step.scale_rows(&solution.unscale);
+            Ok(step)
+        })?;
+        Ok(refined.map(|free| self.penalty.expand(free)))
+    }
+
+    /// `B`, with a row for each unknown, whose `B B'` is `(A'A + ridge P)^-1`.
+    pub fn inverse_root(&self, solution: &LeastSquaresSolution) -> Result<Matrix> {
+        let root = match solution.factorization.inverse_root() {
+            Some(root) => root,
+            None => {
+                let identity = Matrix::identity(solution.unscale.len());
+                let mut eigen = self
+                    .algebra
+                    .symmetric_eigen(&solution.factorization.apply_inverse(identity))?;
+                let roots: Vec<f64> =
+                    eigen.values.iter().map(|value| value.max(0.0).sqrt()).collect();
+                eigen.vectors.scale_rows(&roots);
+                eigen.vectors.transposed()
+            }
+        };
+        Error::check_shape(
+            "rows in the solver's inverse root",
+            solution.unscale.len(),
+            root.rows(),
+        )?;
+        Ok(self.to_weights(root, &solution.unscale))
+    }
+}
+
+/// `|A w - y|` for each target, by a pass over the rows.
+#[doc(hidden)]
+pub fn residual_lengths(
+    source: &dyn RowSource,
+    weights: &Matrix,
+    algebra: &Algebra,
+) -> Result<Vec<f64>> {
+    let (unknowns, by_target) = (weights.rows(), weights.transposed());
+    let measure_part = |range: Range<usize>| {
+        let mut lengths = vec![0.0_f64; by_target.rows()];
+        for_each_block(source, range, |block| {
+            for (j, weights) in by_target.iter_rows().enumerate() {
+                let residual =
+                    |row: &[f64]| vector::dot(&row[..unknowns], weights) - row[unknowns + j];
+                lengths[j] = lengths[j]
+                    .hypot(vector::norm(&Vec::from_iter(block.iter_rows().map(residual))));
+            }
+            algebra.monitor.check()
+        })?;
+        Ok(lengths)
+    };
+    let merge = |first: Result<Vec<f64>>, second: Result<Vec<f64>>| {
+        Ok(first?.iter().zip(second?).map(|(a, b)| a.hypot(b)).collect())
+    };
+    reduce_ranges(0..source.rows(), 8 * BLOCK_ROWS, &measure_part, &merge)
+}
+
+/// `matrix` times the leading entries of each column, in double-double. `None` is the identity.
+fn multiply(matrix: Option<&Matrix>, columns: &Columns) -> Columns {
+    let Some(matrix) = matrix else { return columns.clone() };
+    let entry = |row: &[f64], column: &[Double]| {
+        let mut product = Double::default();
+        product.add_product(-1.0, Double::default().minus_dot(row, column));
+        product
+    };
+    columns
+        .iter()
+        .map(|column| matrix.iter_rows().map(|row| entry(row, column)).collect())
+        .collect()
+}

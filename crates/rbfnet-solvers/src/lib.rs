@@ -1,0 +1,45 @@
+//! The [`Solver`] trait and its methods, each written once over any backend.
+//!
+//! Rows are folded into a summary, the summary and a penalty make a scaled [`System`], and a solver
+//! factorizes that. This crate owns the feature flags for methods and backends.
+//!
+//! Depend on the `rbfnet` crate, which re-exports what is meant for users.
+
+mod backends;
+pub mod conformance;
+mod dense;
+mod extended;
+mod least_squares;
+mod methods;
+mod penalty;
+mod solver;
+mod square;
+mod summary;
+mod system;
+
+pub use methods::Auto;
+#[cfg(feature = "normal")]
+pub use methods::Normal;
+#[cfg(feature = "qr")]
+pub use methods::Qr;
+#[cfg(feature = "svd")]
+pub use methods::Svd;
+#[cfg(feature = "faer")]
+pub use rbfnet_faer::Faer;
+#[cfg(feature = "lapack")]
+pub use rbfnet_lapack::Lapack;
+#[cfg(feature = "nalgebra")]
+pub use rbfnet_nalgebra::Nalgebra;
+pub use solver::{Factorization, Form, Solver};
+pub use system::System;
+#[doc(hidden)]
+pub use {
+    backends::{BACKEND_FEATURES, compiled_backends, default_backend},
+    dense::{Algebra, DEFAULT_MEMORY, PivotedQr, Triangle},
+    least_squares::{LeastSquares, LeastSquaresSolution, residual_lengths},
+    methods::{METHOD_FEATURES, TextbookInverse, compiled_methods},
+    penalty::Penalty,
+    solver::Diagnostics,
+    square::{Projected, Square, SquareSolution},
+    summary::{Layout, Summary},
+};

@@ -1,0 +1,178 @@
+//! What is kept of the rows: a Gram matrix or a triangular factor.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use rbfnet_core::{Error, Matrix, MatrixView, Result, RowSource, reduce_ranges, vector};
+
+use crate::{Algebra, Form};
+
+/// Rows folded at a time. Fewer make poor products; more leave the cache.
+pub(crate) const BLOCK_ROWS: usize = 1024;
+/// A thread folds at least this many rows for each column into a summary of its own, so that
+/// merging the summaries costs little beside making them.
+const ROWS_PER_COLUMN: usize = 32;
+/// All those summaries together stay under this many entries.
+const ENTRIES_IN_FLIGHT: usize = 1 << 26;
+/// A sum of squared residuals is taken from a summary if rounding leaves it this accurate.
+const RESIDUAL_ACCURACY: f64 = 1e-6;
+
+/// What the columns of a problem's rows are: penalized, then free, then the targets.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct Layout {
+    pub penalized: usize,
+    pub unknowns: usize,
+    /// Whether the penalized columns share one scale. Scaled singly, a center that no row activates
+    /// would get a huge weight.
+    pub shared_scale: bool,
+}
+
+impl Layout {
+    pub fn kernels(centers: usize, tail: usize) -> Self {
+        Self { penalized: centers, unknowns: centers + tail, shared_scale: true }
+    }
+
+    /// A user's own matrix, whose columns may be in any units.
+    pub fn linear(columns: usize) -> Self {
+        Self { penalized: columns, unknowns: columns, shared_scale: false }
+    }
+}
+
+/// A square matrix that stands for any number of rows `[A, y]` in least squares.
+#[doc(hidden)]
+#[derive(Debug, Clone)]
+pub struct Summary {
+    pub(crate) form: Form,
+    /// The symmetric `[A, y]'[A, y]`, or an upper triangle with the same Gram matrix.
+    pub(crate) matrix: Matrix,
+}
+
+impl Summary {
+    pub fn empty(form: Form, columns: usize) -> Self {
+        Self { form, matrix: Matrix::zeros(columns, columns) }
+    }
+
+    pub fn form(&self) -> Form {
+        self.form
+    }
+
+    /// Folds all rows of `source`, in parallel.
+    pub fn of(source: &dyn RowSource, form: Form, algebra: &Algebra) -> Result<Self> {
+        let (rows, columns) = (source.rows(), source.columns());
+        let most_parts = (ENTRIES_IN_FLIGHT / (columns * columns)).clamp(1, 256);
+        let part = (ROWS_PER_COLUMN * columns).max(4 * BLOCK_ROWS).max(rows.div_ceil(most_parts));
+        let done = AtomicUsize::new(0);
+        let fold_part = |range: Range<usize>| {
+            let mut summary = Self::empty(form, columns);
+            let mut room = Matrix::default();
+            for_each_block(source, range, |block| {
+                summary.fold(block.view(), &mut room, algebra);
+                let done = done.fetch_add(block.rows(), Ordering::Relaxed) + block.rows();
+                algebra.monitor.report("fitting", done, rows)
+            })?;
+            Ok(summary)
+        };
+        let merge = |first: Result<Self>, second: Result<Self>| first?.merge(&second?, algebra);
+        let mut summary = reduce_ranges(0..rows, part, &fold_part, &merge)?;
+        if form == Form::Gram {
+            summary.matrix.mirror_lower();
+        }
+        Ok(summary)
+    }
+
+    /// Adds rows; a Gram matrix gets its lower triangle only. `room` is reused between calls.
+    fn fold(&mut self, rows: MatrixView, room: &mut Matrix, algebra: &Algebra) {
+        match self.form {
+            Form::Gram => algebra.add_outer(self.matrix.view_mut(), 1.0, rows.t()),
+            Form::Triangular => {
+                if room.columns() != rows.rows() {
+                    *room = Matrix::zeros(rows.columns(), rows.rows());
+                }
+                room.view_mut().copy_from(rows.t());
+                algebra.fold_columns(&mut self.matrix, room.view_mut());
+            }
+        }
+    }
+
+    /// The summary of the rows of both.
+    pub fn merge(mut self, other: &Self, algebra: &Algebra) -> Result<Self> {
+        Error::check_shape("columns in a summary", self.matrix.rows(), other.matrix.rows())?;
+        match (self.form, other.form) {
+            (Form::Gram, Form::Gram) => self.matrix.add_scaled(1.0, &other.matrix),
+            (Form::Triangular, Form::Triangular) => {
+                algebra.fold_rows(&mut self.matrix, other.matrix.view())
+            }
+            _ => return Err(Error::invalid("summary", "the two are of different forms")),
+        }
+        Ok(self)
+    }
+
+    /// The Gram matrix of the rows.
+    pub fn gram(&self, algebra: &Algebra) -> Matrix {
+        match self.form {
+            Form::Gram => self.matrix.clone(),
+            Form::Triangular => algebra.outer(self.matrix.view().t()),
+        }
+    }
+
+    /// The length of each column of the rows.
+    pub fn column_lengths(&self) -> Vec<f64> {
+        match self.form {
+            Form::Gram => (0..self.matrix.rows()).map(|j| self.matrix[(j, j)].sqrt()).collect(),
+            Form::Triangular => self.matrix.transposed().iter_rows().map(vector::norm).collect(),
+        }
+    }
+
+    /// `|A w - y|` for each target, unless cancellation leaves too few of its digits.
+    pub fn residual_lengths(&self, weights: &Matrix, algebra: &Algebra) -> Option<Vec<f64>> {
+        let mut minus_targets = Matrix::identity(weights.columns());
+        minus_targets.scale(-1.0);
+        let combinations = weights.clone().stacked(&minus_targets).transposed();
+        let images = algebra.product(combinations.view(), self.matrix.view().t());
+        let lengths = self.column_lengths();
+        let residual = |(combination, image): (&[f64], &[f64])| {
+            let cancelled: f64 = combination.iter().zip(&lengths).map(|(w, a)| (w * a).abs()).sum();
+            let (residual, power) = match self.form {
+                Form::Gram => (vector::dot(combination, image).sqrt(), 2),
+                Form::Triangular => (vector::norm(image), 1),
+            };
+            (f64::EPSILON * (cancelled / residual).powi(power) <= RESIDUAL_ACCURACY)
+                .then_some(residual)
+        };
+        combinations.iter_rows().zip(images.iter_rows()).map(residual).collect()
+    }
+
+    /// The sum of the rows' leverages, `|A root|²`: the degrees of freedom that a fit uses.
+    pub fn total_leverage(&self, root: &Matrix, algebra: &Algebra) -> f64 {
+        let image = algebra.product(self.matrix.block(0..root.rows(), 0..root.rows()), root.view());
+        vector::dot(
+            image.as_slice(),
+            if self.form == Form::Gram { root } else { &image }.as_slice(),
+        )
+    }
+
+    /// The part for the unknowns, and the part that couples them to the targets.
+    pub(crate) fn split(self, layout: Layout) -> (Matrix, Matrix) {
+        let unknowns = 0..layout.unknowns;
+        let right = self.matrix.block(unknowns.clone(), layout.unknowns..self.matrix.columns());
+        let right = right.to_matrix();
+        (self.matrix.into_block(unknowns.clone(), unknowns), right)
+    }
+}
+
+/// Makes the rows in `range`, a block at a time.
+pub(crate) fn for_each_block(
+    source: &dyn RowSource,
+    range: Range<usize>,
+    mut visit: impl FnMut(&Matrix) -> Result<()>,
+) -> Result<()> {
+    let height = range.len().div_ceil(range.len().div_ceil(BLOCK_ROWS).max(1)).max(1);
+    let mut block = Matrix::zeros(height, source.columns());
+    for start in range.clone().step_by(height) {
+        block = block.into_block(0..height.min(range.end - start), 0..source.columns());
+        source.fill(start, block.view_mut())?;
+        visit(&block)?;
+    }
+    Ok(())
+}
