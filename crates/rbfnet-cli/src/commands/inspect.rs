@@ -1,0 +1,89 @@
+//! `rbfnet inspect`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use rbfnet::Network;
+use rbfnet_core::text::short;
+use serde_json::{Value, json};
+
+use crate::{App, output, render};
+
+/// More centers or columns than this are for `--json`.
+const SHOWN_CENTERS: usize = 20;
+const SHOWN_COLUMNS: usize = 8;
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  rbfnet inspect model.json --json")]
+pub struct Inspect {
+    /// A model saved by fit
+    model: PathBuf,
+
+    /// Print all that it takes to rebuild the function, as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Inspect {
+    pub fn run(&self, app: &App) -> Result<()> {
+        let model = super::load(app, &self.model)?;
+        if self.json {
+            return output::print_json(&describe(&model));
+        }
+        output::print(format!("{}\n\n{}", model.report(), centers_table(&model)))
+    }
+}
+
+fn describe(model: &Network) -> Value {
+    let (report, tail, columns) = (model.report(), model.tail(), model.columns());
+    let power = |term: &[usize], column| term.iter().filter(|&&factor| factor == column).count();
+    let powers =
+        |term: &Vec<usize>| Vec::from_iter((0..columns.len()).map(|column| power(term, column)));
+    json!({
+        "task": report.task,
+        "features": report.features,
+        "targets": report.targets,
+        "classes": model.classes(),
+        "outputs": model.outputs(),
+        "kernel": report.kernel,
+        "normalized": report.normalized,
+        "columns": columns,
+        "scale": model.scale(),
+        "centers": model.centers().to_rows(),
+        "epsilon": model.epsilon(),
+        "weights": model.weights().to_rows(),
+        "tail": {
+            "kind": report.tail,
+            "offset": tail.scaling.offset,
+            "factor": tail.scaling.factor,
+            "powers": Vec::from_iter(tail.terms.iter().map(powers)),
+            "coefficients": model.coefficients().to_rows()[model.centers().rows()..],
+        },
+        "ridge": report.ridge,
+        "penalty": report.penalty,
+        "report": super::fit::report_json(report),
+    })
+}
+
+/// The first centers, with their widths and weights.
+pub fn centers_table(model: &Network) -> String {
+    let (centers, weights) = (model.centers(), model.weights());
+    let (columns, outputs) =
+        (centers.columns().min(SHOWN_COLUMNS), weights.columns().min(SHOWN_COLUMNS));
+    let mut header = render::words(&["center"]);
+    header.extend(model.columns().into_iter().take(columns));
+    header.push("epsilon".into());
+    header.extend(model.outputs()[..outputs].iter().map(|output| format!("weight({output})")));
+    let row = |k: usize| {
+        let numbers =
+            [&centers.row(k)[..columns], &[model.epsilon()[k]], &weights.row(k)[..outputs]]
+                .concat();
+        std::iter::once((k + 1).to_string()).chain(numbers.into_iter().map(short)).collect()
+    };
+    let table = render::table(header, (0..centers.rows().min(SHOWN_CENTERS)).map(row), 0);
+    let whole = centers.rows() <= SHOWN_CENTERS
+        && columns == centers.columns()
+        && outputs == weights.columns();
+    if whole { table } else { table + "\n(this is a part; --json shows all)" }
+}

@@ -1,0 +1,56 @@
+//! The subcommands, a file each.
+
+mod compare;
+mod demo;
+mod evaluate;
+mod fit;
+mod inspect;
+mod list;
+mod predict;
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use rbfnet::{Error, Network};
+
+use crate::App;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Fit a network to a table, and save it
+    Fit(fit::Fit),
+    /// Predict new rows or a grid with a saved model
+    Predict(predict::Predict),
+    /// Measure a saved model's errors on a table
+    Evaluate(evaluate::Evaluate),
+    /// Show what is in a saved model
+    Inspect(inspect::Inspect),
+    /// Solve one problem with every solver, and compare their stability
+    Compare(compare::Compare),
+    /// Run a worked example on embedded data
+    Demo(demo::Demo),
+    /// List the kernels, center selectors, width rules and solvers in this build
+    List,
+}
+
+impl Command {
+    pub fn run(&self, app: &App) -> Result<()> {
+        match self {
+            Self::Fit(fit) => fit.run(app),
+            Self::Predict(predict) => predict.run(app),
+            Self::Evaluate(evaluate) => evaluate.run(app),
+            Self::Inspect(inspect) => inspect.run(app),
+            Self::Compare(compare) => compare.run(app),
+            Self::Demo(demo) => demo.run(app),
+            Self::List => list::run(app),
+        }
+    }
+}
+
+fn load(app: &App, path: &Path) -> Result<Network> {
+    match app.registry.load(path) {
+        Err(error @ Error::Io { .. }) => Err(error.into()),
+        loaded => loaded.with_context(|| format!("cannot load {path:?}")),
+    }
+}

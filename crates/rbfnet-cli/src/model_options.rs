@@ -1,0 +1,190 @@
+//! The options that describe a network.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use clap::Args;
+use rbfnet::{
+    Builder, Centers, Labels, Matrix, Network, Penalty, Registry, Ridge, Scale, Tail, Width,
+};
+use rbfnet_core::Values;
+use rbfnet_table::Table;
+
+use crate::input::{ColumnOptions, Rows, read_table};
+use crate::usage;
+
+#[derive(Args)]
+#[command(next_help_heading = "Model (the subcommand `list` shows the choices)")]
+pub struct ModelOptions {
+    /// The radial basis function, as NAME or NAME:key=value,...
+    #[arg(long, default_value = "auto")]
+    kernel: String,
+
+    /// How many centers, and where: K, all, grid:M, file:PATH, ...
+    #[arg(long, default_value = "auto")]
+    centers: String,
+
+    /// How to choose the width: spacing, cluster, neighbors:P, ... [default: auto]
+    #[arg(long, group = "widths")]
+    width: Option<String>,
+
+    /// A fixed width: the factor on the distance, as in SciPy
+    #[arg(long, group = "widths", value_name = "E", allow_negative_numbers = true)]
+    epsilon: Option<f64>,
+
+    /// A fixed Gaussian, exp(-r^2 / (2 S^2))
+    #[arg(long, group = "widths", value_name = "S", allow_negative_numbers = true)]
+    sigma: Option<f64>,
+
+    /// A fixed Gaussian, exp(-A r^2)
+    #[arg(
+        long,
+        visible_alias = "gamma",
+        group = "widths",
+        value_name = "A",
+        allow_negative_numbers = true
+    )]
+    alpha: Option<f64>,
+
+    /// A fixed Gaussian that is one half at r = S, as in MATLAB
+    #[arg(long, group = "widths", value_name = "S", allow_negative_numbers = true)]
+    spread: Option<f64>,
+
+    /// standard or none; auto standardizes unless the width is a number or the kernel has none
+    #[arg(long, default_value = "auto")]
+    scale: Scale,
+
+    /// The polynomial added: none, constant, linear, quadratic or cubic
+    #[arg(long, default_value = "auto")]
+    tail: Tail,
+
+    /// The factor on the penalty: auto or a number [default: auto; 0 in compare]
+    #[arg(long, allow_negative_numbers = true)]
+    ridge: Option<Ridge>,
+
+    /// What the ridge multiplies: kernel (w'Kw) or weights (w'w)
+    #[arg(long, default_value = "auto")]
+    penalty: Penalty,
+
+    /// Make each row's activations sum to one
+    #[arg(long)]
+    normalized: bool,
+
+    /// How classes are coded: one-hot, or ordinal (1, 2, ... on one output) [default: one-hot]
+    #[arg(long)]
+    labels: Option<Labels>,
+
+    /// Keep what `predict --std` needs
+    #[arg(long)]
+    uncertainty: bool,
+
+    /// The least-squares method: normal, qr or svd [default: auto]
+    #[arg(long)]
+    solver: Option<String>,
+
+    /// The linear algebra library: faer, nalgebra or lapack [default: the first in this build]
+    #[arg(long)]
+    backend: Option<String>,
+
+    /// Refine the weights in extended precision
+    #[arg(long)]
+    refine: bool,
+
+    /// The seed of every random choice
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+
+    /// The memory that the fit's matrices may take, in GiB [default: 4]
+    #[arg(long, value_name = "GIB")]
+    memory: Option<f64>,
+
+    #[command(flatten)]
+    columns: ColumnOptions,
+}
+
+impl ModelOptions {
+    /// Checks the options, and only then asks for the table.
+    pub fn prepare(
+        &self,
+        registry: &Registry,
+        table: impl FnOnce() -> Result<Table>,
+    ) -> Result<(Builder, Rows)> {
+        let mut builder = self.builder(registry).map_err(usage)?;
+        let rows = self.columns.select(&table()?, self.labels.is_some())?;
+        if let Some(path) = self.centers_file() {
+            let centers = centers_in(&read_table(path)?, &rows)
+                .with_context(|| format!("cannot take centers from {path:?}"))?;
+            builder = builder.centers(Centers::given(&centers));
+        }
+        Ok((builder, rows))
+    }
+
+    pub fn centers_file(&self) -> Option<&Path> {
+        self.centers.strip_prefix("file:").map(Path::new)
+    }
+
+    fn builder(&self, registry: &Registry) -> rbfnet::Result<Builder> {
+        let mut builder = Network::builder()
+            .scale(self.scale)
+            .tail(self.tail)
+            .penalty(self.penalty)
+            .normalized(self.normalized)
+            .labels(self.labels.unwrap_or_default())
+            .uncertainty(self.uncertainty)
+            .refine(self.refine)
+            .seed(self.seed);
+        let named = [
+            ("kernel", Some(&self.kernel)),
+            ("centers", self.centers_file().is_none().then_some(&self.centers)),
+            ("width", self.width.as_ref()),
+            ("solver", self.solver.as_ref()),
+            ("backend", self.backend.as_ref()),
+        ];
+        for (option, value) in
+            named.into_iter().filter_map(|(option, value)| Some((option, value?)))
+        {
+            builder = registry.configure(builder, option, value)?;
+        }
+        let widths = [
+            self.epsilon.map(Width::epsilon),
+            self.sigma.map(Width::sigma),
+            self.alpha.map(Width::alpha),
+            self.spread.map(Width::spread),
+        ];
+        builder = widths.into_iter().flatten().fold(builder, Builder::width);
+        builder = self.ridge.into_iter().fold(builder, Builder::ridge);
+        if let Some(gibibytes) = self.memory {
+            if gibibytes.is_nan() || gibibytes <= 0.0 {
+                return Err(rbfnet::Error::invalid("memory", "it must be positive"));
+            }
+            builder = builder.memory((gibibytes * f64::from(1 << 30)) as u64);
+        }
+        builder.check().map(|()| builder)
+    }
+}
+
+/// The features' columns of a table: by name, or in order if it has no header.
+fn centers_in(table: &Table, rows: &Rows) -> Result<Matrix> {
+    if !table.has_header() && table.names().len() != rows.features.len() {
+        bail!(
+            "it has {} columns, but there are {} features",
+            table.names().len(),
+            rows.features.len()
+        );
+    }
+    let mut columns = Vec::new();
+    for (place, feature) in rows.features.iter().enumerate() {
+        if let Values::Text { .. } = feature.values() {
+            bail!(
+                "the feature {:?} is text, and centers in a file need numeric features",
+                feature.name()
+            );
+        }
+        columns.push(table.numbers(if table.has_header() {
+            table.named(feature.name())?
+        } else {
+            place
+        })?);
+    }
+    Ok(Matrix::from_rows(&columns)?.transposed())
+}

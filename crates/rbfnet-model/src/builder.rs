@@ -1,0 +1,178 @@
+//! The options of a fit.
+
+use std::sync::Arc;
+
+use rbfnet_core::{Backend, Column, Data, Error, Monitor, Result};
+use rbfnet_kernels::{Gaussian, Kernel, can_be_negative};
+use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, Solver, default_backend};
+use rbfnet_tune::{Penalty, Structure, Tail};
+
+use crate::{Centers, Dataset, Labels, Network, Ridge, Scale, Width};
+
+/// Describes a network, and fits it. [`Network::builder`] makes one.
+///
+/// Whatever is set stays as set, and the fit chooses the rest. A builder can fit any number of
+/// times; the same data, options and seed give the same model.
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct Builder {
+    pub(crate) kernel: Option<Arc<dyn Kernel>>,
+    pub(crate) centers: Centers,
+    pub(crate) width: Width,
+    pub(crate) scale: Scale,
+    pub(crate) structure: Structure,
+    pub(crate) ridge: Option<Ridge>,
+    pub(crate) labels: Labels,
+    pub(crate) solver: Option<Arc<dyn Solver>>,
+    pub(crate) backend: Option<Arc<dyn Backend>>,
+    pub(crate) refine: bool,
+    pub(crate) uncertainty: bool,
+    pub(crate) seed: u64,
+    memory: Option<u64>,
+    monitor: Monitor,
+}
+
+impl Builder {
+    /// The radial basis function. Once a width is set, the default is the Gaussian.
+    pub fn kernel(self, kernel: impl Kernel + 'static) -> Self {
+        Self { kernel: Some(Arc::new(kernel)), ..self }
+    }
+
+    /// Where the centers go: a selector such as `KMeans::new(40)`, or see [`Centers`].
+    pub fn centers(self, centers: impl Into<Centers>) -> Self {
+        Self { centers: centers.into(), ..self }
+    }
+
+    /// How wide the basis functions are: a rule such as `Spacing`, or see [`Width`].
+    pub fn width(self, width: impl Into<Width>) -> Self {
+        Self { width: width.into(), ..self }
+    }
+
+    /// How the features are scaled before distances are measured.
+    pub fn scale(self, scale: Scale) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// The polynomial added to the basis functions.
+    pub fn tail(self, tail: Tail) -> Self {
+        Self { structure: Structure { tail, ..self.structure }, ..self }
+    }
+
+    /// The factor on the penalty: a number, or [`Ridge::Auto`], which is the default.
+    pub fn ridge(self, ridge: impl Into<Ridge>) -> Self {
+        Self { ridge: Some(ridge.into()), ..self }
+    }
+
+    /// What the ridge multiplies.
+    pub fn penalty(self, penalty: Penalty) -> Self {
+        Self { structure: Structure { penalty, ..self.structure }, ..self }
+    }
+
+    /// Whether the activations of a row are divided by their sum. They then span a constant, so the
+    /// tail leaves that out. The kernel must never be negative.
+    pub fn normalized(self, normalized: bool) -> Self {
+        Self { structure: Structure { normalized, ..self.structure }, ..self }
+    }
+
+    /// How classes become numbers to fit.
+    pub fn labels(self, labels: Labels) -> Self {
+        Self { labels, ..self }
+    }
+
+    /// The least-squares method. One that is named is used, or the fit fails with the cause.
+    pub fn solver(self, solver: impl Solver + 'static) -> Self {
+        Self { solver: Some(Arc::new(solver)), ..self }
+    }
+
+    /// The linear algebra library. The default is the first compiled of faer, nalgebra and LAPACK.
+    pub fn backend(self, backend: impl Backend + 'static) -> Self {
+        Self { backend: Some(Arc::new(backend)), ..self }
+    }
+
+    /// Whether to bring the weights to full precision by further passes over the rows, with
+    /// residuals in double-double arithmetic.
+    pub fn refine(self, refine: bool) -> Self {
+        Self { refine, ..self }
+    }
+
+    /// Whether to keep what [`Network::std`] needs. For regression only.
+    pub fn uncertainty(self, uncertainty: bool) -> Self {
+        Self { uncertainty, ..self }
+    }
+
+    /// The seed of every random choice; 0 by default.
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// The bytes that the fit's matrices may take; 4 GiB by default. A fit that would need more is
+    /// refused before it allocates them.
+    pub fn memory(self, bytes: u64) -> Self {
+        Self { memory: Some(bytes), ..self }
+    }
+
+    /// Who is told of progress, and can cancel the fit.
+    pub fn monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    /// Fits numeric targets, a column each.
+    pub fn fit<'a>(
+        &self,
+        features: impl Into<Data<'a>>,
+        targets: impl Into<Data<'a>>,
+    ) -> Result<Network> {
+        self.fit_dataset(&Dataset::regression(features, targets))
+    }
+
+    /// Fits classes, given a label for each row.
+    pub fn fit_classes<'a>(
+        &self,
+        features: impl Into<Data<'a>>,
+        labels: impl IntoIterator<Item: ToString>,
+    ) -> Result<Network> {
+        let labels = Column::text("class", labels.into_iter().map(|label| label.to_string()));
+        self.fit_dataset(&Dataset::classification(features.into(), &labels))
+    }
+
+    /// Fits a [`Dataset`], which can carry sample weights.
+    pub fn fit_dataset(&self, dataset: &Dataset) -> Result<Network> {
+        crate::fit::fit(self, dataset)
+    }
+
+    /// Fails on options that cannot work with any data. Every fit starts with this.
+    pub fn check(&self) -> Result<()> {
+        let kernel = self.kernel.as_deref().unwrap_or(&Gaussian);
+        self.width.check(
+            [0.5, 1.0, 2.0].iter().all(|&s| (kernel.value(s) - Gaussian.value(s)).abs() < 1e-12),
+        )?;
+        if let Some(Ridge::Fixed(ridge)) = self.ridge
+            && !(ridge >= 0.0 && ridge.is_finite())
+        {
+            return Err(Error::invalid(
+                "ridge",
+                format!("it must be finite and not negative, not {ridge}"),
+            ));
+        }
+        if self.structure.normalized && can_be_negative(kernel) {
+            let reason = format!(
+                "{} can be negative, so a network of it cannot be normalized",
+                kernel.name()
+            );
+            return Err(Error::invalid("kernel", reason));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn algebra(&self) -> Result<Algebra> {
+        Ok(Algebra {
+            backend: self.backend.clone().map_or_else(default_backend, Ok)?,
+            monitor: self.monitor.clone(),
+            memory: self.memory.unwrap_or(DEFAULT_MEMORY),
+        })
+    }
+
+    pub(crate) fn chosen_solver(&self) -> Arc<dyn Solver> {
+        self.solver.clone().unwrap_or_else(|| Arc::new(Auto::default()))
+    }
+}

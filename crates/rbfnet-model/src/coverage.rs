@@ -1,0 +1,96 @@
+//! Where the training data lie.
+//!
+//! A bounding box is not enough: data along a river leave its corners empty, and a fit is free to
+//! do anything there. So the data are also covered by balls around a few of their rows.
+
+use rbfnet_centers::{farthest_points, neighbor_distances};
+use rbfnet_core::{
+    Matrix, MatrixView, Monitor, PointSet, Profile, Result, Scaling, reduce_ranges, text,
+};
+
+use crate::Warning;
+
+const LANDMARKS: usize = 64;
+/// The landmarks are picked from at most about this many rows.
+const CANDIDATES: usize = 4096;
+/// A row is far beyond this many times the distance that covers all training rows...
+const COVER_MARGIN: f64 = 2.0;
+/// ...but never within this share of the bounding box's diagonal.
+const LEAST_REACH: f64 = 0.1;
+/// It is also far if one feature lies outside its range by this share of that range.
+const RANGE_MARGIN: f64 = 0.5;
+const ROWS_PER_TASK: usize = 4096;
+
+/// Distances here are measured with each column's range mapped to `[-1, 1]`.
+#[derive(Debug, Clone)]
+pub(crate) struct Coverage {
+    pub min: Vec<f64>,
+    pub max: Vec<f64>,
+    /// Some training rows, in the data's units.
+    pub landmarks: Matrix,
+    /// Farther than this from every landmark is far.
+    pub reach: f64,
+}
+
+impl Coverage {
+    pub fn new(rows: MatrixView, profile: &Profile, monitor: &Monitor) -> Result<Self> {
+        let scaling = Scaling::onto_unit_box(&profile.min, &profile.max);
+        let spread: Vec<usize> =
+            (0..rows.rows()).step_by(rows.rows().div_ceil(CANDIDATES)).collect();
+        let candidates = rows.select_rows(&spread);
+        let chosen = farthest_points(&scaling.apply(candidates.view()), 0, LANDMARKS, monitor)?;
+        let landmarks = candidates.select_rows(&chosen);
+
+        let scaled = scaling.apply(landmarks.view());
+        let packed = PointSet::new(&scaled);
+        let farthest = |range| {
+            let nearest = packed.nearest(&scaling.apply(rows.row_range(range)));
+            nearest.iter().map(|&(_, square)| square).fold(0.0, f64::max)
+        };
+        let cover = reduce_ranges(0..rows.rows(), ROWS_PER_TASK, &farthest, &f64::max).sqrt();
+        // With few rows each is a landmark, and their spacing tells how far a new one may fall.
+        let spacing = neighbor_distances(&scaled, 1, 0.0).iter().sum::<f64>() / chosen.len() as f64;
+        let diagonal = 2.0 * (rows.columns() as f64).sqrt();
+        let reach = (COVER_MARGIN * cover.max(spacing)).max(LEAST_REACH * diagonal);
+        Ok(Self { min: profile.min.clone(), max: profile.max.clone(), landmarks, reach })
+    }
+
+    /// Counts and names the `rows` that are far from the training data, if any are.
+    pub fn warning(&self, rows: MatrixView) -> Option<Warning> {
+        let scaling = Scaling::onto_unit_box(&self.min, &self.max);
+        let scaled = scaling.apply(rows);
+        let nearest = PointSet::new(&scaling.apply(self.landmarks.view())).nearest(&scaled);
+        let out_of_range = |row| scaled.row(row).iter().any(|x| x.abs() > 1.0 + 2.0 * RANGE_MARGIN);
+        let is_far = |&row: &usize| nearest[row].1.sqrt() > self.reach || out_of_range(row);
+        let far: Vec<usize> = (0..rows.rows()).filter(is_far).map(|row| row + 1).collect();
+        let message = format!(
+            "{} of {} {} far outside the training data, where predictions can be wildly wrong: {} {}",
+            far.len(),
+            text::count(rows.rows(), "row"),
+            if far.len() == 1 { "lies" } else { "lie" },
+            if far.len() == 1 { "row" } else { "rows" },
+            text::some_of(&far),
+        );
+        (!far.is_empty()).then(|| Warning::new("far-rows", message))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_empty_corner_of_the_bounding_box_is_far_and_training_rows_are_not() {
+        let diagonal = Matrix::from_fn(9000, 2, |i, j| i as f64 * [1.0, 1e6][j]);
+        let coverage = Coverage::new(
+            diagonal.view(),
+            &Profile::new(diagonal.view(), None),
+            &Monitor::default(),
+        )
+        .unwrap();
+        assert_eq!(coverage.warning(diagonal.view()), None);
+        let warning =
+            coverage.warning((&[[9100.0, 9.1e9], [0.0, 8e9]]).into()).unwrap().to_string();
+        assert!(warning.starts_with("1 of 2 rows") && warning.ends_with("row 2"), "{warning}");
+    }
+}

@@ -1,0 +1,148 @@
+//! Looking a finished fit over for what its user should know.
+
+use rbfnet_core::text::{self, short};
+use rbfnet_core::{Error, vector};
+use rbfnet_solvers::Form;
+use rbfnet_tune::Tail;
+
+use super::{Problem, Solved};
+use crate::options::WidthChoice;
+use crate::{Builder, Warning};
+
+/// A center is idle if its column is shorter than this share of the longest.
+const IDLE: f64 = 1e-8;
+/// An activation is as good as zero below this share of the kernel's peak.
+const SILENT: f64 = 1e-6;
+/// The width is too narrow if more than this share of rows activate nothing.
+const MOSTLY: f64 = 0.9;
+const ROWS_EXAMINED: usize = 200;
+/// An interpolant may miss a site by this share of the targets' spread.
+const MISS: f64 = 1e-6;
+/// Weights whose estimated relative error is above this deserve a word.
+const INACCURATE: f64 = 1e-3;
+
+pub(super) fn warnings(builder: &Builder, problem: &Problem, solved: &Solved) -> Vec<Warning> {
+    let given_width = matches!(builder.width.0, WidthChoice::Number { .. });
+    let unrefined = (builder.refine && !solved.refined).then(|| {
+        let message = "refinement did not converge, so the weights are those of the plain solve; the \
+                       system is too ill-conditioned for this solver";
+        Warning::new("not-refined", message)
+    });
+    let found = [
+        low_tail(problem),
+        narrow_width(problem).filter(|_| given_width),
+        idle_centers(problem, solved),
+        missed_sites(problem, solved).or_else(|| poor_condition(solved)),
+        unrefined,
+    ];
+    problem.plan.warnings.iter().cloned().chain(found.into_iter().flatten()).collect()
+}
+
+pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {
+    match error {
+        Error::IllConditioned { condition, .. } => {
+            format!(
+                "{solver}: too inaccurate at a condition of {} or more",
+                text::condition(*condition)
+            )
+        }
+        _ => format!("{solver}: {error}"),
+    }
+}
+
+fn low_tail(problem: &Problem) -> Option<Warning> {
+    let kernel = &*problem.plan.basis.kernel;
+    let message = format!(
+        "{} needs a {} tail; with less, the system may have no solution and a ridge need not smooth; \
+         use --tail auto",
+        kernel.name(),
+        Tail::name_of(kernel.definiteness().minimum_degree()),
+    );
+    let low = problem.square_sites().is_some() && !problem.structure.has_minimum_tail(kernel);
+    low.then(|| Warning::new("low-tail", message))
+}
+
+fn narrow_width(problem: &Problem) -> Option<Warning> {
+    let (basis, features) = (&problem.plan.basis, problem.training.features());
+    let peak = basis.kernel.value(0.0).abs();
+    if basis.normalized || basis.kernel.value(1e6).abs() >= SILENT * peak {
+        return None;
+    }
+    let spread: Vec<usize> =
+        (0..features.rows()).step_by(features.rows().div_ceil(ROWS_EXAMINED)).collect();
+    let rows = features.select_rows(&spread);
+    // A center on the row itself says nothing of the width.
+    let others_active = |(activations, (_, square)): (&[f64], (usize, f64))| {
+        activations.iter().filter(|value| value.abs() > SILENT * peak).count()
+            > usize::from(square == 0.0)
+    };
+    let active = basis
+        .activations(rows.view())
+        .iter_rows()
+        .zip(basis.nearest(rows.view()))
+        .map(others_active)
+        .filter(|&active| active)
+        .count();
+    let message = "at this width nearly every activation is zero, so between the centers the network \
+                   predicts only its tail; check the width's units, or use --width auto";
+    let narrow = spread.len() > 1 && (active as f64) < (1.0 - MOSTLY) * spread.len() as f64;
+    narrow.then(|| Warning::new("narrow-width", message))
+}
+
+fn idle_centers(problem: &Problem, solved: &Solved) -> Option<Warning> {
+    let mut lengths = solved.least_squares.as_ref()?.1.summary.column_lengths();
+    lengths.truncate(problem.plan.basis.centers().rows());
+    let threshold = IDLE * vector::max_abs(&lengths);
+    let idle: Vec<usize> =
+        (1..=lengths.len()).filter(|center| lengths[center - 1] <= threshold).collect();
+    let message = format!(
+        "no row activates {} {}; place centers nearer to the data, or widen the kernel",
+        if idle.len() == 1 { "center" } else { "centers" },
+        text::some_of(&idle)
+    );
+    (!idle.is_empty()).then(|| Warning::new("idle-centers", message))
+}
+
+fn missed_sites(problem: &Problem, solved: &Solved) -> Option<Warning> {
+    let sites = problem.plan.sites.as_ref().filter(|_| problem.plan.ridge == 0.0)?;
+    let mut misses =
+        problem.plan.basis.evaluate(sites.points.view(), &problem.coefficients(solved));
+    misses.add_scaled(-1.0, &sites.targets);
+    let profile = &problem.training.target_profile;
+    let beyond_rounding = |j: usize| {
+        let allowed = MISS * profile.deviation[j] + 1e-12 * profile.mean[j].abs();
+        Some(vector::max_abs(&misses.column(j))).filter(|&miss| miss > allowed)
+    };
+    let miss = (0..misses.columns()).filter_map(beyond_rounding).reduce(f64::max)?;
+    let message = format!(
+        "the interpolant misses its data by up to {}, since the system has condition {}; use a \
+         narrower or rougher kernel, or --ridge auto",
+        short(miss),
+        text::condition(solved.diagnostics.condition),
+    );
+    Some(Warning::new("missed-sites", message))
+}
+
+fn poor_condition(solved: &Solved) -> Option<Warning> {
+    let (rank, columns, condition) =
+        (solved.diagnostics.rank, solved.diagnostics.columns, solved.diagnostics.condition);
+    let squared = solved
+        .least_squares
+        .as_ref()
+        .is_some_and(|(_, solution)| solution.summary.form() == Form::Gram);
+    let error = f64::EPSILON * condition.powi(if squared { 2 } else { 1 });
+    let remedy = "use fewer centers, a narrower kernel or --ridge auto";
+    if rank < columns {
+        let message = format!(
+            "only {rank} of the {columns} columns are independent, so the data do not determine the \
+             weights, and predictions away from the rows may be wild; {remedy}"
+        );
+        return Some(Warning::new("rank-deficient", message));
+    }
+    let remedy = if squared { "use --solver qr or --refine" } else { remedy };
+    let message = format!(
+        "at condition {} the weights may have few correct digits; {remedy}",
+        text::condition(condition)
+    );
+    (error > INACCURATE && !solved.refined).then(|| Warning::new("ill-conditioned", message))
+}

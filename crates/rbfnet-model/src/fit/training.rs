@@ -1,0 +1,151 @@
+//! A dataset checked, encoded and measured.
+
+use rbfnet_centers::Context;
+use rbfnet_core::{Data, Error, MatrixView, Profile, Random, Result, Scaling, Sites};
+use rbfnet_solvers::Algebra;
+
+use crate::dataset::{Targets, classes_of, numeric_targets};
+use crate::network::Classes;
+use crate::schema::{self, Encoded, Feature};
+use crate::{Builder, Dataset};
+
+/// More classes than this are names or measurements.
+const MAX_CLASSES: usize = 1000;
+/// Centers and widths are chosen on a sample of at least this many rows.
+const SAMPLE_ROWS: usize = 1 << 16;
+
+pub(crate) fn check_class_count(classes: usize) -> Result<()> {
+    if classes > MAX_CLASSES {
+        return Err(Error::invalid(
+            "target",
+            format!("it has {classes} classes; the limit is {MAX_CLASSES}"),
+        ));
+    }
+    Ok(())
+}
+
+/// The rows of positive weight, as numbers.
+pub(crate) struct Training<'a> {
+    pub inputs: Vec<Feature>,
+    pub target_names: Vec<String>,
+    pub classes: Option<Classes>,
+    pub profile: Profile,
+    pub target_profile: Profile,
+    features: Encoded<'a>,
+    targets: Encoded<'a>,
+    row_classes: Option<Vec<usize>>,
+    weights: Option<Vec<f64>>,
+    /// Where each row stood in the dataset, if some were left out.
+    origins: Option<Vec<usize>>,
+}
+
+impl<'a> Training<'a> {
+    pub fn new(builder: &Builder, dataset: &Dataset<'a>, algebra: &Algebra) -> Result<Self> {
+        let rows = dataset.checked_rows()?;
+        let counts = |row| dataset.weight(row) > 0.0;
+        let inputs = schema::describe(dataset.features, "x", counts)?;
+        if inputs.is_empty() {
+            return Err(Error::Empty { what: "features" });
+        }
+        let reserve = |what: &str, columns: usize| {
+            let what = || format!("{rows} rows of {columns} {what}");
+            Error::check_memory(what, rows as f64 * columns as f64, algebra.memory)
+        };
+        if let Data::Columns(_) = dataset.features {
+            reserve("encoded columns", inputs.iter().map(Feature::width).sum())?;
+        }
+        let mut features = schema::encode(&inputs, dataset.features, "features")?;
+
+        let (mut targets, target_names, classes, mut row_classes) = match dataset.targets {
+            Targets::Numbers(targets) => {
+                numeric_targets(targets).map(|(matrix, names)| (matrix, names, None, None))?
+            }
+            Targets::Classes(_) if builder.uncertainty => {
+                return Err(Error::invalid(
+                    "uncertainty",
+                    "error bars are for regression, not for classes",
+                ));
+            }
+            Targets::Classes(column) => {
+                let (names, row_classes) = classes_of(column)?;
+                check_class_count(names.len())?;
+                reserve("class indicators", builder.labels.outputs(names.len())?)?;
+                let matrix = Encoded::Owned(builder.labels.encode(&row_classes, names.len())?);
+                (
+                    matrix,
+                    vec![column.name().into()],
+                    Some(Classes { names, labels: builder.labels }),
+                    Some(row_classes),
+                )
+            }
+        };
+
+        let mut weights = dataset.weights.map(<[f64]>::to_vec);
+        let origins =
+            (!(0..rows).all(counts)).then(|| Vec::from_iter((0..rows).filter(|&row| counts(row))));
+        if let Some(kept) = &origins {
+            features = Encoded::Owned(features.view().select_rows(kept));
+            targets = Encoded::Owned(targets.view().select_rows(kept));
+            row_classes = row_classes.map(|classes| kept.iter().map(|&row| classes[row]).collect());
+            weights = Some(kept.iter().map(|&row| dataset.weight(row)).collect());
+        }
+        Ok(Self {
+            profile: Profile::new(features.view(), weights.as_deref()),
+            target_profile: Profile::new(targets.view(), weights.as_deref()),
+            inputs,
+            target_names,
+            classes,
+            features,
+            targets,
+            row_classes,
+            weights,
+            origins,
+        })
+    }
+
+    pub fn features(&self) -> MatrixView<'_> {
+        self.features.view()
+    }
+
+    pub fn targets(&self) -> MatrixView<'_> {
+        self.targets.view()
+    }
+
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    /// A row's number in the dataset, counted from 1.
+    pub fn row_number(&self, row: usize) -> usize {
+        1 + self.origins.as_ref().map_or(row, |origins| origins[row])
+    }
+
+    /// Indicators stay as they are: two categories are then as far apart, on average, as two rows
+    /// are in a standardized feature, and a rare one is not blown up.
+    pub fn standard_scaling(&self) -> Scaling {
+        let mut scaling = Scaling::standard(&self.profile);
+        let columns = scaling.factor.iter_mut().zip(schema::numeric_columns(&self.inputs));
+        columns.filter(|(_, numeric)| !numeric).for_each(|(factor, _)| *factor = 1.0);
+        scaling
+    }
+
+    /// The distinct points among `rows`, sorted.
+    pub fn sites(&self, rows: Vec<usize>) -> Sites {
+        Sites::sorted(self.features(), self.targets(), self.weights(), rows)
+    }
+
+    /// What selectors and width rules see, with at least `wanted` rows if there are as many.
+    pub fn context(
+        &self,
+        scaling: Scaling,
+        wanted: usize,
+        seed: u64,
+        algebra: &Algebra,
+    ) -> Context {
+        let sites =
+            self.sites(Random::new(!seed).subset(self.features().rows(), wanted.max(SAMPLE_ROWS)));
+        let classes =
+            self.row_classes.as_ref().map(|classes| sites.classes(classes, self.weights()));
+        Context::new(sites, classes, scaling, self.profile.clone(), seed, algebra.monitor.clone())
+    }
+}

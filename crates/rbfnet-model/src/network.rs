@@ -1,0 +1,189 @@
+//! The fitted model.
+
+use rbfnet_core::{Data, Error, Matrix, Result};
+use rbfnet_design::Basis;
+use rbfnet_kernels::Kernel;
+
+use crate::coverage::Coverage;
+use crate::schema::{self, Encoded, Feature};
+use crate::uncertainty::Uncertainty;
+use crate::{Builder, Labels, Report, Warning};
+
+/// A fitted radial basis function network:
+/// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
+///
+/// Methods take rows in the data's own units: a matrix with the model's
+/// [`columns`](Self::columns) in order, or named columns in any order, of which others are ignored.
+#[derive(Debug, Clone)]
+pub struct Network {
+    pub(crate) features: Vec<Feature>,
+    pub(crate) classes: Option<Classes>,
+    pub(crate) basis: Basis,
+    /// A row for each output: the weights, then the tail's coefficients.
+    pub(crate) coefficients: Matrix,
+    pub(crate) coverage: Coverage,
+    pub(crate) uncertainty: Option<Uncertainty>,
+    pub(crate) report: Report,
+}
+
+/// What a classifier's outputs mean.
+#[derive(Debug, Clone)]
+pub(crate) struct Classes {
+    pub names: Vec<String>,
+    pub labels: Labels,
+}
+
+impl Classes {
+    pub fn decode(&self, scores: &[f64]) -> usize {
+        self.labels.decode(scores, self.names.len())
+    }
+}
+
+impl Network {
+    /// Starts to describe a network.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+
+    /// The outputs for each row: a column for each target, or for classes the scores.
+    pub fn predict<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        finite(self.basis.evaluate(self.encode(rows)?.view(), &self.coefficients))
+    }
+
+    /// The class of each row.
+    pub fn classify<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<&str>> {
+        let classes = self.classifier()?;
+        Ok(self
+            .predict(rows)?
+            .iter_rows()
+            .map(|scores| &*classes.names[classes.decode(scores)])
+            .collect())
+    }
+
+    /// The derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each
+    /// row holds those of the first output, then those of the second, and so on. Exactly on a
+    /// center, that center adds nothing.
+    pub fn gradient<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        finite(self.basis.gradient(self.encode(rows)?.view(), &self.coefficients))
+    }
+
+    /// The standard deviation of a new observation at each row, noise included, with a column for
+    /// each target. It needs a model fitted with [`Builder::uncertainty`], and a compiled backend.
+    pub fn std<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        let absent = || {
+            Error::invalid(
+                "request",
+                "the model was fitted without --uncertainty, so it has no error bars",
+            )
+        };
+        finite(
+            self.uncertainty
+                .as_ref()
+                .ok_or_else(absent)?
+                .std(&self.basis, self.encode(rows)?.view())?,
+        )
+    }
+
+    /// The value of each center's basis function at each row.
+    pub fn activations<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        finite(self.basis.activations(self.encode(rows)?.view()))
+    }
+
+    /// The [`activations`](Self::activations), then the terms of the tail. Times the
+    /// [`coefficients`](Self::coefficients), it gives the predictions.
+    pub fn design_matrix<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        finite(self.basis.matrix(self.encode(rows)?.view()))
+    }
+
+    /// Reasons to distrust predictions on these rows: some lie far from the training data, or have
+    /// categories that were not among it.
+    pub fn warnings_for<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<Warning>> {
+        let rows = rows.into();
+        let mut warnings = schema::unseen_categories(&self.features, rows);
+        warnings.extend(self.coverage.warning(self.encode(rows)?.view()));
+        Ok(warnings)
+    }
+
+    /// What was asked for, what was used, and how it went.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// The kernel `phi`.
+    pub fn kernel(&self) -> &dyn Kernel {
+        &*self.basis.kernel
+    }
+
+    /// The centers `c`, a row each, in the data's own units.
+    pub fn centers(&self) -> &Matrix {
+        self.basis.centers()
+    }
+
+    /// The epsilon of each center.
+    pub fn epsilon(&self) -> &[f64] {
+        self.basis.epsilon()
+    }
+
+    /// The diagonal of `S`: what differences in each column are multiplied by.
+    pub fn scale(&self) -> &[f64] {
+        &self.basis.scaling().factor
+    }
+
+    /// The weights `w`: a row for each center, a column for each output.
+    pub fn weights(&self) -> Matrix {
+        self.coefficients().into_block(0..self.centers().rows(), 0..self.coefficients.rows())
+    }
+
+    /// The [`weights`](Self::weights), then a row for each term of the tail.
+    pub fn coefficients(&self) -> Matrix {
+        self.coefficients.transposed()
+    }
+
+    /// The names of the columns that distances are measured in. A text feature has one for each
+    /// category, `NAME=CATEGORY`. A matrix's are `x1`, `x2` and so on, or `x` if it has one.
+    pub fn columns(&self) -> Vec<String> {
+        schema::column_names(&self.features)
+    }
+
+    /// The categories of a text feature.
+    pub fn categories(&self, feature: &str) -> Option<&[String]> {
+        self.features.iter().find(|known| known.name == feature)?.categories.as_deref()
+    }
+
+    /// The sorted classes of a classifier.
+    pub fn classes(&self) -> Option<&[String]> {
+        self.classes.as_ref().map(|classes| &*classes.names)
+    }
+
+    /// The names of the outputs: the targets, or the classes if each has a score.
+    pub fn outputs(&self) -> &[String] {
+        match &self.classes {
+            Some(Classes { names, labels: Labels::OneHot, .. }) => names,
+            _ => &self.report.targets,
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn tail(&self) -> &rbfnet_design::Polynomials {
+        &self.basis.tail
+    }
+
+    fn classifier(&self) -> Result<&Classes> {
+        self.classes.as_ref().ok_or_else(|| {
+            Error::invalid("request", "the model is one of regression, and has no classes")
+        })
+    }
+
+    fn encode<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Encoded<'a>> {
+        schema::encode(&self.features, rows.into(), "features")
+    }
+}
+
+fn finite(results: Matrix) -> Result<Matrix> {
+    match results.view().check_finite("results") {
+        Err(Error::NotFinite { row, .. }) => {
+            Err(Error::Overflow { what: format!("the result for row {}", row + 1) })
+        }
+        _ => Ok(results),
+    }
+}

@@ -1,0 +1,186 @@
+//! The builder's options for centers, width, scaling and ridge.
+
+use std::fmt::{self, Display};
+use std::sync::Arc;
+
+use rbfnet_centers::{CenterSelector, WidthRule};
+use rbfnet_core::{Error, Matrix, MatrixView, Result, named_options, text};
+
+/// Where the centers go. Any [`CenterSelector`] converts into this.
+#[derive(Debug, Clone, Default)]
+pub struct Centers(pub(crate) CenterChoice);
+
+#[derive(Debug, Clone, Default)]
+pub(crate) enum CenterChoice {
+    #[default]
+    Auto,
+    All,
+    Given(Matrix),
+    Selector(Arc<dyn CenterSelector>),
+}
+
+impl Centers {
+    /// Leaves the number and the places to the fit. This is the default.
+    pub fn auto() -> Self {
+        Self::default()
+    }
+
+    /// A center on every distinct row: interpolation with no ridge, smoothing with one.
+    pub fn all() -> Self {
+        Self(CenterChoice::All)
+    }
+
+    /// These centers, a row each, in the data's own units.
+    pub fn given<'a>(centers: impl Into<MatrixView<'a>>) -> Self {
+        Self(CenterChoice::Given(centers.into().to_matrix()))
+    }
+}
+
+impl<S: CenterSelector + 'static> From<S> for Centers {
+    fn from(selector: S) -> Self {
+        Self(CenterChoice::Selector(Arc::new(selector)))
+    }
+}
+
+impl Display for Centers {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.0 {
+            CenterChoice::Auto => f.write_str("auto"),
+            CenterChoice::All => f.write_str("all"),
+            CenterChoice::Given(_) => f.write_str("given"),
+            CenterChoice::Selector(selector) => f.write_str(&selector.name()),
+        }
+    }
+}
+
+/// How wide the basis functions are. Any [`WidthRule`] converts into this.
+///
+/// A number is in the units that [`Scale`] leaves, which by default are then the data's own.
+#[derive(Debug, Clone, Default)]
+pub struct Width(pub(crate) WidthChoice);
+
+#[derive(Debug, Clone, Default)]
+pub(crate) enum WidthChoice {
+    #[default]
+    Auto,
+    Number {
+        name: &'static str,
+        value: f64,
+        epsilon: f64,
+    },
+    Rule(Arc<dyn WidthRule>),
+}
+
+impl Width {
+    /// Leaves the width to the fit. This is the default.
+    pub fn auto() -> Self {
+        Self::default()
+    }
+
+    /// The factor on the distance, as in SciPy: `phi(epsilon * r)`. For any kernel.
+    pub fn epsilon(epsilon: f64) -> Self {
+        Self::number("epsilon", epsilon, epsilon)
+    }
+
+    /// The Gaussian `exp(-r² / (2 sigma²))`.
+    pub fn sigma(sigma: f64) -> Self {
+        Self::number("sigma", sigma, std::f64::consts::FRAC_1_SQRT_2 / sigma)
+    }
+
+    /// The Gaussian `exp(-alpha r²)`. scikit-learn calls it gamma.
+    #[doc(alias = "gamma")]
+    pub fn alpha(alpha: f64) -> Self {
+        Self::number("alpha", alpha, alpha.sqrt())
+    }
+
+    /// The Gaussian that falls to one half at `r = spread`, as in MATLAB.
+    pub fn spread(spread: f64) -> Self {
+        Self::number("spread", spread, std::f64::consts::LN_2.sqrt() / spread)
+    }
+
+    fn number(name: &'static str, value: f64, epsilon: f64) -> Self {
+        Self(WidthChoice::Number { name, value, epsilon })
+    }
+
+    /// Fails on a number that is no width, or that is not one of this kernel.
+    pub(crate) fn check(&self, is_gaussian: bool) -> Result<()> {
+        match self.0 {
+            WidthChoice::Number { name, value, .. } if !(value > 0.0 && value.is_finite()) => Err(
+                Error::invalid("width", format!("{name} must be positive and finite, not {value}")),
+            ),
+            WidthChoice::Number { name, .. } if name != "epsilon" && !is_gaussian => {
+                Err(Error::invalid(
+                    "width",
+                    format!("{name} belongs to the Gaussian; other kernels take epsilon"),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+impl<R: WidthRule + 'static> From<R> for Width {
+    fn from(rule: R) -> Self {
+        Self(WidthChoice::Rule(Arc::new(rule)))
+    }
+}
+
+impl Display for Width {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &self.0 {
+            WidthChoice::Auto => f.write_str("auto"),
+            WidthChoice::Number { name, value, .. } => write!(f, "{name} {}", text::short(*value)),
+            WidthChoice::Rule(rule) => f.write_str(&rule.name()),
+        }
+    }
+}
+
+named_options! {
+    /// How the features are scaled before distances are measured.
+    Scale, "scale" {
+        /// `Standard`, unless the width is given as a number or the kernel has no width.
+        Auto = "auto",
+        /// Each numeric feature is divided by its standard deviation.
+        Standard = "standard",
+        /// Distances are in the data's own units.
+        None = "none",
+    }
+}
+
+/// The factor on the penalty. A number converts into this.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Ridge {
+    /// Chosen by the fit.
+    #[default]
+    Auto,
+    /// This value, zero or more, with no factor for the number of rows.
+    Fixed(f64),
+}
+
+impl From<f64> for Ridge {
+    fn from(value: f64) -> Self {
+        Self::Fixed(value)
+    }
+}
+
+impl Display for Ridge {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Fixed(value) => f.write_str(&text::short(*value)),
+        }
+    }
+}
+
+impl std::str::FromStr for Ridge {
+    type Err = Error;
+
+    fn from_str(word: &str) -> Result<Self> {
+        if word == "auto" {
+            return Ok(Self::Auto);
+        }
+        let invalid = |_| Error::invalid("ridge", format!("{word:?} is neither auto nor a number"));
+        word.parse().map(Self::Fixed).map_err(invalid)
+    }
+}

@@ -1,0 +1,165 @@
+//! What a fit was asked for, what it used, and how it went.
+
+use std::fmt::{self, Display};
+
+use rbfnet_core::text::{self, short, some_of};
+use serde::{Deserialize, Serialize};
+
+use crate::Warning;
+
+/// The account of a fit. It prints as a few lines for people, and is stored with the model.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// `regression` or `classification`.
+    pub task: String,
+    /// The rows used: those with a positive weight.
+    pub rows: usize,
+    /// The input columns, before any encoding.
+    pub features: Vec<String>,
+    /// The target columns.
+    pub targets: Vec<String>,
+    /// The kernel, with any parameters.
+    pub kernel: String,
+    /// The number of centers.
+    pub centers: usize,
+    /// The least and the greatest epsilon of a center, in the units that `scale` leaves.
+    pub epsilon_range: [f64; 2],
+    /// `none`, `standard` or `learned`.
+    pub scale: String,
+    /// The tail's degree, by name.
+    pub tail: String,
+    /// The factor on the penalty.
+    pub ridge: f64,
+    /// `kernel` or `weights`.
+    pub penalty: String,
+    /// Whether the activations sum to one.
+    pub normalized: bool,
+    /// The options as they were given.
+    pub requested: Requested,
+    /// How the weights were solved for.
+    pub solver: SolverReport,
+    /// The error on the training rows; for classes, that of the scores.
+    pub training: TrainingFit,
+    /// What may be wrong.
+    pub warnings: Vec<Warning>,
+}
+
+/// The options of a fit as they were given, in the words of the command line.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is the option of that name")]
+pub struct Requested {
+    pub kernel: String,
+    pub centers: String,
+    pub width: String,
+    pub scale: String,
+    pub tail: String,
+    pub ridge: String,
+    pub penalty: String,
+    pub seed: u64,
+}
+
+/// How the weights were solved for.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SolverReport {
+    /// The solver asked for.
+    pub requested: String,
+    /// The solver that gave the weights.
+    pub used: String,
+    /// The backend it ran on.
+    pub backend: String,
+    /// How many of the `columns` are independent to working precision.
+    pub rank: usize,
+    /// The unknowns: centers and tail terms, or the sites of a square system.
+    pub columns: usize,
+    /// An estimate of the condition of the scaled, penalized matrix; `f64::MAX` if it is singular.
+    pub condition: f64,
+    /// Whether the weights were refined to full precision.
+    pub refined: bool,
+    /// The solvers that were tried first, each with why it was not used.
+    pub passed_over: Vec<String>,
+}
+
+/// Weighted training errors, as means over the outputs.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct TrainingFit {
+    /// The root mean squared error.
+    pub rmse: f64,
+    /// The share of the variance explained.
+    pub r2: f64,
+}
+
+impl Report {
+    /// The lines on the data and the choices, each as a label and a text.
+    #[doc(hidden)]
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
+        let given = &self.requested;
+        let beside = |used: String, given: &str| {
+            if used == given { used } else { format!("{used}  ({given})") }
+        };
+        let [least, greatest] = self.epsilon_range.map(short);
+        let epsilon = if least == greatest { least } else { format!("{least} to {greatest}") };
+        let units = match &*self.scale {
+            "none" => "the data's units",
+            "standard" => "standardized units",
+            _ => "learned units",
+        };
+        let normalized = if self.normalized { ", normalized" } else { "" };
+        let penalty =
+            if self.ridge > 0.0 { format!(", {} penalty", self.penalty) } else { String::new() };
+        let mut lines = vec![
+            (
+                "target",
+                format!(
+                    "{}  ({}, {})",
+                    some_of(&self.targets),
+                    self.task,
+                    text::count(self.rows, "row")
+                ),
+            ),
+            ("features", some_of(&self.features)),
+            ("kernel", beside(self.kernel.clone(), &given.kernel) + normalized),
+            ("centers", beside(self.centers.to_string(), &given.centers)),
+            ("width", beside(format!("epsilon {epsilon} in {units}"), &given.width)),
+            ("tail", beside(self.tail.clone(), &given.tail)),
+            ("ridge", beside(short(self.ridge), &given.ridge) + &penalty),
+            ("solver", self.solver.to_string()),
+        ];
+        lines.extend(self.solver.passed_over.iter().map(|reason| ("", format!("not {reason}"))));
+        lines.into_iter().map(|(label, line)| (label, text::printable(&line))).collect()
+    }
+}
+
+impl Display for SolverReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{} on {}", self.used, self.backend)?;
+        if self.requested != self.used {
+            write!(f, "  ({})", self.requested)?;
+        }
+        write!(
+            f,
+            ", rank {} of {}, condition {}",
+            self.rank,
+            self.columns,
+            text::condition(self.condition)
+        )?;
+        f.write_str(if self.refined { ", refined" } else { "" })
+    }
+}
+
+impl Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.lines().iter().try_for_each(|(label, line)| writeln!(f, "{label:<10}{line}"))?;
+        write!(
+            f,
+            "{:<10}RMSE {}, R² {}",
+            "training",
+            short(self.training.rmse),
+            short(self.training.r2)
+        )?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\n{:<10}{warning}", "warning"))
+    }
+}

@@ -1,0 +1,134 @@
+//! The standard deviation of a new observation. `docs/interpolation.md` derives both forms.
+
+use std::sync::{Arc, OnceLock};
+
+use rbfnet_core::{Matrix, MatrixView, Result, vector};
+use rbfnet_design::{Basis, DesignRows};
+use rbfnet_solvers::{Algebra, Projected, Square, Triangle, default_backend};
+
+/// Rows whose design matrix is held at a time.
+const BLOCK_ROWS: usize = 512;
+
+/// The variance for a target is `noise * (1 + leverage(x)) + signal * novelty(x)`.
+#[derive(Debug, Clone)]
+pub(crate) struct Uncertainty {
+    pub noise: Vec<f64>,
+    pub signal: Vec<f64>,
+    pub shape: Shape,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) enum Shape {
+    /// For a center on every site. The novelty is the kriging variance, which includes the
+    /// leverage. Its factors are as large as the kernel matrix, so they are made when first needed.
+    Kriging { nuggets: Vec<f64>, factors: OnceLock<Arc<(Matrix, Projected)>> },
+    /// For least squares. The leverage is `|root' a(x)|²`. It fades with the activations, so past
+    /// the training rows' `reach` from their centers a novelty rises to 1 over the length `fade`.
+    Linear { root: Matrix, reach: f64, fade: f64 },
+}
+
+impl Uncertainty {
+    pub fn std(&self, basis: &Basis, rows: MatrixView) -> Result<Matrix> {
+        let algebra = Algebra::new(default_backend()?);
+        let mut deviations = Matrix::zeros(rows.rows(), self.noise.len());
+        for (range, mut band) in deviations.view_mut().into_bands(BLOCK_ROWS) {
+            let parts = self.shape.leverage_and_novelty(basis, rows.row_range(range), &algebra)?;
+            for (row, (leverage, novelty)) in parts.into_iter().enumerate() {
+                for (j, deviation) in band.row_mut(row).iter_mut().enumerate() {
+                    *deviation =
+                        (self.noise[j] * (1.0 + leverage) + self.signal[j] * novelty).sqrt();
+                }
+            }
+        }
+        Ok(deviations)
+    }
+}
+
+impl Shape {
+    fn leverage_and_novelty(
+        &self,
+        basis: &Basis,
+        rows: MatrixView,
+        algebra: &Algebra,
+    ) -> Result<Vec<(f64, f64)>> {
+        let design = basis.matrix(rows);
+        match self {
+            Self::Linear { root, reach, fade } => {
+                let whitened = algebra.product(design.view(), root.view());
+                let parts =
+                    whitened.iter_rows().zip(basis.nearest(rows)).map(|(row, (_, square))| {
+                        let beyond = (square.sqrt() - reach).max(0.0) / fade;
+                        (vector::dot(row, row), -(-beyond * beyond).exp_m1())
+                    });
+                Ok(parts.collect())
+            }
+            Self::Kriging { nuggets, factors } => {
+                let factors = match factors.get() {
+                    Some(factors) => factors,
+                    None => {
+                        let made = Arc::new(kriging_factors(basis, nuggets, algebra)?);
+                        factors.get_or_init(|| made)
+                    }
+                };
+                let variances = kriging_variances(basis, &design, factors, algebra);
+                Ok(variances.into_iter().map(|variance| (0.0, variance)).collect())
+            }
+        }
+    }
+}
+
+/// The projected kernel matrix of the sites, and the Cholesky factor of its definite block.
+fn kriging_factors(
+    basis: &Basis,
+    nuggets: &[f64],
+    algebra: &Algebra,
+) -> Result<(Matrix, Projected)> {
+    let sites = basis.centers().view();
+    let source = DesignRows {
+        basis,
+        features: sites,
+        targets: sites.block(0..sites.rows(), 0..0),
+        offsets: &[],
+        weights: None,
+    };
+    let (mut matrix, _, projected) =
+        Square { source: &source, tail: basis.tail.len(), nuggets, definite: true, algebra }
+            .project()?;
+    // The balanced matrix had entries up to 1, so this outweighs its rounding errors.
+    let jitter = 4.0 * f64::EPSILON * sites.rows() as f64;
+    matrix.add_to_diagonal(|_| jitter);
+    Ok((algebra.cholesky(matrix)?, projected))
+}
+
+/// `phi(0) - 2 a'k1 + a'M11 a - |L^-1 (k2 - M21 a)|²`, where `a` are the coordinates that reproduce
+/// the tail, and the indices 1 and 2 are the span of the tail and its complement.
+fn kriging_variances(
+    basis: &Basis,
+    design: &Matrix,
+    (lower, projected): &(Matrix, Projected),
+    algebra: &Algebra,
+) -> Vec<f64> {
+    let (sites, fixed, queries) = (basis.centers().rows(), projected.tail.rank(), 0..design.rows());
+    let (within, mut free) =
+        projected.split(design.block(queries.clone(), 0..sites).t().to_matrix());
+    let terms = design
+        .block(queries.clone(), sites..design.columns())
+        .t()
+        .select_rows(projected.tail.order());
+    let a = Triangle::upper(projected.tail.triangle().view()).t().solve(algebra, terms);
+
+    let mut pull = algebra.product(projected.border.block(0..fixed, 0..fixed), a.view());
+    pull.add_scaled(-2.0, &within);
+    algebra.multiply_add(
+        free.view_mut(),
+        -1.0,
+        projected.border.block(0..fixed, fixed..sites).t(),
+        a.view(),
+    );
+    let explained = Triangle::lower(lower.view()).solve(algebra, free).column_squares();
+
+    let prior = |query: usize| {
+        basis.kernel.value(0.0) + (0..fixed).map(|i| a[(i, query)] * pull[(i, query)]).sum::<f64>()
+    };
+    queries.map(|query| (prior(query) - explained[query]).max(0.0)).collect()
+}

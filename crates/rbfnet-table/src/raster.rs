@@ -1,0 +1,36 @@
+//! The ESRI ASCII raster format.
+
+use std::io::{self, Write};
+
+use crate::write::push_number;
+
+/// Square cells, placed by the center of the south-western one.
+pub struct Raster {
+    pub columns: usize,
+    pub rows: usize,
+    pub west: f64,
+    pub south: f64,
+    pub cell_size: f64,
+}
+
+impl Raster {
+    /// Writes `value(steps east, steps north)` for each cell, the northern row first.
+    pub fn write(
+        &self,
+        out: &mut dyn Write,
+        value: impl Fn(usize, usize) -> f64,
+    ) -> io::Result<()> {
+        let Self { columns, rows, west, south, cell_size } = *self;
+        writeln!(out, "ncols {columns}\nnrows {rows}\nxllcenter {west}\nyllcenter {south}")?;
+        writeln!(out, "cellsize {cell_size}\nNODATA_value -9999")?;
+        for north in (0..rows).rev() {
+            let mut line = String::new();
+            for east in 0..columns {
+                push_number(&mut line, value(east, north));
+                line.push(' ');
+            }
+            writeln!(out, "{}", line.trim_end())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,160 @@
+//! Which tail and which penalty go with a kernel.
+
+use rbfnet_core::{Error, Matrix, MatrixView, Result, named_options, vector};
+use rbfnet_design::{Basis, Polynomials};
+use rbfnet_kernels::{Definiteness, Kernel};
+use rbfnet_solvers::{self as solvers, Algebra};
+
+named_options! {
+    /// The polynomial added to the basis functions. It is never penalized.
+    Tail, "tail" {
+        /// A constant, or the kernel's minimum degree if that is higher.
+        Auto = "auto",
+        /// No polynomial.
+        None = "none",
+        /// Degree 0.
+        Constant = "constant",
+        /// Degree 1.
+        Linear = "linear",
+        /// Degree 2.
+        Quadratic = "quadratic",
+        /// Degree 3.
+        Cubic = "cubic",
+    }
+}
+
+named_options! {
+    /// What the ridge multiplies.
+    Penalty, "penalty" {
+        /// `Kernel` where that is defined, and `Weights` elsewhere.
+        Auto = "auto",
+        /// `w'Kw`, with `K` the kernel matrix of the centers: the roughness of the fit. It needs one
+        /// shared epsilon, a kernel that is at least conditionally positive definite, a tail of its
+        /// minimum degree, and a network that is not normalized.
+        Kernel = "kernel",
+        /// `w'w`.
+        Weights = "weights",
+    }
+}
+
+const BY_DEGREE: [Tail; 4] = [Tail::Constant, Tail::Linear, Tail::Quadratic, Tail::Cubic];
+
+#[doc(hidden)]
+impl Tail {
+    pub fn name_of(degree: Option<usize>) -> String {
+        let named = |degree: usize| {
+            BY_DEGREE.get(degree).map_or(format!("degree {degree}"), Self::to_string)
+        };
+        degree.map_or(Self::None.to_string(), named)
+    }
+}
+
+/// The options that decide the form of the least-squares problem.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Structure {
+    pub tail: Tail,
+    pub penalty: Penalty,
+    pub normalized: bool,
+}
+
+impl Structure {
+    /// The degree of the tail, if there is one.
+    pub fn degree(&self, kernel: &dyn Kernel) -> Option<usize> {
+        match self.tail {
+            Tail::Auto => Some(kernel.definiteness().minimum_degree().unwrap_or(0)),
+            tail => BY_DEGREE.iter().position(|&named| named == tail),
+        }
+    }
+
+    pub fn has_minimum_tail(&self, kernel: &dyn Kernel) -> bool {
+        self.degree(kernel) >= kernel.definiteness().minimum_degree()
+    }
+
+    /// Whether the penalty is `w'Kw`. With a center on every site it does without the minimum tail.
+    pub fn uses_kernel_penalty(&self, basis: &Basis, on_all_sites: bool) -> Result<bool> {
+        let obstacle = if self.normalized {
+            Some("a network that is not normalized")
+        } else if basis.shared_epsilon().is_none() {
+            Some("one width for all centers")
+        } else if basis.kernel.definiteness() == Definiteness::Unknown {
+            Some("a kernel that is known to be positive definite")
+        } else if !on_all_sites && !self.has_minimum_tail(&*basis.kernel) {
+            Some("a tail of at least the kernel's minimum degree")
+        } else {
+            None
+        };
+        match (self.penalty, obstacle) {
+            (Penalty::Kernel, Some(need)) => {
+                Err(Error::invalid("penalty", format!("kernel needs {need}")))
+            }
+            (penalty, obstacle) => Ok(penalty != Penalty::Weights && obstacle.is_none()),
+        }
+    }
+
+    /// The penalty of a basis that has fewer centers than sites.
+    pub fn penalty(&self, basis: &Basis) -> Result<solvers::Penalty> {
+        if !self.uses_kernel_penalty(basis, false)? {
+            return Ok(solvers::Penalty::default());
+        }
+        // The side condition takes every term, even one that the rows could not determine.
+        let degree = basis.kernel.definiteness().minimum_degree().and(self.degree(&*basis.kernel));
+        let tail = degree.map(|degree| Polynomials::complete(basis.tail.scaling.clone(), degree));
+        let centers = basis.centers().view();
+        solvers::Penalty::kernel(
+            basis.activations(centers),
+            tail.map(|tail| tail.matrix(centers)).as_ref(),
+        )
+    }
+}
+
+/// Removes from `tail` the terms that, on these rows, lower ones already span, and returns them.
+#[doc(hidden)]
+pub fn independent_terms(
+    tail: &mut Polynomials,
+    rows: MatrixView,
+    algebra: &Algebra,
+) -> Result<Vec<Vec<usize>>> {
+    /// A term is dependent if no more than this share of it is new.
+    const DEPENDENT: f64 = 1e-11;
+    const BLOCK: usize = 1024;
+    if tail.len() <= 1 {
+        return Ok(Vec::new());
+    }
+    let mut triangle = Matrix::zeros(tail.len(), tail.len());
+    for start in (0..rows.rows()).step_by(BLOCK) {
+        algebra.monitor.check()?;
+        let block = tail.matrix(rows.row_range(start..rows.rows().min(start + BLOCK)));
+        algebra.fold_rows(&mut triangle, block.view());
+    }
+
+    let mut spanned: Vec<Vec<f64>> = Vec::new();
+    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    // Points on a line stray from it by the rounding of their coordinates, which grows with their
+    // offset. `blur` is the most of that among the features so far.
+    let mut blur = DEPENDENT;
+    for (j, term) in std::mem::take(&mut tail.terms).into_iter().enumerate() {
+        let rounding = |&f: &usize| {
+            4.0 * f64::EPSILON * (tail.scaling.offset[f] * tail.scaling.factor[f]).abs()
+        };
+        let own_blur = term.iter().map(rounding).fold(blur, f64::max);
+        let mut column = triangle.column(j);
+        let length = vector::norm(&column);
+        // Gram-Schmidt keeps its orthogonality when done twice.
+        for direction in spanned.iter().chain(&spanned) {
+            let overlap = vector::dot(direction, &column);
+            vector::add_scaled(&mut column, -overlap, direction);
+        }
+        let new = vector::norm(&column);
+        if new > own_blur * length {
+            vector::scale(&mut column, new.recip());
+            spanned.push(column);
+            kept.push(term);
+            blur = own_blur;
+        } else {
+            dropped.push(term);
+        }
+    }
+    tail.terms = kept;
+    Ok(dropped)
+}

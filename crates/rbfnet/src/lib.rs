@@ -1,0 +1,103 @@
+//! Radial basis function networks: regression, classification and interpolation.
+//!
+//! A [`Builder`] describes a network and fits it; the [`Network`] it returns predicts, reports and
+//! saves itself.
+//!
+//! ```
+//! use rbfnet::{Network, Width, centers::KMeans, kernels::Gaussian};
+//!
+//! let x: Vec<f64> = (0..200).map(|i| f64::from(i) / 20.0).collect();
+//! let y: Vec<f64> = x.iter().map(|x| x.sin()).collect();
+//!
+//! let model = Network::builder()
+//!     .kernel(Gaussian)
+//!     .centers(KMeans::new(20))
+//!     .width(Width::sigma(0.8))
+//!     .fit(&x, &y)?;
+//! println!("{}", model.report());
+//!
+//! let predicted = model.predict(&[2.5])?;
+//! assert!((predicted[(0, 0)] - 2.5_f64.sin()).abs() < 1e-3);
+//! # Ok::<(), rbfnet::Error>(())
+//! ```
+//!
+//! Five traits are open to your own types: [`Kernel`], [`CenterSelector`], [`WidthRule`],
+//! [`Solver`] and [`Backend`]. [`conformance`] checks an implementation of each.
+//!
+//! Work runs on the current rayon thread pool, and gives the same bits on any number of threads.
+//!
+//! # Features
+//!
+//! The methods `normal`, `qr` and `svd`, and the backend `faer`, are on by default. The backends
+//! `nalgebra` and `lapack` are not; `lapack` links the system's OpenBLAS. With no feature at all,
+//! models still load and predict.
+
+pub use rbfnet_centers::{CenterSelector, WidthRule};
+pub use rbfnet_core::{
+    Backend, Column, Data, Error, Matrix, MatrixView, Monitor, Progress, Result,
+};
+pub use rbfnet_kernels::Kernel;
+pub use rbfnet_model::{
+    Builder, Centers, Comparison, Dataset, Evaluation, Labels, Network, Registry, Report, Ridge,
+    Scale, Warning, Width,
+};
+pub use rbfnet_solvers::Solver;
+pub use rbfnet_tune::{Penalty, Tail};
+
+/// The built-in kernels, and what a new one needs.
+pub mod kernels {
+    pub use rbfnet_kernels::{
+        Cubic, Definiteness, Gaussian, InverseMultiquadric, InverseQuadratic, Linear, Logistic,
+        Matern12, Matern32, Matern52, Multiquadric, Parameters, Quintic, ThinPlate, Wendland,
+    };
+}
+
+/// The built-in center selectors, and what a new one needs.
+pub mod centers {
+    pub use rbfnet_centers::{
+        Context, FarthestPoint, Grid, KMeans, KMeansPerClass, RandomRows, Selection, Uniform,
+    };
+    pub use rbfnet_core::Random;
+}
+
+/// The built-in width rules, and what a new one needs.
+pub mod widths {
+    pub use rbfnet_centers::{Cluster, Lengths, Neighbors, Spacing};
+}
+
+/// The compiled solvers, and what a new one needs.
+pub mod solvers {
+    #[cfg(feature = "normal")]
+    pub use rbfnet_solvers::Normal;
+    #[cfg(feature = "qr")]
+    pub use rbfnet_solvers::Qr;
+    #[cfg(feature = "svd")]
+    pub use rbfnet_solvers::Svd;
+    pub use rbfnet_solvers::{Auto, Factorization, Form, System};
+}
+
+/// The compiled backends, and what a new one needs.
+pub mod backends {
+    pub use rbfnet_core::{EigenFactors, LuFactors, MatrixViewMut, SvdFactors};
+    #[cfg(feature = "faer")]
+    pub use rbfnet_solvers::Faer;
+    #[cfg(feature = "lapack")]
+    pub use rbfnet_solvers::Lapack;
+    #[cfg(feature = "nalgebra")]
+    pub use rbfnet_solvers::Nalgebra;
+}
+
+/// The parts of reports, evaluations and comparisons.
+pub mod results {
+    pub use rbfnet_model::{
+        ClassMetrics, RegressionMetrics, Requested, SolverReport, TargetMetrics, TrainingFit, Trial,
+    };
+}
+
+/// A check for each trait. All built-ins pass them; call them from your tests.
+pub mod conformance {
+    pub use rbfnet_centers::conformance::{center_selector, width_rule};
+    pub use rbfnet_core::Violation;
+    pub use rbfnet_kernels::conformance::kernel;
+    pub use rbfnet_solvers::conformance::{backend, solver};
+}
