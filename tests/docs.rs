@@ -1,0 +1,9 @@
+//! Runs the Rust examples of the README and the manual.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/extending.md")]
+struct Extending;

@@ -1,0 +1,96 @@
+//! Data and assertions that the tests share.
+
+use proptest::test_runner::{Config, RngSeed};
+use rbfnet::centers::Random;
+use rbfnet::{Builder, Centers, Matrix, Network, Registry};
+use rbfnet_table::Table;
+
+pub const KERNELS: [&str; 13] = [
+    "gaussian",
+    "linear",
+    "thin-plate",
+    "logistic",
+    "cubic",
+    "quintic",
+    "multiquadric",
+    "inverse-multiquadric",
+    "inverse-quadratic",
+    "matern12",
+    "matern32",
+    "matern52",
+    "wendland",
+];
+
+pub fn seeded() -> Config {
+    Config {
+        cases: 12,
+        rng_seed: RngSeed::Fixed(11),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
+/// Sets an option by the command's words.
+pub fn with(builder: Builder, option: &str, value: &str) -> Builder {
+    Registry::default().configure(builder, option, value).unwrap()
+}
+
+pub fn kernel(name: &str) -> Builder {
+    with(Network::builder(), "kernel", name)
+}
+
+pub fn interpolant(name: &str) -> Builder {
+    kernel(name).centers(Centers::all()).ridge(0.0)
+}
+
+pub fn backends() -> &'static [&'static str] {
+    if cfg!(feature = "all-backends") { &["faer", "nalgebra", "lapack"] } else { &["faer"] }
+}
+
+/// `builder` with each of these methods on each backend.
+pub fn with_each(builder: &Builder, methods: &[&str]) -> Vec<Builder> {
+    let on = |method| {
+        backends()
+            .iter()
+            .map(move |backend| with(with(builder.clone(), "solver", method), "backend", backend))
+    };
+    methods.iter().copied().flat_map(on).collect()
+}
+
+/// Points drawn evenly from the unit cube.
+pub fn cube(rows: usize, columns: usize, seed: u64) -> Matrix {
+    let mut random = Random::new(seed);
+    Matrix::from_fn(rows, columns, |_, _| random.uniform())
+}
+
+/// A smooth function of the first two columns, with this much noise.
+pub fn waves(x: &Matrix, noise: f64) -> Vec<f64> {
+    let mut random = Random::new(x.rows() as u64);
+    x.iter_rows()
+        .map(|row| (3.0 * row[0]).sin() * (2.0 * row[1]).cos() + noise * random.normal())
+        .collect()
+}
+
+pub fn sine() -> (Vec<f64>, Vec<f64>) {
+    let table = Table::read(&include_bytes!("../../crates/rbfnet-cli/data/sine.csv")[..]).unwrap();
+    (table.numbers(0).unwrap(), table.numbers(1).unwrap())
+}
+
+pub fn codes(model: &Network) -> Vec<&str> {
+    model.report().warnings.iter().map(|warning| warning.code()).collect()
+}
+
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
+#[track_caller]
+pub fn assert_close(got: &[f64], expected: &[f64], tolerance: f64) {
+    assert_eq!(got.len(), expected.len());
+    for (place, (got, expected)) in got.iter().zip(expected).enumerate() {
+        assert!(
+            (got - expected).abs() <= tolerance,
+            "at {place}: {got} is not within {tolerance:e} of {expected}"
+        );
+    }
+}

@@ -1,0 +1,10 @@
+//! The library as a user meets it.
+
+mod bad_input;
+mod fixtures;
+mod hard_cases;
+mod interpolation;
+mod least_squares;
+mod model_file;
+mod reference_data;
+mod uncertainty;
