@@ -7,4 +7,5 @@ mod interpolation;
 mod least_squares;
 mod model_file;
 mod reference_data;
+mod tuning;
 mod uncertainty;

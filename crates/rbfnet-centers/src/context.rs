@@ -128,6 +128,19 @@ impl Context {
         Self::new(sites, classes, scaling, profile, seed, Monitor::default())
     }
 
+    pub fn sites(&self) -> &Sites {
+        &self.sites
+    }
+
+    /// The same rows under another scaling.
+    pub fn rescaled(&self, scaling: &Scaling) -> Self {
+        Self {
+            scaled: scaling.apply(self.sites.points.view()),
+            scaling: scaling.clone(),
+            ..self.clone()
+        }
+    }
+
     pub fn radius(&self) -> f64 {
         self.scaling.radius(&self.profile)
     }

@@ -64,18 +64,21 @@ pub struct Rows {
     pub features: Vec<Column>,
     pub targets: Vec<Column>,
     pub weights: Option<Vec<f64>>,
+    /// What keeps related rows together in cross-validation.
+    pub groups: Option<Column>,
 }
 
 impl ColumnOptions {
     /// `as_classes` is whether another option has already implied classification.
-    pub fn select(&self, table: &Table, as_classes: bool) -> Result<Rows> {
+    pub fn select(&self, table: &Table, as_classes: bool, group: Option<&str>) -> Result<Rows> {
         let (ignored, categorical) =
             (find_all(table, &self.ignore)?, find_all(table, &self.categorical)?);
+        let group = group.map(|name| table.find(name)).transpose()?;
         let weights = self.weights.as_deref().map(|name| table.find(name)).transpose()?;
         let (mut targets, mut features) =
             (find_all(table, &self.target)?, find_all(table, &self.features)?);
-        let available =
-            (0..table.names().len()).filter(|j| !ignored.contains(j) && weights != Some(*j));
+        let available = (0..table.names().len())
+            .filter(|j| !ignored.contains(j) && ![weights, group].contains(&Some(*j)));
         if targets.is_empty() {
             targets.extend(available.clone().next_back());
         }
@@ -108,6 +111,7 @@ impl ColumnOptions {
         let rows = Rows {
             features: features.iter().map(|&j| column(j, is_text(j))).collect::<Result<_, _>>()?,
             targets: targets.iter().map(|&j| column(j, classify)).collect::<Result<_, _>>()?,
+            groups: group.map(|j| column(j, true)).transpose()?,
             weights: weights.map(|j| sample_weights(table, j)).transpose()?,
         };
         if self.task == Task::Auto {
@@ -158,6 +162,7 @@ impl Rows {
             |name: &String| table.column(table.named(name)?, name, model.classes().is_some());
         Ok(Self {
             features: model_features(model, table)?,
+            groups: None,
             targets: model.report().targets.iter().map(target).collect::<Result<_, _>>()?,
             weights: weights.map(|name| sample_weights(table, table.find(name)?)).transpose()?,
         })

@@ -6,6 +6,7 @@ mod grid;
 mod input;
 mod model_options;
 mod output;
+mod progress;
 mod render;
 
 use std::io::ErrorKind;

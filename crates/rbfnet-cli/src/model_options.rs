@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail};
 use clap::Args;
 use rbfnet::{
-    Builder, Centers, Labels, Matrix, Network, Penalty, Registry, Ridge, Scale, Tail, Width,
+    Builder, Centers, ClassWeight, Labels, Matrix, Network, Penalty, Registry, Ridge, Scale, Tail,
+    Width,
 };
 use rbfnet_core::Values;
 use rbfnet_table::Table;
@@ -24,7 +25,7 @@ pub struct ModelOptions {
     #[arg(long, default_value = "auto")]
     centers: String,
 
-    /// How to choose the width: spacing, cluster, neighbors:P, ... [default: auto]
+    /// How to choose the width: spacing, cv, learn-features, ... [default: auto]
     #[arg(long, group = "widths")]
     width: Option<String>,
 
@@ -74,6 +75,10 @@ pub struct ModelOptions {
     #[arg(long)]
     labels: Option<Labels>,
 
+    /// none, or balanced: every class counts alike
+    #[arg(long, default_value = "none")]
+    class_weight: ClassWeight,
+
     /// Keep what `predict --std` needs
     #[arg(long)]
     uncertainty: bool,
@@ -92,7 +97,11 @@ pub struct ModelOptions {
 
     /// The seed of every random choice
     #[arg(long, default_value_t = 0)]
-    seed: u64,
+    pub seed: u64,
+
+    /// About how many seconds `--centers auto` may spend on adding centers [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    budget: Option<f64>,
 
     /// The memory that the fit's matrices may take, in GiB [default: 4]
     #[arg(long, value_name = "GIB")]
@@ -107,10 +116,15 @@ impl ModelOptions {
     pub fn prepare(
         &self,
         registry: &Registry,
+        group: Option<&str>,
         table: impl FnOnce() -> Result<Table>,
     ) -> Result<(Builder, Rows)> {
         let mut builder = self.builder(registry).map_err(usage)?;
-        let rows = self.columns.select(&table()?, self.labels.is_some())?;
+        let rows = self.columns.select(
+            &table()?,
+            self.labels.is_some() || self.class_weight != ClassWeight::None,
+            group,
+        )?;
         if let Some(path) = self.centers_file() {
             let centers = centers_in(&read_table(path)?, &rows)
                 .with_context(|| format!("cannot take centers from {path:?}"))?;
@@ -132,7 +146,10 @@ impl ModelOptions {
             .labels(self.labels.unwrap_or_default())
             .uncertainty(self.uncertainty)
             .refine(self.refine)
+            .class_weight(self.class_weight)
+            .monitor(crate::progress::monitor())
             .seed(self.seed);
+        builder = self.budget.into_iter().fold(builder, Builder::budget);
         let named = [
             ("kernel", Some(&self.kernel)),
             ("centers", self.centers_file().is_none().then_some(&self.centers)),

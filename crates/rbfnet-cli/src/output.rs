@@ -12,6 +12,7 @@ use crate::usage;
 
 /// Writes one message to standard error.
 pub fn tell(kind: &str, message: impl Display) {
+    crate::progress::clear();
     // A closed standard error is no reason to stop.
     let _ = writeln!(io::stderr(), "{kind}: {}", printable(&message.to_string()));
 }
@@ -22,6 +23,7 @@ pub fn warn(warnings: &[Warning]) {
 
 /// Writes a result to standard output.
 pub fn print(text: impl Display) -> Result<()> {
+    crate::progress::clear();
     Ok(writeln!(io::stdout(), "{text}")?)
 }
 

@@ -209,7 +209,8 @@ impl Matrix {
 
     /// This matrix with `below` under it.
     pub fn stacked(mut self, below: &Self) -> Self {
-        assert_eq!(self.columns, below.columns);
+        assert!(self.rows == 0 || self.columns == below.columns);
+        self.columns = below.columns;
         self.data.extend_from_slice(&below.data);
         self.rows += below.rows;
         self

@@ -80,6 +80,11 @@ impl Sites {
         }
     }
 
+    /// The first `count` sites, or all if there are no more.
+    pub fn first(&self, count: usize) -> Self {
+        self.select(&Vec::from_iter(0..count.min(self.len())))
+    }
+
     /// The class of each site: of those of its rows, the one with the most weight.
     pub fn classes(&self, row_classes: &[usize], weights: Option<&[f64]>) -> Vec<usize> {
         let heaviest = |rows: &Vec<usize>| {

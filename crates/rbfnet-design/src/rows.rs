@@ -1,6 +1,6 @@
 //! The rows of a least-squares problem, made on demand.
 
-use rbfnet_core::{MatrixView, MatrixViewMut, Result, RowSource, vector};
+use rbfnet_core::{MatrixView, MatrixViewMut, Result, RowSource, Sites, vector};
 
 use crate::Basis;
 
@@ -13,6 +13,13 @@ pub struct DesignRows<'a> {
     /// What is taken off each target.
     pub offsets: &'a [f64],
     pub weights: Option<&'a [f64]>,
+}
+
+impl<'a> DesignRows<'a> {
+    pub fn of_sites(basis: &'a Basis, sites: &'a Sites, offsets: &'a [f64]) -> Self {
+        let (features, targets) = (sites.points.view(), sites.targets.view());
+        Self { basis, features, targets, offsets, weights: Some(&sites.weights) }
+    }
 }
 
 impl RowSource for DesignRows<'_> {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use rbfnet_core::{Backend, Column, Data, Error, Monitor, Result};
 use rbfnet_kernels::{Gaussian, Kernel, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, Solver, default_backend};
-use rbfnet_tune::{Penalty, Structure, Tail};
+use rbfnet_tune::{Centers, Choices, Penalty, Ridge, Scale, Tail, Width};
 
-use crate::{Centers, Dataset, Labels, Network, Ridge, Scale, Width};
+use crate::{ClassWeight, Dataset, Labels, Network};
 
 /// Describes a network, and fits it. [`Network::builder`] makes one.
 ///
@@ -16,67 +16,83 @@ use crate::{Centers, Dataset, Labels, Network, Ridge, Scale, Width};
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Builder {
-    pub(crate) kernel: Option<Arc<dyn Kernel>>,
-    pub(crate) centers: Centers,
-    pub(crate) width: Width,
-    pub(crate) scale: Scale,
-    pub(crate) structure: Structure,
-    pub(crate) ridge: Option<Ridge>,
+    pub(crate) choices: Choices,
+    pub(crate) class_weight: ClassWeight,
     pub(crate) labels: Labels,
     pub(crate) solver: Option<Arc<dyn Solver>>,
     pub(crate) backend: Option<Arc<dyn Backend>>,
     pub(crate) refine: bool,
     pub(crate) uncertainty: bool,
-    pub(crate) seed: u64,
+
     memory: Option<u64>,
     monitor: Monitor,
 }
 
 impl Builder {
     /// The radial basis function. Once a width is set, the default is the Gaussian.
-    pub fn kernel(self, kernel: impl Kernel + 'static) -> Self {
-        Self { kernel: Some(Arc::new(kernel)), ..self }
+    pub fn kernel(mut self, kernel: impl Kernel + 'static) -> Self {
+        self.choices.kernel = Some(Arc::new(kernel));
+        self
     }
 
     /// Where the centers go: a selector such as `KMeans::new(40)`, or see [`Centers`].
-    pub fn centers(self, centers: impl Into<Centers>) -> Self {
-        Self { centers: centers.into(), ..self }
+    pub fn centers(mut self, centers: impl Into<Centers>) -> Self {
+        self.choices.centers = centers.into();
+        self
     }
 
     /// How wide the basis functions are: a rule such as `Spacing`, or see [`Width`].
-    pub fn width(self, width: impl Into<Width>) -> Self {
-        Self { width: width.into(), ..self }
+    pub fn width(mut self, width: impl Into<Width>) -> Self {
+        self.choices.width = width.into();
+        self
     }
 
     /// How the features are scaled before distances are measured.
-    pub fn scale(self, scale: Scale) -> Self {
-        Self { scale, ..self }
+    pub fn scale(mut self, scale: Scale) -> Self {
+        self.choices.scale = scale;
+        self
     }
 
     /// The polynomial added to the basis functions.
-    pub fn tail(self, tail: Tail) -> Self {
-        Self { structure: Structure { tail, ..self.structure }, ..self }
+    pub fn tail(mut self, tail: Tail) -> Self {
+        self.choices.structure.tail = tail;
+        self
     }
 
     /// The factor on the penalty: a number, or [`Ridge::Auto`], which is the default.
-    pub fn ridge(self, ridge: impl Into<Ridge>) -> Self {
-        Self { ridge: Some(ridge.into()), ..self }
+    pub fn ridge(mut self, ridge: impl Into<Ridge>) -> Self {
+        self.choices.ridge = Some(ridge.into());
+        self
     }
 
     /// What the ridge multiplies.
-    pub fn penalty(self, penalty: Penalty) -> Self {
-        Self { structure: Structure { penalty, ..self.structure }, ..self }
+    pub fn penalty(mut self, penalty: Penalty) -> Self {
+        self.choices.structure.penalty = penalty;
+        self
     }
 
     /// Whether the activations of a row are divided by their sum. They then span a constant, so the
     /// tail leaves that out. The kernel must never be negative.
-    pub fn normalized(self, normalized: bool) -> Self {
-        Self { structure: Structure { normalized, ..self.structure }, ..self }
+    pub fn normalized(mut self, normalized: bool) -> Self {
+        self.choices.structure.normalized = normalized;
+        self
     }
 
     /// How classes become numbers to fit.
     pub fn labels(self, labels: Labels) -> Self {
         Self { labels, ..self }
+    }
+
+    /// How much each class counts.
+    pub fn class_weight(self, class_weight: ClassWeight) -> Self {
+        Self { class_weight, ..self }
+    }
+
+    /// About how long, in seconds on two cores, a fit that chooses its centers may spend on adding
+    /// more; 60 by default. It is counted in arithmetic, not by a clock, so fits stay repeatable.
+    pub fn budget(mut self, seconds: f64) -> Self {
+        self.choices.budget = Some(seconds);
+        self
     }
 
     /// The least-squares method. One that is named is used, or the fit fails with the cause.
@@ -101,8 +117,9 @@ impl Builder {
     }
 
     /// The seed of every random choice; 0 by default.
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
+    pub fn seed(mut self, seed: u64) -> Self {
+        self.choices.seed = seed;
+        self
     }
 
     /// The bytes that the fit's matrices may take; 4 GiB by default. A fit that would need more is
@@ -142,11 +159,11 @@ impl Builder {
 
     /// Fails on options that cannot work with any data. Every fit starts with this.
     pub fn check(&self) -> Result<()> {
-        let kernel = self.kernel.as_deref().unwrap_or(&Gaussian);
-        self.width.check(
+        let kernel = self.choices.kernel.as_deref().unwrap_or(&Gaussian);
+        self.choices.width.check(
             [0.5, 1.0, 2.0].iter().all(|&s| (kernel.value(s) - Gaussian.value(s)).abs() < 1e-12),
         )?;
-        if let Some(Ridge::Fixed(ridge)) = self.ridge
+        if let Some(Ridge::Fixed(ridge)) = self.choices.ridge
             && !(ridge >= 0.0 && ridge.is_finite())
         {
             return Err(Error::invalid(
@@ -154,7 +171,10 @@ impl Builder {
                 format!("it must be finite and not negative, not {ridge}"),
             ));
         }
-        if self.structure.normalized && can_be_negative(kernel) {
+        if self.choices.budget.is_some_and(|seconds| seconds.is_nan() || seconds < 0.0) {
+            return Err(Error::invalid("budget", "it must be zero or more seconds"));
+        }
+        if self.choices.structure.normalized && can_be_negative(kernel) {
             let reason = format!(
                 "{} can be negative, so a network of it cannot be normalized",
                 kernel.name()

@@ -6,11 +6,11 @@ use std::time::Instant;
 use rbfnet_centers::{KMeans, Spacing};
 use rbfnet_core::{Backend, Error, Matrix, Result, vector};
 use rbfnet_solvers::{Algebra, Form, Layout, LeastSquares, Penalty, Solver, TextbookInverse};
+use rbfnet_tune::{Ridge, SUMMARY_COPIES};
 use serde::Serialize;
 
 use crate::fit::{Problem, Solved, Training, plan};
-use crate::options::{CenterChoice, WidthChoice};
-use crate::{Builder, Dataset, Registry, Ridge};
+use crate::{Builder, Dataset, Registry};
 
 /// Unless told otherwise, a comparison has a center for every four rows, and at most this many.
 const DEFAULT_CENTERS: usize = 40;
@@ -101,17 +101,17 @@ impl Builder {
 
     fn with_plain_defaults(&self, training: &Training, sweep: bool) -> Result<Self> {
         let mut builder = self.clone();
-        let scale_free = self.kernel.as_ref().is_some_and(|kernel| kernel.is_scale_free());
+        let scale_free = self.choices.kernel.as_ref().is_some_and(|kernel| kernel.is_scale_free());
         if sweep && scale_free {
             return Err(Error::invalid("comparison", "this kernel has no width to sweep"));
         }
-        builder.ridge.get_or_insert(Ridge::Fixed(0.0));
-        if let CenterChoice::Auto = self.centers.0 {
-            builder.centers =
+        builder.choices.ridge.get_or_insert(Ridge::Fixed(0.0));
+        if self.choices.centers.is_auto() {
+            builder.choices.centers =
                 KMeans::new((training.features().rows() / 4).clamp(1, DEFAULT_CENTERS)).into();
         }
-        if sweep || (matches!(self.width.0, WidthChoice::Auto) && !scale_free) {
-            builder.width = Spacing.into();
+        if sweep || (self.choices.width.is_auto() && !scale_free) {
+            builder.choices.width = Spacing.into();
         }
         Ok(builder)
     }
@@ -128,7 +128,7 @@ impl Builder {
             let widening = 2_f64.powf(f64::from(step) / 2.0);
             plan.basis = base
                 .with_epsilon(base.epsilon().iter().map(|epsilon| epsilon / widening).collect())?;
-            let problem = Problem::new(&plan, training, self.structure, false)?;
+            let problem = Problem::new(&plan, training, self.choices.structure, false)?;
             let scales = vec![1.0; base.columns()];
             let solve = |solver: &dyn Solver, refine, algebra: &Algebra| {
                 problem.solve(solver, refine, algebra)
@@ -139,11 +139,11 @@ impl Builder {
     }
 
     fn compare_linear(&self, training: &Training, field: &Field) -> Result<Vec<Trial>> {
-        let Ridge::Fixed(ridge) = self.ridge.unwrap_or(Ridge::Fixed(0.0)) else {
+        let Ridge::Fixed(ridge) = self.choices.ridge.unwrap_or(Ridge::Fixed(0.0)) else {
             return Err(Error::invalid("ridge", "a linear comparison takes a number"));
         };
         let columns = training.features().columns();
-        field.algebra.reserve("a linear comparison", crate::fit::SUMMARY_COPIES, columns)?;
+        field.algebra.reserve("a linear comparison", SUMMARY_COPIES, columns)?;
         let mut rows = training.features().to_matrix().beside(&training.targets().to_matrix());
         rows.scale_rows(&Vec::from_iter(
             training.weights().into_iter().flatten().map(|weight| weight.sqrt()),

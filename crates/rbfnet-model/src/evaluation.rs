@@ -3,12 +3,14 @@
 use std::fmt::{self, Display};
 
 use rbfnet_core::text::short;
-use rbfnet_core::{Error, MatrixView, Profile, Result, vector};
+use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, vector};
 use serde::Serialize;
 
 use crate::dataset::{Targets, classes_of};
 use crate::schema::{self, Feature};
 use crate::{Dataset, Network};
+
+const LEAST_CHANCE: f64 = 1e-15;
 
 /// A model's errors on some rows. Sample weights count as that many rows.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -65,6 +67,8 @@ pub struct ClassMetrics {
     pub confusion: Vec<Vec<f64>>,
     /// For each class that has rows, the share of them labelled right.
     pub recall: Vec<Option<f64>>,
+    /// The mean of minus the logarithm of the actual class's probability, taken as at least 1e-15.
+    pub log_loss: f64,
 }
 
 impl Network {
@@ -72,6 +76,17 @@ impl Network {
     pub fn evaluate(&self, dataset: &Dataset) -> Result<Evaluation> {
         dataset.checked_rows()?;
         let scores = self.predict(dataset.features)?;
+        let chances = self.classes.as_ref().map(|classes| classes.probabilities(&scores));
+        self.judge(dataset, &scores, &chances.unwrap_or_default())
+    }
+
+    /// Measures the errors of these `scores` and, for classes, `chances` of the rows of `dataset`.
+    pub(crate) fn judge(
+        &self,
+        dataset: &Dataset,
+        scores: &Matrix,
+        chances: &Matrix,
+    ) -> Result<Evaluation> {
         match (dataset.targets, &self.classes) {
             (Targets::Numbers(targets), None) => {
                 let named = |name: &String| Feature { name: name.clone(), categories: None };
@@ -99,7 +114,7 @@ impl Network {
                 let predicted: Vec<usize> =
                     scores.iter_rows().map(|row| classes.decode(row)).collect();
                 Ok(Evaluation::Classification(ClassMetrics::new(
-                    names, &actual, &predicted, dataset,
+                    names, &actual, &predicted, chances, dataset,
                 )))
             }
             _ => {
@@ -157,6 +172,7 @@ impl ClassMetrics {
         classes: Vec<String>,
         actual: &[usize],
         predicted: &[usize],
+        chances: &Matrix,
         dataset: &Dataset,
     ) -> Self {
         let mut confusion = vec![vec![0.0; classes.len()]; classes.len()];
@@ -165,7 +181,13 @@ impl ClassMetrics {
         }
         let totals: Vec<f64> = confusion.iter().map(|row| row.iter().sum()).collect();
         let right: Vec<f64> = (0..classes.len()).map(|class| confusion[class][class]).collect();
+        let chance = |row: usize| {
+            chances.row(row).get(actual[row]).map_or(LEAST_CHANCE, |p| p.max(LEAST_CHANCE))
+        };
+        let surprise: f64 =
+            (0..actual.len()).map(|row| dataset.weight(row) * chance(row).recip().ln()).sum();
         Self {
+            log_loss: surprise / totals.iter().sum::<f64>(),
             rows: weighted_rows(dataset, actual.len()),
             accuracy: right.iter().sum::<f64>() / totals.iter().sum::<f64>(),
             recall: right
@@ -185,7 +207,12 @@ impl Display for Evaluation {
             Self::Regression(RegressionMetrics { rmse, mae, r2, .. }) => {
                 write!(f, "RMSE {}, MAE {}, R² {}", short(*rmse), short(*mae), short(*r2))
             }
-            Self::Classification(metrics) => write!(f, "accuracy {:.2}%", 100.0 * metrics.accuracy),
+            Self::Classification(metrics) => write!(
+                f,
+                "accuracy {:.2}%, log loss {}",
+                100.0 * metrics.accuracy,
+                short(metrics.log_loss)
+            ),
         }
     }
 }
@@ -212,7 +239,9 @@ mod tests {
     fn confusion_rows_are_the_actual_classes() {
         let dataset = Dataset::regression(&[0.0; 4], &[0.0; 4]);
         let classes = ["a", "b", "c"].map(String::from).into();
-        let metrics = ClassMetrics::new(classes, &[0, 0, 1, 1], &[0, 1, 1, 1], &dataset);
+        let chances = Matrix::from_fn(4, 2, |_, _| 0.5);
+        let metrics = ClassMetrics::new(classes, &[0, 0, 1, 1], &[0, 1, 1, 1], &chances, &dataset);
+        assert!((metrics.log_loss - 2_f64.ln()).abs() < 1e-15);
         assert_eq!(metrics.confusion[0], [1.0, 1.0, 0.0]);
         assert_eq!((metrics.accuracy, metrics.recall), (0.75, vec![Some(0.5), Some(1.0), None]));
     }

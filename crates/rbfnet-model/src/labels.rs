@@ -16,6 +16,16 @@ named_options! {
     }
 }
 
+named_options! {
+    /// How much each class counts in a fit.
+    ClassWeight, "class weight" {
+        /// As much as its rows do.
+        None = "none",
+        /// All alike: the sample weights are rescaled so that each class has the same total.
+        Balanced = "balanced",
+    }
+}
+
 impl Labels {
     /// The number of outputs for this many classes.
     pub(crate) fn outputs(self, classes: usize) -> Result<usize> {

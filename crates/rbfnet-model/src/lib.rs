@@ -5,13 +5,14 @@
 mod builder;
 mod compare;
 mod coverage;
+mod cross_validation;
 mod dataset;
 mod evaluation;
 mod file;
 mod fit;
 mod labels;
 mod network;
-mod options;
+
 mod registry;
 mod report;
 mod schema;
@@ -20,13 +21,14 @@ mod warning;
 
 pub use builder::Builder;
 pub use compare::{Comparison, Trial};
+pub use cross_validation::{CrossValidation, Folds};
 pub use dataset::Dataset;
 pub use evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
 #[doc(hidden)]
 pub use file::write_atomically;
-pub use labels::Labels;
+pub use labels::{ClassWeight, Labels};
 pub use network::Network;
-pub use options::{Centers, Ridge, Scale, Width};
+
 pub use registry::Registry;
 pub use report::{Report, Requested, SolverReport, TrainingFit};
 pub use warning::Warning;

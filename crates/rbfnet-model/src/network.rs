@@ -31,9 +31,15 @@ pub struct Network {
 pub(crate) struct Classes {
     pub names: Vec<String>,
     pub labels: Labels,
+    /// The factor on the scores under the softmax.
+    pub sharpness: f64,
 }
 
 impl Classes {
+    pub fn probabilities(&self, scores: &Matrix) -> Matrix {
+        rbfnet_tune::probabilities(scores, self.names.len(), self.sharpness)
+    }
+
     pub fn decode(&self, scores: &[f64]) -> usize {
         self.labels.decode(scores, self.names.len())
     }
@@ -58,6 +64,12 @@ impl Network {
             .iter_rows()
             .map(|scores| &*classes.names[classes.decode(scores)])
             .collect())
+    }
+
+    /// The probability of each of the [`classes`](Self::classes), calibrated on held-out scores. The
+    /// most probable is the one that [`classify`](Self::classify) gives.
+    pub fn probabilities<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        finite(self.classifier()?.probabilities(&self.predict(rows)?))
     }
 
     /// The derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each
@@ -174,7 +186,7 @@ impl Network {
         })
     }
 
-    fn encode<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Encoded<'a>> {
+    pub(crate) fn encode<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Encoded<'a>> {
         schema::encode(&self.features, rows.into(), "features")
     }
 }

@@ -10,8 +10,9 @@ use rbfnet_kernels::{Kernel, KernelRegistry, Parameters};
 use rbfnet_solvers::{
     Auto, BACKEND_FEATURES, METHOD_FEATURES, Solver, compiled_backends, compiled_methods,
 };
+use rbfnet_tune::{Centers, Silhouette, Width};
 
-use crate::{Builder, Centers, Width};
+use crate::Builder;
 
 type Factory<T> = Arc<dyn Fn(Option<&str>) -> Result<T> + Send + Sync>;
 
@@ -83,13 +84,13 @@ impl Registry {
         let (name, argument) =
             value.split_once(':').map_or((value, None), |(name, rest)| (name, Some(rest)));
         match option {
-            "kernel" if value == "auto" => builder.kernel = None,
-            "kernel" => builder.kernel = Some(self.kernels.parse(value)?),
+            "kernel" if value == "auto" => builder.choices.kernel = None,
+            "kernel" => builder.choices.kernel = Some(self.kernels.parse(value)?),
             "centers" if value.starts_with(|c: char| c.is_ascii_digit()) => {
-                builder.centers = KMeans::new(count(Some(value))?).into();
+                builder.choices.centers = KMeans::new(count(Some(value))?).into();
             }
-            "centers" => builder.centers = self.centers.get(name)?(argument)?,
-            "width" => builder.width = self.widths.get(name)?(argument)?,
+            "centers" => builder.choices.centers = self.centers.get(name)?(argument)?,
+            "width" => builder.choices.width = self.widths.get(name)?(argument)?,
             "solver" => {
                 builder.solver = Some(compiled(&self.solvers, value, option, METHOD_FEATURES)?)
             }
@@ -142,6 +143,11 @@ impl Default for Registry {
             "K rows, each the farthest from those before",
             counted(FarthestPoint::new),
         )
+        .centers("silhouette", "k-means, with the K that clusters best", bare(Silhouette::default))
+        .centers("cv", "k-means, with the K that predicts best", bare(Centers::cv))
+        .centers("forward[:K]", "rows added one by one while they pay, or up to K", |argument| {
+            argument.map(|_| count(argument)).transpose().map(Centers::forward)
+        })
         .centers("at:X,Y/X,Y", "these points, in the data's units", points)
         .width("auto", "chosen by the fit", bare(Width::auto))
         .width(
@@ -158,6 +164,18 @@ impl Default for Registry {
             "neighbors:P",
             "a sigma for each center: the RMS distance to P others",
             counted(Neighbors::new),
+        )
+        .width("cv", "the one width that predicts best", bare(Width::cv))
+        .width("learn", "one width, learnt in turn with the weights", bare(Width::learn))
+        .width(
+            "learn-centers",
+            "a width for each center, learnt likewise",
+            bare(Width::learn_centers),
+        )
+        .width(
+            "learn-features",
+            "a scale for each feature, learnt by likelihood",
+            bare(Width::learn_features),
         )
         .solver("the fastest method that is accurate enough", Auto::default());
         for (method, summary) in compiled_methods() {

@@ -25,8 +25,10 @@ pub struct Report {
     pub centers: usize,
     /// The least and the greatest epsilon of a center, in the units that `scale` leaves.
     pub epsilon_range: [f64; 2],
-    /// `none`, `standard` or `learned`.
+    /// `none`, `standard`, `range` or `learned`.
     pub scale: String,
+    /// With learnt scales, how much each of the `features` matters, up to 1.
+    pub relevance: Option<Vec<f64>>,
     /// The tail's degree, by name.
     pub tail: String,
     /// The factor on the penalty.
@@ -57,6 +59,7 @@ pub struct Requested {
     pub tail: String,
     pub ridge: String,
     pub penalty: String,
+    pub class_weight: String,
     pub seed: u64,
 }
 
@@ -105,6 +108,7 @@ impl Report {
         let units = match &*self.scale {
             "none" => "the data's units",
             "standard" => "standardized units",
+            "range" => "half ranges",
             _ => "learned units",
         };
         let normalized = if self.normalized { ", normalized" } else { "" };
@@ -128,6 +132,17 @@ impl Report {
             ("ridge", beside(short(self.ridge), &given.ridge) + &penalty),
             ("solver", self.solver.to_string()),
         ];
+        if let Some(relevance) = &self.relevance {
+            let mut ranked: Vec<_> = self.features.iter().zip(relevance).collect();
+            ranked.sort_by(|a, b| b.1.total_cmp(a.1));
+            lines.insert(
+                2,
+                (
+                    "relevance",
+                    some_of(ranked.iter().map(|(name, share)| format!("{name} {share:.2}"))),
+                ),
+            );
+        }
         lines.extend(self.solver.passed_over.iter().map(|reason| ("", format!("not {reason}"))));
         lines.into_iter().map(|(label, line)| (label, text::printable(&line))).collect()
     }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rbfnet_core::{Error, Matrix, Result, RowSource, reduce_ranges, vector};
 
+use crate::dense::{RANK_CUTOFF, Triangle};
 use crate::extended::{self, Columns, Double};
 use crate::solver::first_success;
 use crate::summary::{BLOCK_ROWS, for_each_block};
@@ -80,6 +81,18 @@ impl LeastSquares {
         Ok(LeastSquaresSolution { weights, diagnostics, summary, factorization, unscale })
     }
 
+    /// Weights that are good enough to rank candidates, from a Gram summary and whatever the
+    /// condition: directions that rounding has swamped are damped.
+    pub fn solve_damped(&self, summary: &Summary) -> Result<Matrix> {
+        let System { mut matrix, right, scales, .. } = self.system(summary)?;
+        let damping = RANK_CUTOFF * Penalty::norm(&matrix);
+        matrix.add_to_diagonal(|_| damping);
+        let lower = self.algebra.cholesky(matrix)?;
+        let lower = Triangle::lower(lower.view());
+        let scaled = lower.t().solve(&self.algebra, lower.solve(&self.algebra, right));
+        Ok(self.to_weights(scaled, &Vec::from_iter(scales.iter().map(|scale| scale.recip()))))
+    }
+
     /// Applies the side condition, adds the penalty, and scales the columns.
     fn system(&self, summary: &Summary) -> Result<System> {
         let fixed = self.penalty.fixed();
@@ -115,7 +128,7 @@ impl LeastSquares {
             matrix,
             right,
             scales,
-            kind: Kind::LeastSquares,
+            kind: if self.ridge > 0.0 { Kind::Penalized } else { Kind::LeastSquares },
             algebra: self.algebra.clone(),
         })
     }

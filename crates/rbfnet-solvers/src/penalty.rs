@@ -24,7 +24,7 @@ pub struct Penalty {
 impl Penalty {
     /// `w'Kw`, with `w` held orthogonal to the columns of `tail` if that is given.
     pub fn kernel(mut matrix: Matrix, tail: Option<&Matrix>) -> Result<Self> {
-        let jitter = Self::jitter(&matrix);
+        let jitter = JITTER * Self::norm(&matrix);
         matrix.add_to_diagonal(|_| jitter);
         let side_condition = tail.map(factorize_tail).transpose()?;
         if let Some(condition) = &side_condition {
@@ -35,10 +35,10 @@ impl Penalty {
         Ok(Self { matrix: Some(matrix), side_condition })
     }
 
-    /// What to add to the diagonal of a kernel matrix to outweigh its rounding errors.
-    pub fn jitter(matrix: &Matrix) -> f64 {
+    /// A positive bound on the eigenvalues of a symmetric matrix.
+    pub fn norm(matrix: &Matrix) -> f64 {
         let row_sums = matrix.iter_rows().map(|row| row.iter().map(|entry| entry.abs()).sum());
-        JITTER * row_sums.fold(f64::MIN_POSITIVE.sqrt(), f64::max)
+        row_sums.fold(f64::MIN_POSITIVE.sqrt(), f64::max)
     }
 
     /// The number of directions that the side condition fixes.
@@ -62,6 +62,14 @@ impl Penalty {
                 .unrotate_columns(&Matrix::zeros(self.fixed(), free.columns()).stacked(&free)),
             None => free,
         }
+    }
+
+    /// As [`expand`](Self::expand), for vectors that are rows.
+    pub fn expand_rows(&self, free: Matrix) -> Matrix {
+        let Some(condition) = &self.side_condition else { return free };
+        let mut rows = Matrix::zeros(free.rows(), self.fixed()).beside(&free);
+        condition.unrotate_rows(&mut rows);
+        rows
     }
 
     /// A summary in the free coordinates.
@@ -118,7 +126,7 @@ impl Penalty {
     }
 
     /// The penalty's matrix in the free coordinates, unless it is the identity.
-    pub(crate) fn matrix(&self) -> Option<&Matrix> {
+    pub fn matrix(&self) -> Option<&Matrix> {
         self.matrix.as_ref()
     }
 }

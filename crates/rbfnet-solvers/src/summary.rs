@@ -108,12 +108,8 @@ impl Summary {
         Ok(self)
     }
 
-    /// The Gram matrix of the rows.
-    pub fn gram(&self, algebra: &Algebra) -> Matrix {
-        match self.form {
-            Form::Gram => self.matrix.clone(),
-            Form::Triangular => algebra.outer(self.matrix.view().t()),
-        }
+    pub fn into_matrix(self) -> Matrix {
+        self.matrix
     }
 
     /// The length of each column of the rows.

@@ -23,6 +23,7 @@ pub struct System {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     LeastSquares,
+    Penalized,
     Definite,
     Indefinite,
 }
@@ -69,7 +70,7 @@ impl System {
     }
 
     pub(crate) fn is_square(&self) -> bool {
-        self.kind != Kind::LeastSquares
+        matches!(self.kind, Kind::Definite | Kind::Indefinite)
     }
 
     /// A square system as the least-squares problem whose design matrix is `M`.

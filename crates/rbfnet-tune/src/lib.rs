@@ -1,9 +1,29 @@
-//! The choices that shape a network beyond its centers and widths.
+//! Choosing a network's kernel, scaling, centers, widths and ridge: by the rules that the user
+//! gave, and by searches on the targets for the rest. `docs/tuning.md` describes the searches.
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
+mod exact;
+mod forward;
+mod grow;
+mod holdout;
+mod judge;
+mod learn_widths;
+mod likelihood;
+mod loss;
+mod options;
+mod path;
+mod shape;
+mod silhouette;
 mod structure;
+mod tuner;
 
+pub use options::{Centers, Ridge, Scale, Width};
+pub use silhouette::Silhouette;
 pub use structure::{Penalty, Tail};
 #[doc(hidden)]
-pub use structure::{Structure, independent_terms};
+pub use {
+    loss::probabilities,
+    structure::{SQUARE_COPIES, SUMMARY_COPIES, Structure},
+    tuner::{Choices, Source, Tuned, tune},
+};

@@ -1,6 +1,6 @@
 //! Which tail and which penalty go with a kernel.
 
-use rbfnet_core::{Error, Matrix, MatrixView, Result, named_options, vector};
+use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Scaling, named_options, vector};
 use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::{Definiteness, Kernel};
 use rbfnet_solvers::{self as solvers, Algebra};
@@ -36,6 +36,13 @@ named_options! {
         Weights = "weights",
     }
 }
+
+/// Matrices the size of a summary that a least-squares fit holds at once.
+#[doc(hidden)]
+pub const SUMMARY_COPIES: usize = 6;
+/// Matrices the size of a square system that are allowed for on its Cholesky path.
+#[doc(hidden)]
+pub const SQUARE_COPIES: usize = 2;
 
 const BY_DEGREE: [Tail; 4] = [Tail::Constant, Tail::Linear, Tail::Quadratic, Tail::Cubic];
 
@@ -92,6 +99,30 @@ impl Structure {
         }
     }
 
+    /// Gives `basis` its normalization, and those terms of its tail that `rows` can determine.
+    /// Returns the other terms.
+    pub fn complete(
+        &self,
+        basis: &mut Basis,
+        rows: MatrixView,
+        algebra: &Algebra,
+    ) -> Result<Vec<Vec<usize>>> {
+        basis.normalized = self.normalized;
+        let Some(degree) = self.degree(&*basis.kernel) else { return Ok(Vec::new()) };
+        // A constant needs no mapping, so the rows are not read for it.
+        let ranges = (degree > 0).then(|| Profile::new(rows, None));
+        let mapping = ranges.map(|ranges| Scaling::onto_unit_box(&ranges.min, &ranges.max));
+        basis.tail = Polynomials::complete(
+            mapping.unwrap_or_else(|| Scaling::identity(rows.columns())),
+            degree,
+        );
+        let dropped = independent_terms(&mut basis.tail, rows, algebra)?;
+        if self.normalized {
+            basis.tail.terms.remove(0);
+        }
+        Ok(dropped)
+    }
+
     /// The penalty of a basis that has fewer centers than sites.
     pub fn penalty(&self, basis: &Basis) -> Result<solvers::Penalty> {
         if !self.uses_kernel_penalty(basis, false)? {
@@ -109,8 +140,7 @@ impl Structure {
 }
 
 /// Removes from `tail` the terms that, on these rows, lower ones already span, and returns them.
-#[doc(hidden)]
-pub fn independent_terms(
+fn independent_terms(
     tail: &mut Polynomials,
     rows: MatrixView,
     algebra: &Algebra,

@@ -38,11 +38,11 @@ pub use rbfnet_core::{
 };
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, Centers, Comparison, Dataset, Evaluation, Labels, Network, Registry, Report, Ridge,
-    Scale, Warning, Width,
+    Builder, ClassWeight, Comparison, Dataset, Evaluation, Folds, Labels, Network, Registry,
+    Report, Warning,
 };
 pub use rbfnet_solvers::Solver;
-pub use rbfnet_tune::{Penalty, Tail};
+pub use rbfnet_tune::{Centers, Penalty, Ridge, Scale, Tail, Width};
 
 /// The built-in kernels, and what a new one needs.
 pub mod kernels {
@@ -58,6 +58,7 @@ pub mod centers {
         Context, FarthestPoint, Grid, KMeans, KMeansPerClass, RandomRows, Selection, Uniform,
     };
     pub use rbfnet_core::Random;
+    pub use rbfnet_tune::Silhouette;
 }
 
 /// The built-in width rules, and what a new one needs.
@@ -90,7 +91,8 @@ pub mod backends {
 /// The parts of reports, evaluations and comparisons.
 pub mod results {
     pub use rbfnet_model::{
-        ClassMetrics, RegressionMetrics, Requested, SolverReport, TargetMetrics, TrainingFit, Trial,
+        ClassMetrics, CrossValidation, RegressionMetrics, Requested, SolverReport, TargetMetrics,
+        TrainingFit, Trial,
     };
 }
 

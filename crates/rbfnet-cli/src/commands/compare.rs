@@ -44,7 +44,7 @@ impl Compare {
     }
 
     pub fn run_on(&self, app: &App, table: impl FnOnce() -> Result<Table>) -> Result<()> {
-        let (builder, rows) = self.model.prepare(&app.registry, table)?;
+        let (builder, rows) = self.model.prepare(&app.registry, None, table)?;
         let comparison = Comparison::default()
             .linear(self.linear)
             .sweep(self.sweep)

@@ -25,6 +25,10 @@ pub struct Fit {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
 
+    /// Set this share of the rows aside, fit the others, and report the error on both
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    holdout: Option<f64>,
+
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -43,9 +47,14 @@ impl Fit {
     }
 
     pub fn run_on(&self, app: &App, table: impl FnOnce() -> Result<Table>) -> Result<Network> {
-        let (builder, rows) = self.model.prepare(&app.registry, table)?;
-        let model = builder.fit_dataset(&rows.dataset())?;
-        let training = model.evaluate(&rows.dataset())?;
+        let (builder, rows) = self.model.prepare(&app.registry, None, table)?;
+        let all = rows.dataset();
+        let split = self.holdout.map(|share| all.split(share, self.model.seed)).transpose()?;
+        let fitted = split.as_ref().map_or(all, |[kept, _]| all.weights(kept));
+        let model = builder.fit_dataset(&fitted)?;
+        let training = model.evaluate(&fitted)?;
+        let holdout =
+            split.as_ref().map(|[_, aside]| model.evaluate(&all.weights(aside))).transpose()?;
         if let Some(path) = &self.output {
             model.save(path)?;
         }
@@ -54,14 +63,25 @@ impl Fit {
         if self.json {
             let mut report = report_json(model.report());
             report["training"] = json!(training);
+            report["holdout"] = json!(holdout);
             output::print_json(&report)?;
         } else {
             let lines =
                 model.report().lines().into_iter().chain([("training", training.to_string())]);
-            output::print(render::labelled(lines) + &render::details(&training))?;
+            let lines = lines.chain(holdout.iter().map(|holdout| ("holdout", holdout.to_string())));
+            output::print(
+                render::labelled(lines) + &render::details(holdout.as_ref().unwrap_or(&training)),
+            )?;
         }
         Ok(model)
     }
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&share| share > 0.0 && share < 1.0)
+        .ok_or("it must lie between 0 and 1")
 }
 
 /// The report, with its warnings as text and their codes beside them.

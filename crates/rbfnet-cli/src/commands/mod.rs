@@ -1,6 +1,7 @@
 //! The subcommands, a file each.
 
 mod compare;
+mod cv;
 mod demo;
 mod evaluate;
 mod fit;
@@ -26,6 +27,8 @@ pub enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show what is in a saved model
     Inspect(inspect::Inspect),
+    /// Estimate the error on new rows by cross-validation
+    Cv(cv::Cv),
     /// Solve one problem with every solver, and compare their stability
     Compare(compare::Compare),
     /// Run a worked example on embedded data
@@ -42,6 +45,7 @@ impl Command {
             Self::Evaluate(evaluate) => evaluate.run(app),
             Self::Inspect(inspect) => inspect.run(app),
             Self::Compare(compare) => compare.run(app),
+            Self::Cv(cv) => cv.run(app),
             Self::Demo(demo) => demo.run(app),
             Self::List => list::run(app),
         }

@@ -44,6 +44,10 @@ pub struct Predict {
     #[arg(long)]
     scores: bool,
 
+    /// Add each class's probability
+    #[arg(long)]
+    proba: bool,
+
     /// Add the standard deviation of a new observation (fit with --uncertainty)
     #[arg(long)]
     std: bool,
@@ -125,6 +129,11 @@ impl Predict {
         if self.scores {
             model.classes().ok_or_else(|| usage("--scores is for a model of classes"))?;
             parts.push(Part(each("score", outputs), Cells::Numbers(model.predict(features)?)));
+        }
+        if self.proba {
+            let classes =
+                model.classes().ok_or_else(|| usage("--proba is for a model of classes"))?;
+            parts.push(Part(each("p", classes), Cells::Numbers(model.probabilities(features)?)));
         }
         if self.std {
             parts.push(Part(each("std", targets), Cells::Numbers(model.std(features)?)));

@@ -5,3 +5,4 @@ mod examples;
 mod failures;
 mod predicting;
 mod shell;
+mod validating;

@@ -52,6 +52,7 @@ enum StoredFeature {
 struct StoredClasses {
     names: Vec<String>,
     labels: String,
+    sharpness: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -102,8 +103,11 @@ impl From<&Network> for File {
             None => StoredFeature::Number { name },
             Some(categories) => StoredFeature::Category { name, categories },
         };
-        let classes =
-            |Classes { names, labels }| StoredClasses { names, labels: labels.to_string() };
+        let classes = |Classes { names, labels, sharpness }| StoredClasses {
+            names,
+            sharpness,
+            labels: labels.to_string(),
+        };
         let uncertainty = |Uncertainty { noise, signal, shape }| match shape {
             Shape::Kriging { nuggets, .. } => StoredUncertainty::Kriging { noise, signal, nuggets },
             Shape::Linear { root, reach, fade } => {
@@ -229,7 +233,8 @@ impl StoredFeature {
 impl StoredClasses {
     fn restore(self) -> Result<Classes> {
         require(!self.names.is_empty(), "classes", "there are none")?;
-        Ok(Classes { names: self.names, labels: self.labels.parse()? })
+        require(self.sharpness > 0.0, "classes", "the sharpness is not positive")?;
+        Ok(Classes { sharpness: self.sharpness, names: self.names, labels: self.labels.parse()? })
     }
 }
 

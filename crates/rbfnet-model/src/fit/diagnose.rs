@@ -6,7 +6,7 @@ use rbfnet_solvers::Form;
 use rbfnet_tune::Tail;
 
 use super::{Problem, Solved};
-use crate::options::WidthChoice;
+
 use crate::{Builder, Warning};
 
 /// A center is idle if its column is shorter than this share of the longest.
@@ -22,7 +22,7 @@ const MISS: f64 = 1e-6;
 const INACCURATE: f64 = 1e-3;
 
 pub(super) fn warnings(builder: &Builder, problem: &Problem, solved: &Solved) -> Vec<Warning> {
-    let given_width = matches!(builder.width.0, WidthChoice::Number { .. });
+    let given_width = builder.choices.width.is_number();
     let unrefined = (builder.refine && !solved.refined).then(|| {
         let message = "refinement did not converge, so the weights are those of the plain solve; the \
                        system is too ill-conditioned for this solver";

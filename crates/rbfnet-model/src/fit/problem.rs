@@ -6,9 +6,8 @@ use rbfnet_solvers::{
     Algebra, Diagnostics, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver, Square,
     residual_lengths,
 };
-use rbfnet_tune::Structure;
+use rbfnet_tune::{SUMMARY_COPIES, Structure};
 
-use super::plan::SUMMARY_COPIES;
 use super::{Plan, Training};
 
 /// The equations for the weights: a square system if every site has a center and the penalty is the

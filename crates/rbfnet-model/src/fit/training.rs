@@ -7,7 +7,7 @@ use rbfnet_solvers::Algebra;
 use crate::dataset::{Targets, classes_of, numeric_targets};
 use crate::network::Classes;
 use crate::schema::{self, Encoded, Feature};
-use crate::{Builder, Dataset};
+use crate::{Builder, ClassWeight, Dataset};
 
 /// More classes than this are names or measurements.
 const MAX_CLASSES: usize = 1000;
@@ -74,7 +74,7 @@ impl<'a> Training<'a> {
                 (
                     matrix,
                     vec![column.name().into()],
-                    Some(Classes { names, labels: builder.labels }),
+                    Some(Classes { names, labels: builder.labels, sharpness: 1.0 }),
                     Some(row_classes),
                 )
             }
@@ -88,6 +88,11 @@ impl<'a> Training<'a> {
             targets = Encoded::Owned(targets.view().select_rows(kept));
             row_classes = row_classes.map(|classes| kept.iter().map(|&row| classes[row]).collect());
             weights = Some(kept.iter().map(|&row| dataset.weight(row)).collect());
+        }
+        if builder.class_weight == ClassWeight::Balanced {
+            let no_classes =
+                || Error::invalid("class weight", "balanced needs a classification task");
+            weights = Some(balanced(row_classes.as_deref().ok_or_else(no_classes)?, weights));
         }
         Ok(Self {
             profile: Profile::new(features.view(), weights.as_deref()),
@@ -135,17 +140,22 @@ impl<'a> Training<'a> {
     }
 
     /// What selectors and width rules see, with at least `wanted` rows if there are as many.
-    pub fn context(
-        &self,
-        scaling: Scaling,
-        wanted: usize,
-        seed: u64,
-        algebra: &Algebra,
-    ) -> Context {
+    pub fn context(&self, wanted: usize, seed: u64, algebra: &Algebra) -> Context {
         let sites =
             self.sites(Random::new(!seed).subset(self.features().rows(), wanted.max(SAMPLE_ROWS)));
         let classes =
             self.row_classes.as_ref().map(|classes| sites.classes(classes, self.weights()));
+        let scaling = Scaling::identity(sites.points.columns());
         Context::new(sites, classes, scaling, self.profile.clone(), seed, algebra.monitor.clone())
     }
+}
+
+/// The weights rescaled so that all classes that have rows share their total evenly.
+fn balanced(classes: &[usize], weights: Option<Vec<f64>>) -> Vec<f64> {
+    let weights = weights.unwrap_or_else(|| vec![1.0; classes.len()]);
+    let mut totals = vec![0.0; MAX_CLASSES];
+    classes.iter().zip(&weights).for_each(|(&class, weight)| totals[class] += weight);
+    let even =
+        totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
+    classes.iter().zip(&weights).map(|(&class, weight)| weight / totals[class] * even).collect()
 }

@@ -32,6 +32,9 @@ impl Algebra {
     /// The eigendecomposition of a symmetric matrix, largest size of value first.
     pub fn symmetric_eigen(&self, matrix: &Matrix) -> Result<EigenFactors> {
         self.reserve("an eigendecomposition", 5, matrix.rows())?;
+        if matrix.rows() == 0 {
+            return Ok(EigenFactors::new(Vec::new(), Matrix::default()));
+        }
         let (eigen, scale) = self.guarded(matrix, |matrix| {
             matrix.mirror_lower();
             let eigen = self.backend.symmetric_eigen(matrix)?;

@@ -92,6 +92,18 @@ impl Algebra {
         });
     }
 
+    /// `L'L` for a lower triangular `L`, in a third of the work of a full product.
+    pub fn gram_of_lower(&self, lower: &Matrix) -> Matrix {
+        let size = lower.rows();
+        let mut out = Matrix::zeros(size, size);
+        for start in (0..size).step_by(BAND) {
+            let end = size.min(start + BAND);
+            self.add_outer(out.block_mut(0..end, 0..end), 1.0, lower.block(start..end, 0..end).t());
+        }
+        out.mirror_lower();
+        out
+    }
+
     /// The symmetric `rows * rows'`.
     pub fn outer(&self, rows: MatrixView) -> Matrix {
         let mut out = Matrix::zeros(rows.rows(), rows.rows());

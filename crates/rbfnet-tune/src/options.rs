@@ -17,6 +17,8 @@ pub(crate) enum CenterChoice {
     All,
     Given(Matrix),
     Selector(Arc<dyn CenterSelector>),
+    Cv,
+    Forward(Option<usize>),
 }
 
 impl Centers {
@@ -28,6 +30,23 @@ impl Centers {
     /// A center on every distinct row: interpolation with no ridge, smoothing with one.
     pub fn all() -> Self {
         Self(CenterChoice::All)
+    }
+
+    /// k-means, with the number of clusters that does best by leave-one-out: a power of two up to
+    /// 1,024.
+    pub fn cv() -> Self {
+        Self(CenterChoice::Cv)
+    }
+
+    /// Rows added one at a time, each the one that cuts the error most, which gives small models:
+    /// `count` of them, or as many as generalized cross-validation favors.
+    pub fn forward(count: Option<usize>) -> Self {
+        Self(CenterChoice::Forward(count))
+    }
+
+    #[doc(hidden)]
+    pub fn is_auto(&self) -> bool {
+        matches!(self.0, CenterChoice::Auto)
     }
 
     /// These centers, a row each, in the data's own units.
@@ -47,6 +66,9 @@ impl Display for Centers {
         match &self.0 {
             CenterChoice::Auto => f.write_str("auto"),
             CenterChoice::All => f.write_str("all"),
+            CenterChoice::Cv => f.write_str("cv"),
+            CenterChoice::Forward(None) => f.write_str("forward"),
+            CenterChoice::Forward(Some(count)) => write!(f, "forward:{count}"),
             CenterChoice::Given(_) => f.write_str("given"),
             CenterChoice::Selector(selector) => f.write_str(&selector.name()),
         }
@@ -69,12 +91,51 @@ pub(crate) enum WidthChoice {
         epsilon: f64,
     },
     Rule(Arc<dyn WidthRule>),
+    Cv,
+    Learn,
+    LearnCenters,
+    LearnFeatures,
 }
 
 impl Width {
     /// Leaves the width to the fit. This is the default.
     pub fn auto() -> Self {
         Self::default()
+    }
+
+    /// The one width that does best by leave-one-out.
+    pub fn cv() -> Self {
+        Self(WidthChoice::Cv)
+    }
+
+    /// As [`cv`](Self::cv), then improved by alternating between the weights and the width.
+    pub fn learn() -> Self {
+        Self(WidthChoice::Learn)
+    }
+
+    /// A width for each center, learnt by that alternation. For at most 1,200 centers.
+    pub fn learn_centers() -> Self {
+        Self(WidthChoice::LearnCenters)
+    }
+
+    /// A scale for each feature, learnt by marginal likelihood and reported as its relevance.
+    pub fn learn_features() -> Self {
+        Self(WidthChoice::LearnFeatures)
+    }
+
+    #[doc(hidden)]
+    pub fn is_auto(&self) -> bool {
+        matches!(self.0, WidthChoice::Auto)
+    }
+
+    #[doc(hidden)]
+    pub fn is_number(&self) -> bool {
+        matches!(self.0, WidthChoice::Number { .. })
+    }
+
+    /// Whether the widths follow from the centers, so that those cannot be grown around them.
+    pub(crate) fn needs_centers(&self) -> bool {
+        matches!(self.0, WidthChoice::Rule(_) | WidthChoice::Learn | WidthChoice::LearnCenters)
     }
 
     /// The factor on the distance, as in SciPy: `phi(epsilon * r)`. For any kernel.
@@ -103,7 +164,8 @@ impl Width {
     }
 
     /// Fails on a number that is no width, or that is not one of this kernel.
-    pub(crate) fn check(&self, is_gaussian: bool) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check(&self, is_gaussian: bool) -> Result<()> {
         match self.0 {
             WidthChoice::Number { name, value, .. } if !(value > 0.0 && value.is_finite()) => Err(
                 Error::invalid("width", format!("{name} must be positive and finite, not {value}")),
@@ -130,6 +192,10 @@ impl Display for Width {
         match &self.0 {
             WidthChoice::Auto => f.write_str("auto"),
             WidthChoice::Number { name, value, .. } => write!(f, "{name} {}", text::short(*value)),
+            WidthChoice::Cv => f.write_str("cv"),
+            WidthChoice::Learn => f.write_str("learn"),
+            WidthChoice::LearnCenters => f.write_str("learn-centers"),
+            WidthChoice::LearnFeatures => f.write_str("learn-features"),
             WidthChoice::Rule(rule) => f.write_str(&rule.name()),
         }
     }
@@ -138,7 +204,8 @@ impl Display for Width {
 named_options! {
     /// How the features are scaled before distances are measured.
     Scale, "scale" {
-        /// `Standard`, unless the width is given as a number or the kernel has no width.
+        /// `Standard`, unless the width is given as a number or the kernel has no width. With the
+        /// width left to the fit, scaling by range and learnt scales are tried too.
         Auto = "auto",
         /// Each numeric feature is divided by its standard deviation.
         Standard = "standard",

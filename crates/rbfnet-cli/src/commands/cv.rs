@@ -1,0 +1,59 @@
+//! `rbfnet cv`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use rbfnet::Folds;
+
+use crate::input::read_table;
+use crate::model_options::ModelOptions;
+use crate::{App, output, render};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  rbfnet cv data.csv --centers 100
+  rbfnet cv visits.csv --group patient --folds 10")]
+pub struct Cv {
+    /// A CSV file, or - for standard input
+    data: PathBuf,
+
+    /// How many folds; scaling, centers and tuning are redone in each
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(2..))]
+    folds: u32,
+
+    /// Keep rows with the same value of this column in one fold; it is no feature then
+    #[arg(long, value_name = "COLUMN", conflicts_with = "blocks")]
+    group: Option<String>,
+
+    /// Make each fold a run of consecutive rows, as for a time series
+    #[arg(long)]
+    blocks: bool,
+
+    /// Print the errors as JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    model: ModelOptions,
+}
+
+impl Cv {
+    pub fn run(&self, app: &App) -> Result<()> {
+        let (builder, rows) =
+            self.model.prepare(&app.registry, self.group.as_deref(), || read_table(&self.data))?;
+        let count = self.folds as usize;
+        let folds = match &rows.groups {
+            Some(groups) => Folds::grouped(count, groups),
+            None if self.blocks => Folds::blocks(count),
+            None => Folds::shuffled(count),
+        };
+        let validation = builder.cross_validate(&rows.dataset(), folds)?;
+        output::warn(&validation.warnings);
+        let evaluation = validation.evaluation;
+        if self.json {
+            return output::print_json(&serde_json::json!(evaluation));
+        }
+        output::print(format!("{count} folds: {evaluation}{}", render::details(&evaluation)))
+    }
+}

@@ -1,0 +1,54 @@
+//! Cross-validation, holdouts and probabilities.
+
+use crate::shell::Shell;
+
+#[test]
+fn every_iris_is_predicted_once_in_cross_validation() {
+    let report = Shell::new().json("cv iris.csv --folds 3");
+    let actual =
+        |class: usize| (0..3).map(|j| report["confusion"][class][j].as_f64().unwrap()).sum::<f64>();
+    assert_eq!([0, 1, 2].map(actual), [50.0; 3]);
+    assert!(
+        report["accuracy"].as_f64().unwrap() > 0.92 && report["log_loss"].as_f64().unwrap() < 0.25
+    );
+}
+
+#[test]
+fn blocks_and_groups_hold_out_whole_species() {
+    let shell = Shell::new();
+    assert_eq!(shell.json("cv iris.csv --folds 3 --blocks")["accuracy"], 0.0);
+    assert_eq!(
+        shell.json("cv iris.csv --folds 3 --group Species --target 4 --centers 5")["rows"],
+        150
+    );
+    shell.fails("cv iris.csv --group Species --target 4", 1, "the 3 rows or groups");
+}
+
+#[test]
+fn a_holdout_is_kept_out_of_the_fit() {
+    let report = Shell::new().json("fit iris.csv --holdout 0.2");
+    assert_eq!(
+        [&report["rows"], &report["training"]["rows"], &report["holdout"]["rows"]],
+        [120, 120, 30]
+    );
+}
+
+#[test]
+fn text_features_are_encoded_and_probabilities_are_named() {
+    let shell = Shell::new();
+    shell.ok("fit iris.csv --target Petal.Width -o width.json");
+    assert_eq!(shell.json("inspect width.json")["columns"][3], "Species=setosa");
+    shell.write("new.csv", "Species,Petal.Length,Sepal.Width,Sepal.Length\nrosa,1.4,3.5,5.1\n");
+    let (_, stdout, stderr) = shell.run("predict width.json new.csv --gradient");
+    assert!(
+        stderr.contains("\"rosa\"") && stdout.lines().all(|line| line.split(',').count() == 4),
+        "{stdout}{stderr}"
+    );
+
+    shell.ok("fit iris.csv -o species.json");
+    assert!(
+        shell
+            .ok("predict species.json iris.csv --proba")
+            .starts_with("Species,p(setosa),p(versicolor),p(virginica)\nsetosa,0.9")
+    );
+}

@@ -1,0 +1,186 @@
+//! Dividing rows into folds, and the errors on them. A fold is a set of sample weights.
+
+use rbfnet_core::{Column, Error, Matrix, Random, Result, vector};
+
+use crate::dataset::{Targets, classes_of};
+use crate::{Builder, Dataset, Evaluation, Warning};
+
+/// How rows are divided for [`Builder::cross_validate`].
+#[derive(Debug, Clone, Copy)]
+pub struct Folds<'a> {
+    count: usize,
+    kind: Kind<'a>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Kind<'a> {
+    Shuffled,
+    Blocks,
+    Grouped(&'a Column),
+}
+
+/// The outcome of [`Builder::cross_validate`].
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct CrossValidation {
+    /// The errors of all rows, each predicted by the fit that did not see it.
+    pub evaluation: Evaluation,
+    /// The first warning of each kind that a fold's fit gave.
+    pub warnings: Vec<Warning>,
+}
+
+impl<'a> Folds<'a> {
+    /// Rows dealt at random by the builder's seed, and evenly within each class.
+    pub fn shuffled(count: usize) -> Self {
+        Self { count, kind: Kind::Shuffled }
+    }
+
+    /// Runs of consecutive rows, as for a time series.
+    pub fn blocks(count: usize) -> Self {
+        Self { count, kind: Kind::Blocks }
+    }
+
+    /// Rows with the same value in `groups` stay in one fold.
+    pub fn grouped(count: usize, groups: &'a Column) -> Self {
+        Self { count, kind: Kind::Grouped(groups) }
+    }
+
+    /// The rows of each fold. None is empty.
+    fn divide(self, dataset: &Dataset, seed: u64) -> Result<Vec<Vec<usize>>> {
+        let mut rows = dataset.dealing_order(seed)?;
+        let mut units: Vec<Vec<usize>> = match self.kind {
+            Kind::Grouped(groups) => {
+                Error::check_shape("rows of groups", dataset.checked_rows()?, groups.rows())?;
+                let (names, codes) = groups.categories();
+                let mut members = vec![Vec::new(); names.len()];
+                rows.iter().for_each(|&row| members[codes[row]].push(row));
+                members.retain(|rows| !rows.is_empty());
+                Random::new(seed).shuffle(&mut members);
+                members
+            }
+            Kind::Shuffled | Kind::Blocks => rows.iter().map(|&row| vec![row]).collect(),
+        };
+        if !(2..=units.len()).contains(&self.count) {
+            let reason = format!(
+                "there must be at least 2, and no more than the {} rows or groups",
+                units.len()
+            );
+            return Err(Error::invalid("number of folds", reason));
+        }
+        if let Kind::Blocks = self.kind {
+            rows.sort_unstable();
+            let end = |fold: usize| fold * rows.len() / self.count;
+            return Ok((0..self.count)
+                .map(|fold| rows[end(fold)..end(fold + 1)].to_vec())
+                .collect());
+        }
+        // The largest first, each into the smallest fold. For single rows that is dealing in turn.
+        units.sort_by_key(|rows| std::cmp::Reverse(rows.len()));
+        let (mut folds, mut sizes) = (vec![Vec::new(); self.count], vec![0.0; self.count]);
+        for unit in units {
+            let (smallest, _) = vector::smallest(&sizes);
+            sizes[smallest] += unit.len() as f64;
+            folds[smallest].extend(unit);
+        }
+        Ok(folds)
+    }
+}
+
+impl Dataset<'_> {
+    /// Sets a `share` of the rows aside at random, evenly within each class. Returns the sample
+    /// [`weights`](Self::weights) that select the other rows, and those that select these.
+    pub fn split(&self, share: f64, seed: u64) -> Result<[Vec<f64>; 2]> {
+        let rows = self.dealing_order(seed)?;
+        let due = |place: usize| (place as f64 * share).round();
+        let aside: Vec<usize> = (0..rows.len())
+            .filter(|&place| due(place + 1) > due(place))
+            .map(|place| rows[place])
+            .collect();
+        if aside.is_empty() || aside.len() == rows.len() {
+            return Err(Error::invalid(
+                "holdout",
+                format!("a share of {share} of {} rows leaves one side empty", rows.len()),
+            ));
+        }
+        let kept = self.weights_without(&aside)?;
+        let aside = kept.iter().enumerate().map(|(row, kept)| self.weight(row) - kept).collect();
+        Ok([kept, aside])
+    }
+
+    /// The rows of positive weight, shuffled and then gathered by class.
+    fn dealing_order(&self, seed: u64) -> Result<Vec<usize>> {
+        let mut rows: Vec<usize> =
+            (0..self.checked_rows()?).filter(|&row| self.weight(row) > 0.0).collect();
+        Random::new(seed).shuffle(&mut rows);
+        if let Targets::Classes(labels) = self.targets {
+            let (_, classes) = classes_of(labels)?;
+            rows.sort_by_key(|&row| classes[row]);
+        }
+        Ok(rows)
+    }
+
+    fn weights_without(&self, rows: &[usize]) -> Result<Vec<f64>> {
+        let mut weights: Vec<f64> = (0..self.checked_rows()?).map(|row| self.weight(row)).collect();
+        rows.iter().for_each(|&row| weights[row] = 0.0);
+        Ok(weights)
+    }
+}
+
+impl Builder {
+    /// Estimates the error on new rows. Each fold is predicted by a whole fit to the others, with
+    /// its own encoding, scaling, centers and tuning.
+    pub fn cross_validate(&self, dataset: &Dataset, folds: Folds) -> Result<CrossValidation> {
+        let total = dataset.checked_rows()?;
+        let (mut scores, mut chances, mut warnings) =
+            (Matrix::default(), Matrix::default(), Vec::<Warning>::new());
+        let (folds, mut last) = (folds.divide(dataset, self.choices.seed)?, None);
+        for fold in &folds {
+            let model = self.fit_dataset(&dataset.weights(&dataset.weights_without(fold)?))?;
+            let predicted =
+                model.predict(&model.encode(dataset.features)?.view().select_rows(fold))?;
+            if let Some(classes) = &model.classes {
+                chances = chances.stacked(&classes.probabilities(&predicted));
+            }
+            scores = scores.stacked(&predicted);
+            for warning in &model.report.warnings {
+                if warnings.iter().all(|known| known.code() != warning.code()) {
+                    warnings.push(warning.clone());
+                }
+            }
+            last = Some(model);
+        }
+        let [scores, chances] =
+            [scores, chances].map(|pooled| pooled.scatter_rows(&folds.concat(), total));
+        let evaluation =
+            last.ok_or(Error::Empty { what: "folds" })?.judge(dataset, &scores, &chances)?;
+        Ok(CrossValidation { evaluation, warnings })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folds_keep_classes_even_groups_whole_and_blocks_in_order() {
+        let labels =
+            Column::text("class", (0..12).map(|row| if row < 9 { "common" } else { "rare" }));
+        let dataset = Dataset::classification(&[0.0; 12], &labels);
+        for fold in Folds::shuffled(3).divide(&dataset, 1).unwrap() {
+            assert_eq!((fold.len(), fold.iter().filter(|&&row| row >= 9).count()), (4, 1));
+        }
+        let groups =
+            Column::numbers("group", Vec::from_iter((0..12).map(|row| f64::from(row % 3))));
+        for fold in Folds::grouped(3, &groups).divide(&dataset, 1).unwrap() {
+            assert!(fold.len() == 4 && fold.iter().all(|row| row % 3 == fold[0] % 3));
+        }
+        assert_eq!(Folds::blocks(3).divide(&dataset, 1).unwrap()[1], [4, 5, 6, 7]);
+        assert!(Folds::grouped(4, &groups).divide(&dataset, 1).is_err());
+
+        let [kept, aside] = dataset.split(1.0 / 3.0, 1).unwrap();
+        assert_eq!(
+            [&kept[..9], &kept[9..], &aside[..9], &aside[9..]].map(|part| part.iter().sum::<f64>()),
+            [6.0, 2.0, 3.0, 1.0]
+        );
+    }
+}

@@ -1,0 +1,72 @@
+//! Judging a large basis on sites set aside, where an eigendecomposition would cost too much.
+
+use rbfnet_core::{Matrix, Profile, Result, Sites};
+use rbfnet_design::{Basis, DesignRows};
+use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
+
+use crate::judge::{Judge, descend};
+use crate::loss::Verdict;
+
+/// A fifth of the sites is set aside, but no more than this many.
+const MOST_HELD_OUT: usize = 4000;
+/// Ridges are tried in steps of this factor, this many times at most.
+const RIDGE_STEP: f64 = 4.0;
+const RIDGE_STEPS: i32 = 8;
+
+pub(crate) struct Holdout {
+    pub training: Sites,
+    pub held_out: Sites,
+}
+
+impl Holdout {
+    /// Splits sites that are in random order. The first ones stay in training, since other searches
+    /// have seen them.
+    pub fn new(sites: &Sites) -> Self {
+        let kept = sites.len() - (sites.len() / 5).min(MOST_HELD_OUT);
+        Self {
+            training: sites.first(kept),
+            held_out: sites.select(&Vec::from_iter(kept..sites.len())),
+        }
+    }
+
+    /// Fits `basis`, with the best ridge `near` the given one unless that is fixed. Returns the
+    /// verdict, and the training sites' residuals.
+    pub fn judge(&self, judge: &Judge, basis: &Basis, near: f64) -> Result<(Verdict, Matrix)> {
+        let algebra = &judge.algebra;
+        let mut offsets =
+            Profile::new(self.training.targets.view(), Some(&self.training.weights)).mean;
+        if !basis.tail.has_constant() {
+            offsets.fill(0.0);
+        }
+        let summary = Summary::of(
+            &DesignRows::of_sites(basis, &self.training, &offsets),
+            Form::Gram,
+            algebra,
+        )?;
+        let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
+        let penalty = judge.structure.penalty(basis)?;
+        let residuals = |sites: &Sites, coefficients: &Matrix| {
+            let fitted = basis.evaluate(sites.points.view(), coefficients);
+            Matrix::from_fn(sites.len(), offsets.len(), |i, j| {
+                sites.targets[(i, j)] - offsets[j] - fitted[(i, j)]
+            })
+        };
+        let attempt = |step: i32| {
+            let ridge = judge.ridge.unwrap_or(near * RIDGE_STEP.powi(step));
+            let problem = LeastSquares::new(layout, ridge, penalty.clone(), algebra.clone());
+            let coefficients = problem.solve_damped(&summary)?.transposed();
+            Ok((
+                judge.loss.verdict(
+                    &self.held_out,
+                    &residuals(&self.held_out, &coefficients),
+                    ridge,
+                ),
+                coefficients,
+            ))
+        };
+        let reach = if judge.ridge.is_some() { 0 } else { RIDGE_STEPS };
+        let (verdict, coefficients) =
+            descend(attempt(0)?, reach, |found| found.0.loss, |step, _| attempt(step))?;
+        Ok((verdict, residuals(&self.training, &coefficients)))
+    }
+}

@@ -1,0 +1,122 @@
+//! Scoring a basis on sites that it was not fitted to, by the cheapest way that is exact enough.
+
+use rbfnet_core::{Error, Result, Sites};
+use rbfnet_design::Basis;
+use rbfnet_solvers::{Algebra, Penalty};
+
+use crate::exact::Exact;
+use crate::holdout::Holdout;
+use crate::loss::{Loss, Verdict};
+use crate::path::{LEAST_RIDGE, MODEST_RIDGE, RidgePath};
+use crate::structure::{SUMMARY_COPIES, Structure};
+
+/// A change must gain this share of the loss to be worth making.
+pub(crate) const WORTHWHILE: f64 = 2e-3;
+/// Added to the loss of a candidate that is singular at the user's ridge, so that any other wins.
+pub(crate) const SINGULAR: f64 = 100.0;
+/// Beyond this many centers a held-out share replaces the eigendecomposition.
+pub(crate) const MOST_PATH_CENTERS: usize = 1200;
+/// Beyond this many flops for a pass, generalized cross-validation replaces leave-one-out.
+const DEAR_PASS: f64 = 4e10;
+/// The loss and the calibration are measured on at most this many sites.
+const JUDGED_SITES: usize = 10_000;
+
+/// What is the same for all candidates.
+pub(crate) struct Judge {
+    pub structure: Structure,
+    /// The user's ridge, if it is fixed.
+    pub ridge: Option<f64>,
+    pub loss: Loss,
+    /// It reports no progress: its steps are inner ones.
+    pub algebra: Algebra,
+}
+
+impl Judge {
+    /// Judges a basis with its best ridge. `on_sites` says that its centers are the `sites`, which
+    /// are in random order.
+    pub fn judge(&self, basis: &Basis, sites: &Sites, on_sites: bool) -> Result<Verdict> {
+        let (count, algebra) = (basis.centers().rows(), &self.algebra);
+        algebra.reserve("a least-squares fit", SUMMARY_COPIES, basis.columns())?;
+        let square = self.structure.uses_kernel_penalty(basis, on_sites)? && on_sites;
+        self.or_none(|| {
+            if count > MOST_PATH_CENTERS && !square && sites.len() > count {
+                return Ok(Holdout::new(sites)
+                    .judge(self, basis, self.typical_ridge(basis, sites))?
+                    .0);
+            }
+            let path = match square {
+                true => RidgePath::exact(basis, sites, algebra)?,
+                false if self.ridge == Some(0.0) => {
+                    RidgePath::least_squares(basis, &Penalty::default(), sites, algebra)?
+                }
+                false => RidgePath::least_squares(
+                    basis,
+                    &self.structure.penalty(basis)?,
+                    sites,
+                    algebra,
+                )?,
+            };
+            let too_dear = 2.0 * (sites.len() * count * count) as f64 > DEAR_PASS;
+            let ridge = self.ridge.map_or_else(|| path.best_ridge(&self.loss, too_dear), Ok)?;
+            let judged = sites.first(JUDGED_SITES);
+            let residuals = path.residuals(ridge.max(path.least_ridge()), judged.len())?;
+            let verdict = self.loss.verdict(&judged, &residuals, ridge);
+            let singular = self.ridge.is_some() && ridge < path.least_ridge();
+            Ok(Verdict { loss: verdict.loss + if singular { SINGULAR } else { 0.0 }, ..verdict })
+        })
+    }
+
+    /// Judges a center on every site at one ridge: the user's, or `near` if that is resolvable.
+    pub fn judge_at(&self, basis: &Basis, sites: &Sites, near: f64) -> Result<Verdict> {
+        self.or_none(|| {
+            let exact = Exact::new(basis, sites)?;
+            let floor = LEAST_RIDGE * exact.norm;
+            let ridge = self.ridge.unwrap_or(near.max(floor));
+            // Taking the floor off makes Cholesky fail on a matrix that is that close to singular.
+            let residuals = exact
+                .residuals(if ridge < floor { ridge - floor } else { ridge }, &self.algebra)?;
+            Ok(self.loss.verdict(sites, &residuals, ridge))
+        })
+    }
+
+    /// A ridge of the right order, for want of a better.
+    fn typical_ridge(&self, basis: &Basis, sites: &Sites) -> f64 {
+        let size = basis.activations(sites.points.view().row_range(0..1)).max_abs();
+        MODEST_RIDGE * size.max(f64::MIN_POSITIVE) * sites.weights.iter().sum::<f64>()
+    }
+
+    /// A candidate whose numbers break down has lost; the search goes on.
+    fn or_none(&self, judge: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
+        match judge() {
+            Err(
+                Error::NotPositiveDefinite | Error::Overflow { .. } | Error::Factorization { .. },
+            ) => Ok(Verdict::none(self.ridge.unwrap_or(MODEST_RIDGE))),
+            other => other,
+        }
+    }
+}
+
+/// From `start` at step 0, walks up while the loss falls, or else down, at most `reach` steps.
+/// `attempt` is given the step and the best so far.
+pub(crate) fn descend<T>(
+    start: T,
+    reach: i32,
+    loss: impl Fn(&T) -> f64,
+    attempt: impl Fn(i32, &T) -> Result<T>,
+) -> Result<T> {
+    let mut best = start;
+    for direction in [1, -1] {
+        let mut moved = false;
+        for step in 1..=reach {
+            let next = attempt(direction * step, &best)?;
+            if loss(&next) >= loss(&best) - WORTHWHILE {
+                break;
+            }
+            (best, moved) = (next, true);
+        }
+        if moved {
+            break;
+        }
+    }
+    Ok(best)
+}

@@ -1,0 +1,134 @@
+//! Learning widths by alternation: solve for the weights, step in the log widths, and repeat.
+//!
+//! The step is Gauss-Newton's on what the weights could not make up for (Kaufman, 1975), which
+//! takes a handful of rounds where steps at fixed weights take hundreds.
+
+use rbfnet_core::{Matrix, Monitor, Result, Sites, vector};
+use rbfnet_design::{Basis, DesignRows};
+use rbfnet_solvers::{Form, Layout, LeastSquares, Summary, Triangle};
+
+use crate::judge::{Judge, WORTHWHILE};
+use crate::path::RidgePath;
+
+const MAX_ROUNDS: usize = 25;
+/// Learning ends after this many rounds without a better verdict.
+const PATIENCE: usize = 5;
+/// No log width moves further than this in a round.
+const LONGEST_STEP: f64 = 0.5;
+/// Levenberg's damping, as a share of the mean curvature. It holds idle centers still.
+const DAMPING: f64 = 0.05;
+/// The nudge in the log widths by which the design matrix is differenced.
+const NUDGE: f64 = 1e-5;
+/// Keeps Gram matrices of flat kernels factorizable.
+const JITTER: f64 = 1e-11;
+
+/// Improves the widths of `start`: all together, or if `each` one by one.
+///
+/// A round is judged by leave-one-out. With a width for each center that alone would reward
+/// overfitting, so a quarter of the sites judge and have no say in the steps.
+pub(crate) fn learn(
+    start: Basis,
+    sites: &Sites,
+    each: bool,
+    judge: &Judge,
+    monitor: &Monitor,
+) -> Result<Basis> {
+    let jury = if each { sites.first(sites.len().div_ceil(4)) } else { sites.clone() };
+    let teachers =
+        if each { sites.select(&Vec::from_iter(jury.len()..sites.len())) } else { sites.clone() };
+    let assess = |basis: &Basis| {
+        let penalty = if each { Default::default() } else { judge.structure.penalty(basis)? };
+        let path = RidgePath::least_squares(basis, &penalty, sites, &judge.algebra)?;
+        let ridge = judge
+            .ridge
+            .map_or_else(|| path.best_ridge(&judge.loss, false), Ok)?
+            .max(path.least_ridge());
+        let verdict = judge.loss.verdict(&jury, &path.residuals(ridge, jury.len())?, ridge);
+        let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
+        Ok::<_, rbfnet_core::Error>((
+            verdict.loss,
+            LeastSquares::new(layout, ridge, penalty, judge.algebra.clone()),
+        ))
+    };
+
+    let (mut best_loss, mut problem) = assess(&start)?;
+    let (mut best, mut current, mut since_best) = (start.clone(), start, 0);
+    for round in 0..MAX_ROUNDS {
+        monitor.report("learning widths", round, MAX_ROUNDS)?;
+        let Ok(step) = step(&current, &teachers, &problem, each, judge) else { break };
+        current = scaled(&current, |k| step[k % step.len()].clamp(-LONGEST_STEP, LONGEST_STEP))?;
+        let loss;
+        (loss, problem) = assess(&current)?;
+        since_best += 1;
+        if loss < best_loss - WORTHWHILE {
+            (best, best_loss, since_best) = (current.clone(), loss, 0);
+        } else if since_best == PATIENCE {
+            break;
+        }
+    }
+    monitor.check().map(|()| best)
+}
+
+fn scaled(basis: &Basis, log_factor: impl Fn(usize) -> f64) -> Result<Basis> {
+    basis.with_epsilon(
+        basis
+            .epsilon()
+            .iter()
+            .enumerate()
+            .map(|(k, epsilon)| epsilon * log_factor(k).exp())
+            .collect(),
+    )
+}
+
+/// The change in each log width, or the one change in all. It fails where the data give no slope.
+fn step(
+    basis: &Basis,
+    sites: &Sites,
+    problem: &LeastSquares,
+    each: bool,
+    judge: &Judge,
+) -> Result<Vec<f64>> {
+    let (algebra, points, count) = (&judge.algebra, sites.points.view(), basis.centers().rows());
+    let offsets = vec![0.0; sites.targets.columns()];
+    let summary = Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Gram, algebra)?;
+    let coefficients = problem.solve_damped(&summary)?;
+    let roots: Vec<f64> = sites.weights.iter().map(|weight| weight.sqrt()).collect();
+    let (mut design, mut residuals) = (basis.matrix(points), sites.targets.clone());
+    algebra.multiply_add(residuals.view_mut(), -1.0, design.view(), coefficients.view());
+    let mut weights = coefficients.into_block(0..count, 0..offsets.len());
+    weights.scale_columns(&judge.loss.factors);
+    residuals.scale_columns(&judge.loss.factors);
+
+    // Each activation's derivative by its log width, less what the design matrix already spans.
+    let mut slopes = scaled(basis, |_| NUDGE)?.activations(points);
+    slopes.add_scaled(-1.0, &scaled(basis, |_| -NUDGE)?.activations(points));
+    slopes.scale(0.5 / NUDGE);
+    [&mut design, &mut residuals, &mut slopes].into_iter().for_each(|rows| rows.scale_rows(&roots));
+    let spanned = solve_damped(
+        algebra.outer(design.view().t()),
+        JITTER,
+        algebra.product(design.view().t(), slopes.view()),
+        judge,
+    )?;
+    algebra.multiply_add(slopes.view_mut(), -1.0, design.view(), spanned.view());
+
+    let mut curvature = algebra.outer(slopes.view().t());
+    vector::multiply(curvature.as_mut_slice(), algebra.outer(weights.view()).as_slice());
+    let pulls = algebra.product(slopes.view().t(), residuals.view());
+    let mut gradient = Matrix::from_fn(count, 1, |k, _| vector::dot(pulls.row(k), weights.row(k)));
+    if !each {
+        [curvature, gradient] = [curvature, gradient]
+            .map(|all| Matrix::from_fn(1, 1, |_, _| all.as_slice().iter().sum()));
+    }
+    let step = solve_damped(curvature, DAMPING, gradient, judge)?;
+    step.view().check_finite("steps").map(|()| step.into_vec())
+}
+
+/// Solves with `damping` times the mean diagonal entry added to the diagonal.
+fn solve_damped(mut matrix: Matrix, damping: f64, right: Matrix, judge: &Judge) -> Result<Matrix> {
+    let mean = (0..matrix.rows()).map(|j| matrix[(j, j)]).sum::<f64>() / matrix.rows() as f64;
+    matrix.add_to_diagonal(|_| damping * mean);
+    let lower = judge.algebra.cholesky(matrix)?;
+    let lower = Triangle::lower(lower.view());
+    Ok(lower.t().solve(&judge.algebra, lower.solve(&judge.algebra, right)))
+}

@@ -1,0 +1,151 @@
+//! How held-out predictions are scored, and how scores become probabilities.
+
+use rbfnet_core::{Matrix, Sites, vector};
+
+/// Errors below this share of the targets' variance are rounding, and do not rank candidates.
+const LEAST_LOSS: f64 = 1e-22;
+/// The sharpness stays positive, so that the most probable class is the one with the best score.
+const SHARPNESS: (f64, f64) = (1e-3, 1e3);
+const NEWTON_STEPS: usize = 30;
+
+/// How a candidate did on rows that it was not fitted to.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Verdict {
+    pub ridge: f64,
+    /// The logarithm of the loss, so that differences are shares. Infinite if there is none.
+    pub loss: f64,
+    /// For classes, the factor on the scores that calibrates them.
+    pub sharpness: f64,
+}
+
+impl Verdict {
+    pub fn none(ridge: f64) -> Self {
+        Self { ridge, loss: f64::INFINITY, sharpness: 1.0 }
+    }
+}
+
+/// Squared error for numbers, and calibrated log loss for classes.
+#[derive(Debug, Clone)]
+pub(crate) struct Loss {
+    pub classes: Option<usize>,
+    /// What each output's residuals are multiplied by, so that all outputs count alike.
+    pub factors: Vec<f64>,
+}
+
+impl Loss {
+    /// The squared error of one site, over its outputs.
+    pub fn squared(&self, residuals: impl IntoIterator<Item = f64>) -> f64 {
+        residuals
+            .into_iter()
+            .zip(&self.factors)
+            .map(|(residual, factor)| (residual * factor).powi(2))
+            .sum()
+    }
+
+    pub fn mean_squared(&self, weights: &[f64], residuals: &Matrix) -> f64 {
+        let errors: Vec<f64> =
+            residuals.iter_rows().map(|row| self.squared(row.iter().copied())).collect();
+        vector::dot(&errors, weights) / weights.iter().sum::<f64>()
+    }
+
+    /// Judges the held-out `residuals` of `sites`.
+    pub fn verdict(&self, sites: &Sites, residuals: &Matrix, ridge: f64) -> Verdict {
+        let (loss, sharpness) = match self.classes {
+            Some(classes) if residuals.is_finite() => calibrate(sites, residuals, classes),
+            _ => (self.mean_squared(&sites.weights, residuals), 1.0),
+        };
+        if loss.is_finite() {
+            Verdict { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness }
+        } else {
+            Verdict::none(ridge)
+        }
+    }
+}
+
+/// A class's score, or for an ordinal output minus its squared distance from the class's number.
+fn logit(scores: &[f64], class: usize, classes: usize) -> f64 {
+    if scores.len() == classes { scores[class] } else { -(scores[0] - (class + 1) as f64).powi(2) }
+}
+
+/// Turns `logits` into the softmax of `sharpness` times them, and returns the log of its divisor.
+fn softmax(logits: &mut [f64], sharpness: f64) -> f64 {
+    let largest = logits[vector::argmax(logits)];
+    logits.iter_mut().for_each(|logit| *logit = (sharpness * (*logit - largest)).exp());
+    let sum: f64 = logits.iter().sum();
+    logits.iter_mut().for_each(|share| *share /= sum);
+    sharpness * largest + sum.ln()
+}
+
+/// The probability of each class, for each row of `scores`.
+#[doc(hidden)]
+pub fn probabilities(scores: &Matrix, classes: usize, sharpness: f64) -> Matrix {
+    let mut shares =
+        Matrix::from_fn(scores.rows(), classes, |i, class| logit(scores.row(i), class, classes));
+    for row in 0..shares.rows() {
+        softmax(shares.row_mut(row), sharpness);
+    }
+    shares
+}
+
+/// The least log loss over the sharpness, which is convex in it, and that sharpness.
+fn calibrate(sites: &Sites, residuals: &Matrix, classes: usize) -> (f64, f64) {
+    let mut scores = sites.targets.clone();
+    scores.add_scaled(-1.0, residuals);
+    let logits =
+        Matrix::from_fn(sites.len(), classes, |i, class| logit(scores.row(i), class, classes));
+    // As in Platt scaling, labels are doubted a little, or a perfect fit would be infinitely sharp.
+    let doubt = 1.0 / (sites.len() + 2) as f64;
+    let true_logit = |(targets, logits): (&[f64], &[f64])| {
+        let own = match targets.len() == classes {
+            true => vector::dot(targets, logits),
+            false => logits[(targets[0].round() as usize).clamp(1, classes) - 1],
+        };
+        (1.0 - doubt) * own + doubt * logits.iter().sum::<f64>() / classes as f64
+    };
+    let truths: Vec<f64> =
+        sites.targets.iter_rows().zip(logits.iter_rows()).map(true_logit).collect();
+
+    let (mut sharpness, mut shares) = (5.0_f64, vec![0.0; classes]);
+    let mut best = (f64::INFINITY, sharpness);
+    for _ in 0..NEWTON_STEPS {
+        let (mut loss, mut slope, mut curvature) = (0.0, 0.0, f64::MIN_POSITIVE);
+        for ((logits, truth), weight) in logits.iter_rows().zip(&truths).zip(&sites.weights) {
+            shares.copy_from_slice(logits);
+            loss += weight * (softmax(&mut shares, sharpness) - sharpness * truth);
+            let mean = vector::dot(&shares, logits);
+            slope += weight * (mean - truth);
+            curvature += weight
+                * shares.iter().zip(logits).map(|(p, z)| p * (z - mean).powi(2)).sum::<f64>();
+        }
+        if loss < best.0 {
+            best = (loss, sharpness);
+        }
+        let next = (sharpness - slope / curvature)
+            .max(sharpness / 2.0)
+            .min(sharpness * 3.0)
+            .clamp(SHARPNESS.0, SHARPNESS.1);
+        if (next / sharpness - 1.0).abs() < 1e-4 {
+            break;
+        }
+        sharpness = next;
+    }
+    (best.0.max(0.0) / sites.weights.iter().sum::<f64>(), best.1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn scores_that_are_right_nine_times_in_ten_get_that_probability() {
+        let points = Matrix::from_fn(10_000, 1, |i, _| i as f64);
+        let targets =
+            Matrix::from_fn(10_000, 2, |i, class| f64::from((i % 10 == 0) == (class == 1)));
+        let sites = Sites::sorted(points.view(), targets.view(), None, (0..10_000).collect());
+        let residuals =
+            Matrix::from_fn(10_000, 2, |i, class| targets[(i, class)] - [0.6, 0.4][class]);
+        let (_, sharpness) = calibrate(&sites, &residuals, 2);
+        let shares = probabilities(&Matrix::from_rows(&[[0.6, 0.4]]).unwrap(), 2, sharpness);
+        assert!((shares[(0, 0)] - 0.9).abs() < 1e-3);
+    }
+}

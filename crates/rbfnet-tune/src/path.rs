@@ -1,0 +1,323 @@
+//! Leave-one-out residuals for every ridge, from one eigendecomposition.
+//!
+//! In the right coordinates a ridge only filters: direction `j` counts `1 / (value_j + ridge)`.
+//! Each site has a row `e` in those coordinates, and its residual needs two sums over `e`.
+
+use rayon::prelude::*;
+use rbfnet_core::{Matrix, Result, RowSource, Sites, vector};
+use rbfnet_design::{Basis, DesignRows};
+use rbfnet_solvers::{Algebra, Form, Penalty, PivotedQr, Summary, Triangle};
+
+use crate::exact::Exact;
+use crate::loss::Loss;
+
+/// Ridges are tried from ten times a matrix's norm down to this share of it, below which its
+/// eigenvalues are rounding.
+pub(crate) const LEAST_RIDGE: f64 = 1e-12;
+const RIDGES_PER_DECADE: usize = 3;
+/// Where the data cannot tell ridges apart, this share of the norm is taken.
+pub(crate) const MODEST_RIDGE: f64 = 1e-4;
+/// A site whose leverage is this close to 1 has no leave-one-out residual to speak of.
+const LEAST_FREEDOM: f64 = 1e-10;
+const BLOCK_ROWS: usize = 512;
+
+pub(crate) struct RidgePath<'a> {
+    sites: &'a Sites,
+    /// The eigenvalues of the penalized directions. Any directions after them are the tail's.
+    values: Vec<f64>,
+    /// The targets in those directions.
+    coordinates: Matrix,
+    norm: f64,
+    rows: Rows<'a>,
+    algebra: &'a Algebra,
+}
+
+enum Rows<'a> {
+    Exact(Matrix),
+    /// `e` is the design row times `transform`. `unexplained` is the squared error that the tail
+    /// alone leaves on each output.
+    LeastSquares {
+        basis: &'a Basis,
+        transform: Matrix,
+        unexplained: Vec<f64>,
+    },
+}
+
+impl<'a> RidgePath<'a> {
+    /// For a center on every site, under the kernel penalty.
+    pub fn exact(basis: &Basis, sites: &'a Sites, algebra: &'a Algebra) -> Result<Self> {
+        let exact = Exact::new(basis, sites)?;
+        let (values, vectors) = exact.eigen(algebra)?;
+        let coordinates = algebra.product(vectors.view().t(), exact.targets.view());
+        Ok(Self {
+            sites,
+            values,
+            coordinates,
+            norm: exact.norm,
+            rows: Rows::Exact(vectors),
+            algebra,
+        })
+    }
+
+    /// For any basis. The summary is triangular, since dividing a Gram matrix by a nearly singular
+    /// penalty would blow up its rounding errors.
+    pub fn least_squares(
+        basis: &'a Basis,
+        penalty: &Penalty,
+        sites: &'a Sites,
+        algebra: &'a Algebra,
+    ) -> Result<Self> {
+        let offsets = vec![0.0; sites.targets.columns()];
+        let summary =
+            Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Triangular, algebra)?;
+        let rows = penalty.reduce(&summary, algebra).into_matrix();
+        let (size, free) = (rows.rows(), basis.centers().rows() - penalty.fixed());
+        let targets = free + basis.tail.len()..size;
+
+        // Take out what the tail explains.
+        let terms = rows.block(0..size, free..targets.start).t().to_matrix();
+        let tail = PivotedQr::new(terms, 0.0, &algebra.monitor)?;
+        let rows = tail.rotate_columns(&rows);
+        let (within, beyond) = (0..tail.rank(), tail.rank()..size);
+
+        // Divide by the penalty's root, which makes it `w'w`, and diagonalize.
+        let root = penalty.root(free, algebra)?;
+        let root = Triangle::lower(root.view());
+        let whitened = root.solve(algebra, rows.block(beyond.clone(), 0..free).t().to_matrix());
+        let eigen = algebra.symmetric_eigen(&algebra.outer(whitened.view()))?;
+        let left = rows.block(beyond, targets.clone());
+        let coordinates =
+            algebra.product(eigen.vectors.view(), algebra.product(whitened.view(), left).view());
+        let coordinates = coordinates.stacked(&rows.block(within.clone(), targets).to_matrix());
+
+        let kernel_part = root.t().solve(algebra, eigen.vectors.transposed());
+        let mut coupling = algebra.product(rows.block(within, 0..free), kernel_part.view());
+        coupling.scale(-1.0);
+        let tail_part = Triangle::upper(tail.triangle().view())
+            .solve(algebra, coupling.beside(&Matrix::identity(tail.rank())));
+        let kernel_part = kernel_part.beside(&Matrix::zeros(free, tail.rank()));
+        let transform = penalty
+            .expand(kernel_part.stacked(&tail_part.scatter_rows(tail.order(), basis.tail.len())));
+
+        let values: Vec<f64> = eigen.values.iter().map(|value| value.max(0.0)).collect();
+        let norm = Some(vector::max_abs(&values)).filter(|norm| norm.is_normal()).unwrap_or(1.0);
+        let rows =
+            Rows::LeastSquares { basis, transform, unexplained: left.to_matrix().column_squares() };
+        Ok(Self { sites, values, coordinates, norm, rows, algebra })
+    }
+
+    /// The least ridge at which the residuals here can be trusted.
+    pub fn least_ridge(&self) -> f64 {
+        let floor = LEAST_RIDGE * self.norm;
+        if self.values.iter().all(|value| value.abs() > floor) { 0.0 } else { floor }
+    }
+
+    /// The ridge with the least squared error: by leave-one-out, or by generalized cross-validation
+    /// if that pass over the sites is `too_dear`.
+    pub fn best_ridge(&self, loss: &Loss, too_dear: bool) -> Result<f64> {
+        let steps = (1.0 - LEAST_RIDGE.log10()).round() as usize * RIDGES_PER_DECADE;
+        let ridge = |step| self.norm * 10_f64.powf(1.0 - step as f64 / RIDGES_PER_DECADE as f64);
+        let ridges: Vec<f64> = (0..=steps).map(ridge).collect();
+        let errors = match &self.rows {
+            Rows::LeastSquares { unexplained, .. } if too_dear => {
+                ridges.iter().map(|&ridge| self.gcv(ridge, unexplained, loss)).collect()
+            }
+            _ => self.squared_errors(&ridges, loss)?,
+        };
+        let modest = MODEST_RIDGE * self.norm;
+        let nudged = |(error, ridge): (&f64, &f64)| {
+            (error.abs() + f64::MIN_POSITIVE) * (1.0 + 1e-4 * (ridge / modest).ln().abs())
+        };
+        let (best, error) =
+            vector::smallest(&Vec::from_iter(errors.iter().zip(&ridges).map(nudged).map(f64::abs)));
+        Ok(if error.is_finite() { ridges[best] } else { modest })
+    }
+
+    /// Golub, Heath and Wahba (1979).
+    fn gcv(&self, ridge: f64, unexplained: &[f64], loss: &Loss) -> f64 {
+        let mut error: f64 = loss.squared(unexplained.iter().map(|square| square.sqrt()));
+        let mut freedom =
+            (self.sites.len() + self.values.len()) as f64 - self.coordinates.rows() as f64;
+        for (value, coordinates) in self.values.iter().zip(self.coordinates.iter_rows()) {
+            error -= loss.squared(coordinates.iter().copied()) * (value + 2.0 * ridge)
+                / (value + ridge).powi(2);
+            freedom -= value / (value + ridge);
+        }
+        error.max(0.0) / freedom.powi(2)
+    }
+
+    fn squared_errors(&self, ridges: &[f64], loss: &Loss) -> Result<Vec<f64>> {
+        let outputs = self.coordinates.columns();
+        let blocks = self.map_blocks(ridges, self.sites.len(), |start, residuals| {
+            let mut errors = vec![0.0; ridges.len()];
+            for (row, weight) in residuals.iter_rows().zip(&self.sites.weights[start..]) {
+                let pairs = errors.iter_mut().zip(row.chunks_exact(outputs));
+                pairs.for_each(|(error, residuals)| {
+                    *error += weight * loss.squared(residuals.iter().copied())
+                });
+            }
+            errors
+        })?;
+        Ok((0..ridges.len()).map(|step| blocks.iter().map(|errors| errors[step]).sum()).collect())
+    }
+
+    /// For each of the first `count` sites, the residual of a fit without it.
+    pub fn residuals(&self, ridge: f64, count: usize) -> Result<Matrix> {
+        let blocks = self.map_blocks(&[ridge], count, |_, residuals| residuals)?;
+        Ok(blocks.iter().fold(Matrix::zeros(0, self.coordinates.columns()), Matrix::stacked))
+    }
+
+    /// Calls `visit(first site, residuals)` for blocks of sites, with the outputs of each ridge side
+    /// by side.
+    fn map_blocks<T: Send>(
+        &self,
+        ridges: &[f64],
+        count: usize,
+        visit: impl Fn(usize, Matrix) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        let (directions, outputs) = (self.coordinates.rows(), self.coordinates.columns());
+        let filter = |j: usize, step: usize| {
+            self.values.get(j).map_or(1.0, |value| (value + ridges[step]).recip())
+        };
+        let filters = Matrix::from_fn(directions, ridges.len(), filter);
+        let filtered = Matrix::from_fn(directions, ridges.len() * outputs, |j, k| {
+            filters[(j, k / outputs)] * self.coordinates[(j, k % outputs)]
+        });
+
+        let block = |start: usize| {
+            self.algebra.monitor.check()?;
+            let mut rows = self.rows(start..count.min(start + BLOCK_ROWS))?;
+            let sums = self.algebra.product(rows.view(), filtered.view());
+            rows.as_mut_slice().iter_mut().for_each(|entry| *entry *= *entry);
+            let diagonals = self.algebra.product(rows.view(), filters.view());
+            let residual = |i: usize, k: usize| {
+                let (sum, diagonal) = (
+                    sums[(i, k)] / self.sites.weights[start + i].sqrt(),
+                    diagonals[(i, k / outputs)],
+                );
+                match self.rows {
+                    Rows::Exact(_) => sum / diagonal,
+                    _ if 1.0 - diagonal < LEAST_FREEDOM => f64::INFINITY,
+                    _ => (self.sites.targets[(start + i, k % outputs)] - sum) / (1.0 - diagonal),
+                }
+            };
+            Ok(visit(start, Matrix::from_fn(sums.rows(), sums.columns(), residual)))
+        };
+        (0..count).into_par_iter().step_by(BLOCK_ROWS).map(block).collect()
+    }
+
+    fn rows(&self, range: std::ops::Range<usize>) -> Result<Matrix> {
+        match &self.rows {
+            Rows::Exact(vectors) => Ok(vectors.view().row_range(range).to_matrix()),
+            Rows::LeastSquares { basis, transform, .. } => {
+                let offsets = vec![0.0; self.sites.targets.columns()];
+                let source = DesignRows::of_sites(basis, self.sites, &offsets);
+                let mut design = Matrix::zeros(range.len(), source.columns());
+                source.fill(range.start, design.view_mut())?;
+                Ok(self
+                    .algebra
+                    .product(design.block(0..range.len(), 0..basis.columns()), transform.view()))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rbfnet_core::{Random, Scaling};
+    use rbfnet_kernels::{Kernel, Matern32, ThinPlate};
+    use rbfnet_solvers::{Auto, Layout, LeastSquares, default_backend};
+
+    use super::*;
+    use crate::Structure;
+
+    /// The residual of each site by a fit without it, with the basis and the ridge as they are.
+    fn refitted(
+        basis: &Basis,
+        penalty: &Penalty,
+        sites: &Sites,
+        ridge: f64,
+        algebra: &Algebra,
+    ) -> Matrix {
+        let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
+        let problem = LeastSquares::new(layout, ridge, penalty.clone(), algebra.clone());
+        Matrix::from_fn(sites.len(), 2, |site, output| {
+            let others =
+                sites.select(&Vec::from_iter((0..sites.len()).filter(|&other| other != site)));
+            let solution = problem
+                .solve(&DesignRows::of_sites(basis, &others, &[0.0; 2]), &Auto::default())
+                .unwrap();
+            let point = sites.points.view().row_range(site..site + 1);
+            sites.targets[(site, output)]
+                - basis.evaluate(point, &solution.weights.transposed())[(0, output)]
+        })
+    }
+
+    #[test]
+    fn closed_forms_equal_refitting_also_with_huge_weights_and_repeated_rows() {
+        let algebra = Algebra::new(default_backend().unwrap());
+        let mut random = Random::new(1);
+        let x = Matrix::from_fn(24, 2, |_, _| random.uniform())
+            .select_rows(&Vec::from_iter((0..30).map(|i| i % 24)));
+        let y = Matrix::from_fn(30, 2, |i, j| (3.0 * x[(i, j)]).sin() + 0.1 * random.normal());
+        let kernels: [Arc<dyn Kernel>; 2] = [Arc::new(Matern32), Arc::new(ThinPlate)];
+        for (kernel, unit) in kernels.iter().flat_map(|kernel| [(kernel, 1.0), (kernel, 1e12)]) {
+            let weights: Vec<f64> = (0..30).map(|i| unit * f64::from(1 + i % 3)).collect();
+            let sites = Sites::sorted(x.view(), y.view(), Some(&weights), (0..30).collect());
+            for (count, ridge) in [(8, 1.0), (24, 0.05 * unit)] {
+                let centers = sites.points.block(0..count, 0..2).to_matrix();
+                let mut basis =
+                    Basis::new(kernel.clone(), Scaling::identity(2), centers, vec![3.0; count])
+                        .unwrap();
+                Structure::default().complete(&mut basis, sites.points.view(), &algebra).unwrap();
+                let kernel_penalty = Structure::default().penalty(&basis).unwrap();
+
+                let mut closed = Vec::new();
+                for penalty in [kernel_penalty.clone(), Penalty::default()] {
+                    let path =
+                        RidgePath::least_squares(&basis, &penalty, &sites, &algebra).unwrap();
+                    closed.push((path.residuals(ridge, 24), penalty));
+                }
+                if count == 24 {
+                    let path = RidgePath::exact(&basis, &sites, &algebra).unwrap();
+                    closed.push((path.residuals(ridge, 24), kernel_penalty.clone()));
+                    closed.push((
+                        Exact::new(&basis, &sites).unwrap().residuals(ridge, &algebra),
+                        kernel_penalty,
+                    ));
+                }
+                for (residuals, penalty) in closed {
+                    let mut error = refitted(&basis, &penalty, &sites, ridge, &algebra);
+                    error.add_scaled(-1.0, &residuals.unwrap());
+                    assert!(
+                        error.max_abs() < 1e-7,
+                        "{kernel:?}, {unit}, {count}: {:e}",
+                        error.max_abs()
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn generalized_cross_validation_finds_about_the_ridge_of_leave_one_out() {
+        let algebra = Algebra::new(default_backend().unwrap());
+        let mut random = Random::new(2);
+        let x = Matrix::from_fn(2000, 1, |_, _| random.uniform());
+        let y = Matrix::from_fn(2000, 1, |i, _| (9.0 * x[(i, 0)]).sin() + random.normal());
+        let sites = Sites::sorted(x.view(), y.view(), None, (0..2000).collect());
+        let centers = Matrix::from_fn(50, 1, |k, _| k as f64 / 49.0);
+        let basis =
+            Basis::new(Arc::new(Matern32), Scaling::identity(1), centers, vec![5.0; 50]).unwrap();
+        let path = RidgePath::least_squares(&basis, &Penalty::default(), &sites, &algebra).unwrap();
+        let [exact, cheap] = [false, true].map(|dear| {
+            path.best_ridge(&Loss { classes: None, factors: vec![1.0] }, dear).unwrap()
+        });
+        assert!(
+            (exact / cheap).log10().abs() < 0.5 && (0.01..100.0).contains(&exact),
+            "{exact} {cheap}"
+        );
+    }
+}
