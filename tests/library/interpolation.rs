@@ -137,3 +137,12 @@ fn a_tail_below_the_minimum_interpolates_with_a_warning() {
         assert_eq!(codes(&model), ["low-tail"]);
     }
 }
+
+#[test]
+#[ignore = "takes half a minute"]
+fn a_thousand_centers_carry_one_surface_through_a_million_points() {
+    let (x, queries) = (cube(1_000_000, 2, 6), cube(2000, 2, 7));
+    let model = kernel("thin-plate").centers(KMeans::new(1000)).fit(&x, &waves(&x, 0.1)).unwrap();
+    assert_close(model.predict(&queries).unwrap().as_slice(), &waves(&queries, 0.0), 0.02);
+    assert!(codes(&model).is_empty());
+}

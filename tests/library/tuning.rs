@@ -324,3 +324,14 @@ fn a_search_reports_its_stages_and_can_be_cancelled_in_the_middle() {
     );
     assert_eq!(*stages.lock().unwrap(), ["learning feature scales"; 4]);
 }
+
+#[test]
+fn widths_are_chosen_so_that_the_solver_can_cope() {
+    for (solver, centers) in
+        [("normal", "150"), ("auto", "150"), ("normal", "auto"), ("auto", "auto")]
+    {
+        let builder = with(with(Network::builder(), "solver", solver), "centers", centers);
+        let (model, error) = error_on(&builder, 3000, 2, 0.0, wave);
+        assert!(error < 0.01 && codes(&model).is_empty(), "{error} from\n{}", model.report());
+    }
+}

@@ -218,8 +218,11 @@ impl Matrix {
 
     /// This matrix with `right` beside it.
     pub fn beside(&self, right: &Self) -> Self {
-        let rows = self.iter_rows().zip(right.iter_rows());
-        let data = rows.flat_map(|(left, right)| left.iter().chain(right)).copied().collect();
+        let mut data = Vec::with_capacity(self.data.len() + right.data.len());
+        for (left, right) in self.iter_rows().zip(right.iter_rows()) {
+            data.extend_from_slice(left);
+            data.extend_from_slice(right);
+        }
         Self { rows: self.rows, columns: self.columns + right.columns, data }
     }
 

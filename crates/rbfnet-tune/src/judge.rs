@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Error, Result, Sites};
 use rbfnet_design::Basis;
-use rbfnet_solvers::{Algebra, Penalty};
+use rbfnet_solvers::{Algebra, Form, Penalty};
 
 use crate::exact::Exact;
 use crate::holdout::Holdout;
@@ -12,8 +12,9 @@ use crate::structure::{SUMMARY_COPIES, Structure};
 
 /// A change must gain this share of the loss to be worth making.
 pub(crate) const WORTHWHILE: f64 = 2e-3;
-/// Added to the loss of a candidate that is singular at the user's ridge, so that any other wins.
-pub(crate) const SINGULAR: f64 = 100.0;
+/// The conditions up to which a solver of each form gives weights without failing or warning.
+const GRAM_CONDITION: f64 = 2e6;
+const TRIANGULAR_CONDITION: f64 = 4e12;
 /// Beyond this many centers a held-out share replaces the eigendecomposition.
 pub(crate) const MOST_PATH_CENTERS: usize = 1200;
 /// Beyond this many flops for a pass, generalized cross-validation replaces leave-one-out.
@@ -27,6 +28,10 @@ pub(crate) struct Judge {
     /// The user's ridge, if it is fixed.
     pub ridge: Option<f64>,
     pub loss: Loss,
+    /// The form that the user's solver works in at its most careful.
+    pub form: Form,
+    /// The rows of the final fit.
+    pub rows: usize,
     /// It reports no progress: its steps are inner ones.
     pub algebra: Algebra,
 }
@@ -61,8 +66,11 @@ impl Judge {
             let judged = sites.first(JUDGED_SITES);
             let residuals = path.residuals(ridge.max(path.least_ridge()), judged.len())?;
             let verdict = self.loss.verdict(&judged, &residuals, ridge);
-            let singular = self.ridge.is_some() && ridge < path.least_ridge();
-            Ok(Verdict { loss: verdict.loss + if singular { SINGULAR } else { 0.0 }, ..verdict })
+            let seen: usize = sites.members.iter().map(Vec::len).sum();
+            let limit = if self.form == Form::Gram { GRAM_CONDITION } else { TRIANGULAR_CONDITION };
+            let singular = (self.ridge.is_some() && ridge < path.least_ridge())
+                || path.condition(ridge, self.rows as f64 / seen as f64) > limit;
+            Ok(Verdict { singular, ..verdict })
         })
     }
 

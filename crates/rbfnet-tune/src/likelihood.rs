@@ -97,6 +97,7 @@ impl Likelihood<'_> {
         }
         let done = self.seen.borrow().len();
         self.monitor.report("learning feature scales", done, MAX_EVALUATIONS)?;
+        // The optimizer can be stopped only by an error.
         let point = (done < MAX_EVALUATIONS).then(|| self.evaluate(logs)).transpose()?;
         let point = point
             .filter(|point| point.cost.is_finite() && vector::max_abs(&point.gradient).is_finite())

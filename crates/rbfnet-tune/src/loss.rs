@@ -16,11 +16,20 @@ pub(crate) struct Verdict {
     pub loss: f64,
     /// For classes, the factor on the scores that calibrates them.
     pub sharpness: f64,
+    /// Whether the final solve would be too ill-conditioned for the user's ridge or solver.
+    pub singular: bool,
 }
 
 impl Verdict {
     pub fn none(ridge: f64) -> Self {
-        Self { ridge, loss: f64::INFINITY, sharpness: 1.0 }
+        Self { ridge, loss: f64::INFINITY, sharpness: 1.0, singular: false }
+    }
+
+    /// What candidates are ordered by: the loss, with all singular ones after all others.
+    pub fn demerit(&self) -> f64 {
+        /// More than the logarithms of any two losses differ by.
+        const SINGULAR: f64 = 1e3;
+        self.loss + f64::from(self.singular) * SINGULAR
     }
 }
 
@@ -55,7 +64,7 @@ impl Loss {
             _ => (self.mean_squared(&sites.weights, residuals), 1.0),
         };
         if loss.is_finite() {
-            Verdict { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness }
+            Verdict { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness, singular: false }
         } else {
             Verdict::none(ridge)
         }

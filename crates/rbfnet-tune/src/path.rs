@@ -35,11 +35,12 @@ pub(crate) struct RidgePath<'a> {
 enum Rows<'a> {
     Exact(Matrix),
     /// `e` is the design row times `transform`. `unexplained` is the squared error that the tail
-    /// alone leaves on each output.
+    /// alone leaves on each output, and `sizes` bound the norms of the Gram matrix and the penalty.
     LeastSquares {
         basis: &'a Basis,
         transform: Matrix,
         unexplained: Vec<f64>,
+        sizes: [f64; 2],
     },
 }
 
@@ -70,6 +71,11 @@ impl<'a> RidgePath<'a> {
         let offsets = vec![0.0; sites.targets.columns()];
         let summary =
             Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Triangular, algebra)?;
+        let gram_size = summary.column_lengths()[..basis.centers().rows()]
+            .iter()
+            .map(|length| length * length)
+            .sum();
+        let sizes = [gram_size, penalty.matrix().map_or(1.0, Penalty::norm)];
         let rows = penalty.reduce(&summary, algebra).into_matrix();
         let (size, free) = (rows.rows(), basis.centers().rows() - penalty.fixed());
         let targets = free + basis.tail.len()..size;
@@ -101,8 +107,12 @@ impl<'a> RidgePath<'a> {
 
         let values: Vec<f64> = eigen.values.iter().map(|value| value.max(0.0)).collect();
         let norm = Some(vector::max_abs(&values)).filter(|norm| norm.is_normal()).unwrap_or(1.0);
-        let rows =
-            Rows::LeastSquares { basis, transform, unexplained: left.to_matrix().column_squares() };
+        let rows = Rows::LeastSquares {
+            basis,
+            transform,
+            sizes,
+            unexplained: left.to_matrix().column_squares(),
+        };
         Ok(Self { sites, values, coordinates, norm, rows, algebra })
     }
 
@@ -110,6 +120,24 @@ impl<'a> RidgePath<'a> {
     pub fn least_ridge(&self) -> f64 {
         let floor = LEAST_RIDGE * self.norm;
         if self.values.iter().all(|value| value.abs() > floor) { 0.0 } else { floor }
+    }
+
+    /// A bound on the condition of a least-squares problem at this ridge, were it to have `growth`
+    /// times the rows. A square system's is held in check by the least ridge.
+    pub fn condition(&self, ridge: f64, growth: f64) -> f64 {
+        let Rows::LeastSquares { basis, transform, sizes: [gram, penalty], .. } = &self.rows else {
+            return 1.0;
+        };
+        let lengths = transform
+            .block(0..basis.centers().rows(), 0..self.values.len())
+            .to_matrix()
+            .column_squares();
+        let inverse: f64 = lengths
+            .iter()
+            .zip(&self.values)
+            .map(|(length, value)| length / (growth * value + ridge))
+            .sum();
+        ((growth * gram + ridge * penalty) * inverse).sqrt()
     }
 
     /// The ridge with the least squared error: by leave-one-out, or by generalized cross-validation

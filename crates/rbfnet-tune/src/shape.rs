@@ -8,7 +8,7 @@ use rbfnet_core::{Matrix, Monitor, Profile, Result, Scaling, Sites};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
-use crate::judge::{Judge, SINGULAR, WORTHWHILE, descend};
+use crate::judge::{Judge, WORTHWHILE, descend};
 use crate::loss::Verdict;
 
 /// The first scan starts at this many times the data's radius, and narrows in steps of four.
@@ -51,7 +51,7 @@ impl Shape {
 
     /// The loss, with Akaike's allowance for what the metric learnt from these same `sites`.
     fn handicapped(&self, sites: usize) -> f64 {
-        self.verdict.loss + 2.0 * self.metric.freedom / sites as f64
+        self.verdict.demerit() + 2.0 * self.metric.freedom / sites as f64
     }
 }
 
@@ -101,7 +101,11 @@ impl Arena<'_> {
             .map(|&length| self.attempt(&shape(scout), scout.epsilon_for_length(length)));
         let scan: Vec<Shape> = scan.collect::<Result<_>>()?;
         let better = |best: usize, next: usize| {
-            if scan[next].verdict.loss < scan[best].verdict.loss - WORTHWHILE { next } else { best }
+            if scan[next].verdict.demerit() < scan[best].verdict.demerit() - WORTHWHILE {
+                next
+            } else {
+                best
+            }
         };
         let best = (0..scan.len()).fold(1, better);
 
@@ -130,10 +134,10 @@ impl Arena<'_> {
     }
 
     /// Changes the width by `factor` at a time while that pays, after narrowing it as far as it
-    /// takes to make the system regular at the user's ridge.
+    /// takes to make the system regular.
     pub fn walk(&self, mut start: Shape, factor: f64, reach: i32) -> Result<Shape> {
         for _ in 0..reach {
-            if (SINGULAR / 4.0..f64::INFINITY).contains(&start.verdict.loss) {
+            if start.verdict.singular {
                 start = self.attempt(&start, start.epsilon * factor)?;
             }
         }
@@ -141,7 +145,7 @@ impl Arena<'_> {
         descend(
             start,
             reach,
-            |shape| shape.verdict.loss,
+            |shape| shape.verdict.demerit(),
             |step, best| self.attempt(best, epsilon * factor.powi(step)),
         )
     }
@@ -159,7 +163,9 @@ impl Arena<'_> {
             )?;
             Ok(Shape { verdict, ..shape })
         };
-        let close = |shape: &&Shape| shape.verdict.loss <= ranked[0].verdict.loss + FINALIST_MARGIN;
+        let close = |shape: &&Shape| {
+            shape.verdict.demerit() <= ranked[0].verdict.demerit() + FINALIST_MARGIN
+        };
         let finalists: Vec<&Shape> = ranked.iter().filter(close).take(MOST_FINALISTS).collect();
         let tried =
             finalists.par_iter().map(|shape| attempt(shape, shape.epsilon, shape.verdict.ridge));
@@ -174,7 +180,7 @@ impl Arena<'_> {
                 best = attempt(&best, 2.0 * best.epsilon, 0.0)?;
             }
         }
-        let loss = |shape: &Shape| shape.verdict.loss;
+        let loss = |shape: &Shape| shape.verdict.demerit();
         let move_ridge = |from: Shape| {
             let (ridge, reach) =
                 (from.verdict.ridge, if self.judge.ridge.is_some() { 0 } else { 2 * WIDTH_REACH });

@@ -26,7 +26,7 @@ pub(crate) struct Plan {
 pub(crate) fn plan(builder: &Builder, training: &Training, algebra: &Algebra) -> Result<Plan> {
     let source = TrainingSource { training, algebra, sites: OnceLock::new() };
     let Tuned { basis, on_all_sites, ridge, scale, sharpness, wanted_centers } =
-        tune(&builder.choices, &source, algebra)?;
+        tune(&builder.choices, &source, builder.chosen_solver().form(), algebra)?;
     let mut warnings = Vec::new();
     if basis.centers().rows() < wanted_centers {
         let (name, placed) =

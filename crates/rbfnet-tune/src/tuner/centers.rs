@@ -28,6 +28,10 @@ const LEARNING_SITES: usize = 20_000;
 /// Sites for each center, where more than [`JUDGING_SITES`] are needed.
 const SITES_PER_CENTER: usize = 8;
 
+/// A width that is too flat for the solver is narrowed by this factor, up to this many times.
+const NARROWING: f64 = 1.5;
+const MOST_NARROWINGS: usize = 12;
+
 impl Tuner<'_> {
     /// `--centers auto`: all sites if they are few, and otherwise as many as pay.
     pub(super) fn grown(&self) -> Result<Found> {
@@ -49,6 +53,9 @@ impl Tuner<'_> {
         let on_all_sites = centers.is_none();
         let basis =
             self.basis(&shape, centers.unwrap_or_else(|| self.source.all_points().clone()))?;
+        if !on_all_sites && basis.centers().rows() <= MOST_PATH_CENTERS {
+            return self.finish(basis, shape.metric);
+        }
         let ridge = if on_all_sites { shape.verdict.ridge } else { verdict.ridge };
         Ok(Found {
             basis,
@@ -143,13 +150,28 @@ impl Tuner<'_> {
                 self.monitor,
             )?;
         }
-        let verdict = match self.judge.ridge {
-            None => self.verdict(&basis, usize::MAX)?,
-            Some(_) if self.needs_verdict() => {
-                self.verdict(&basis, JUDGING_SITES.max(SITES_PER_CENTER * count))?
+        let judged = match self.judge.ridge {
+            Some(ridge) if !self.needs_verdict() && !self.width_is_open() => {
+                return Ok(Found {
+                    basis,
+                    on_all_sites: false,
+                    metric,
+                    verdict: Verdict::none(ridge),
+                    wanted_centers: 0,
+                });
             }
-            Some(ridge) => Verdict::none(ridge),
+            Some(_) => JUDGING_SITES.max(SITES_PER_CENTER * count),
+            None => usize::MAX,
         };
+        let mut verdict = self.verdict(&basis, judged)?;
+        for _ in 0..MOST_NARROWINGS {
+            if verdict.singular && self.width_is_open() {
+                basis = basis.with_epsilon(
+                    basis.epsilon().iter().map(|epsilon| epsilon * NARROWING).collect(),
+                )?;
+                verdict = self.verdict(&basis, judged)?;
+            }
+        }
         Ok(Found { basis, on_all_sites: false, metric, verdict, wanted_centers: 0 })
     }
 
@@ -164,11 +186,13 @@ impl Tuner<'_> {
             } else {
                 found.verdict
             };
-            let (leader, at) =
-                match best.take().filter(|(best, _)| verdict.loss >= best.verdict.loss - CV_GAIN) {
-                    Some(best) => best,
-                    None => (Found { verdict, wanted_centers: 0, ..found }, doubling),
-                };
+            let (leader, at) = match best
+                .take()
+                .filter(|(best, _)| verdict.demerit() >= best.verdict.demerit() - CV_GAIN)
+            {
+                Some(best) => best,
+                None => (Found { verdict, wanted_centers: 0, ..found }, doubling),
+            };
             best = Some((leader, at));
             if count >= self.sites().len() || doubling >= at + CV_PATIENCE {
                 break;
@@ -206,7 +230,7 @@ impl Tuner<'_> {
                 epsilon,
             )?;
             // Selection has seen every site, so each center it took counts against it once more.
-            let loss = self.verdict(&basis, LEARNING_SITES)?.loss
+            let loss = self.verdict(&basis, LEARNING_SITES)?.demerit()
                 + 2.0 * chosen.len() as f64 / sites.len() as f64;
             if best.as_ref().is_none_or(|best| loss < best.2) {
                 best = Some((basis, shape.metric, loss));

@@ -9,7 +9,7 @@ use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Monitor, Profile, Random, Result, Scaling, Sites};
 use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32};
-use rbfnet_solvers::Algebra;
+use rbfnet_solvers::{Algebra, Form};
 
 use crate::judge::Judge;
 use crate::loss::{Loss, Verdict};
@@ -65,10 +65,15 @@ pub struct Tuned {
     pub wanted_centers: usize,
 }
 
-/// Chooses whatever `choices` leave open, around what they fix.
+/// Chooses whatever `choices` leave open, around what they fix and for a solver of this `form`.
 #[doc(hidden)]
-pub fn tune(choices: &Choices, source: &dyn Source, algebra: &Algebra) -> Result<Tuned> {
-    let tuner = Tuner::new(choices, source, algebra);
+pub fn tune(
+    choices: &Choices,
+    source: &dyn Source,
+    form: Form,
+    algebra: &Algebra,
+) -> Result<Tuned> {
+    let tuner = Tuner::new(choices, source, form, algebra);
     let columns = source.profile().min.len();
     let terms = choices
         .structure
@@ -118,7 +123,7 @@ struct Tuner<'a> {
 }
 
 impl<'a> Tuner<'a> {
-    fn new(choices: &'a Choices, source: &'a dyn Source, algebra: &'a Algebra) -> Self {
+    fn new(choices: &'a Choices, source: &'a dyn Source, form: Form, algebra: &'a Algebra) -> Self {
         let kernels: Vec<Arc<dyn Kernel>> = match (&choices.kernel, &choices.width.0) {
             (Some(kernel), _) => vec![
                 kernel.for_dimension(source.profile().min.len()).unwrap_or_else(|| kernel.clone()),
@@ -135,6 +140,8 @@ impl<'a> Tuner<'a> {
         let judge = Judge {
             structure: choices.structure,
             ridge: if let Some(Ridge::Fixed(ridge)) = choices.ridge { Some(ridge) } else { None },
+            form,
+            rows: source.rows(),
             loss: Loss { classes: source.classes(), factors },
             algebra: Algebra { monitor: algebra.monitor.silent(), ..algebra.clone() },
         };

@@ -1,5 +1,6 @@
 //! Which kernels, scalings and widths are open, and the best of them.
 
+use rayon::prelude::*;
 use rbfnet_core::{Matrix, Result, Scaling, Sites};
 use rbfnet_kernels::{Definiteness, Kernel, Matern32};
 
@@ -11,7 +12,7 @@ use crate::options::WidthChoice;
 use crate::shape::{Arena, Metric, Shape, rank};
 
 /// Sites on which all candidates are screened, by a whole ridge path each.
-const SCREENING_SITES: usize = 600;
+const SCREENING_SITES: usize = 500;
 /// Sites on which the finalists are compared. Up to this many, each gets a center.
 pub(super) const FINAL_SITES: usize = 2500;
 /// Sites whose likelihood gives the feature scales, and the fewest from which that is tried unasked.
@@ -120,10 +121,13 @@ impl Tuner<'_> {
             let shape = self.plain_shape()?;
             return Ok(vec![arena(&shape.metric)?.attempt(&shape, shape.epsilon)?]);
         }
-        let mut shapes = Vec::new();
-        for metric in self.metrics()? {
-            shapes.extend(arena(metric)?.best_widths(&self.kernels, metric)?);
-        }
+        let metrics = self.metrics()?;
+        let arenas: Vec<Arena> = metrics.iter().map(arena).collect::<Result<_>>()?;
+        let searches = arenas
+            .par_iter()
+            .zip(metrics)
+            .map(|(arena, metric)| arena.best_widths(&self.kernels, metric));
+        let mut shapes = searches.collect::<Result<Vec<_>>>()?.concat();
         rank(&mut shapes, sites.len());
         shapes[0] =
             arena(&shapes[0].metric)?.walk(shapes[0].clone(), std::f64::consts::SQRT_2, 1)?;
