@@ -139,7 +139,7 @@ fn a_tail_below_the_minimum_interpolates_with_a_warning() {
 }
 
 #[test]
-#[ignore = "takes half a minute"]
+#[ignore = "takes about a minute"]
 fn a_thousand_centers_carry_one_surface_through_a_million_points() {
     let (x, queries) = (cube(1_000_000, 2, 6), cube(2000, 2, 7));
     let model = kernel("thin-plate").centers(KMeans::new(1000)).fit(&x, &waves(&x, 0.1)).unwrap();

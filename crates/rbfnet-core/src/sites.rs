@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use rayon::prelude::*;
 
-use crate::{Matrix, MatrixView, vector};
+use crate::{Matrix, MatrixView, Profile, vector};
 
 /// The distinct points of some rows, each with the total weight and mean target of its rows.
 ///
@@ -78,6 +78,10 @@ impl Sites {
             weights: sites.iter().map(|&site| self.weights[site]).collect(),
             members: sites.iter().map(|&site| self.members[site].clone()).collect(),
         }
+    }
+
+    pub fn target_means(&self) -> Vec<f64> {
+        Profile::new(self.targets.view(), Some(&self.weights)).mean
     }
 
     /// The first `count` sites, or all if there are no more.

@@ -90,6 +90,12 @@ impl Basis {
         self.centers.rows() + self.tail.len()
     }
 
+    /// What to take off targets with these `means` before solving: the means, if the tail has a
+    /// constant to give them back. That keeps a large mean out of the rounding errors.
+    pub fn offsets(&self, means: &[f64]) -> Vec<f64> {
+        means.iter().map(|&mean| if self.tail.has_constant() { mean } else { 0.0 }).collect()
+    }
+
     /// The design matrix of `x`.
     pub fn matrix(&self, x: MatrixView) -> Matrix {
         let mut design = Matrix::zeros(x.rows(), self.columns());

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rbfnet_core::{Error, Matrix, Result, RowSource, reduce_ranges, vector};
 
-use crate::dense::{RANK_CUTOFF, Triangle};
+use crate::dense::RANK_CUTOFF;
 use crate::extended::{self, Columns, Double};
 use crate::solver::first_success;
 use crate::summary::{BLOCK_ROWS, for_each_block};
@@ -87,9 +87,7 @@ impl LeastSquares {
         let System { mut matrix, right, scales, .. } = self.system(summary)?;
         let damping = RANK_CUTOFF * Penalty::norm(&matrix);
         matrix.add_to_diagonal(|_| damping);
-        let lower = self.algebra.cholesky(matrix)?;
-        let lower = Triangle::lower(lower.view());
-        let scaled = lower.t().solve(&self.algebra, lower.solve(&self.algebra, right));
+        let scaled = self.algebra.solve_definite(matrix, right)?;
         Ok(self.to_weights(scaled, &Vec::from_iter(scales.iter().map(|scale| scale.recip()))))
     }
 

@@ -1,7 +1,7 @@
 //! Forward selection by regularized orthogonal least squares (Chen, Cowan and Grant, 1991; Orr,
 //! 1995), carried out on the Gram matrix of a pool of candidates.
 
-use rbfnet_core::{Matrix, Profile, Result, Sites, vector};
+use rbfnet_core::{Matrix, Result, Sites, vector};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_kernels::Definiteness;
 use rbfnet_solvers::{Form, Summary};
@@ -23,10 +23,7 @@ pub(crate) fn select(
     judge: &Judge,
 ) -> Result<Vec<usize>> {
     let (candidates, unknowns) = (pool.centers().rows(), pool.columns());
-    let mut offsets = Profile::new(sites.targets.view(), Some(&sites.weights)).mean;
-    if !pool.tail.has_constant() {
-        offsets.fill(0.0);
-    }
+    let offsets = pool.offsets(&sites.target_means());
     let mut gram =
         Summary::of(&DesignRows::of_sites(pool, sites, &offsets), Form::Gram, &judge.algebra)?
             .into_matrix();

@@ -1,6 +1,6 @@
 //! Judging a large basis on sites set aside, where an eigendecomposition would cost too much.
 
-use rbfnet_core::{Matrix, Profile, Result, Sites};
+use rbfnet_core::{Matrix, Result, Sites};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
 
@@ -33,11 +33,7 @@ impl Holdout {
     /// verdict, and the training sites' residuals.
     pub fn judge(&self, judge: &Judge, basis: &Basis, near: f64) -> Result<(Verdict, Matrix)> {
         let algebra = &judge.algebra;
-        let mut offsets =
-            Profile::new(self.training.targets.view(), Some(&self.training.weights)).mean;
-        if !basis.tail.has_constant() {
-            offsets.fill(0.0);
-        }
+        let offsets = basis.offsets(&self.training.target_means());
         let summary = Summary::of(
             &DesignRows::of_sites(basis, &self.training, &offsets),
             Form::Gram,

@@ -5,7 +5,7 @@
 
 use rbfnet_core::{Matrix, Monitor, Result, Sites, vector};
 use rbfnet_design::{Basis, DesignRows};
-use rbfnet_solvers::{Form, Layout, LeastSquares, Summary, Triangle};
+use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
 
 use crate::judge::{Judge, WORTHWHILE};
 use crate::path::RidgePath;
@@ -89,11 +89,13 @@ fn step(
     judge: &Judge,
 ) -> Result<Vec<f64>> {
     let (algebra, points, count) = (&judge.algebra, sites.points.view(), basis.centers().rows());
-    let offsets = vec![0.0; sites.targets.columns()];
+    let offsets = basis.offsets(&sites.target_means());
     let summary = Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Gram, algebra)?;
     let coefficients = problem.solve_damped(&summary)?;
     let roots: Vec<f64> = sites.weights.iter().map(|weight| weight.sqrt()).collect();
-    let (mut design, mut residuals) = (basis.matrix(points), sites.targets.clone());
+    let mut design = basis.matrix(points);
+    let mut residuals =
+        Matrix::from_fn(sites.len(), offsets.len(), |i, j| sites.targets[(i, j)] - offsets[j]);
     algebra.multiply_add(residuals.view_mut(), -1.0, design.view(), coefficients.view());
     let mut weights = coefficients.into_block(0..count, 0..offsets.len());
     weights.scale_columns(&judge.loss.factors);
@@ -128,7 +130,5 @@ fn step(
 fn solve_damped(mut matrix: Matrix, damping: f64, right: Matrix, judge: &Judge) -> Result<Matrix> {
     let mean = (0..matrix.rows()).map(|j| matrix[(j, j)]).sum::<f64>() / matrix.rows() as f64;
     matrix.add_to_diagonal(|_| damping * mean);
-    let lower = judge.algebra.cholesky(matrix)?;
-    let lower = Triangle::lower(lower.view());
-    Ok(lower.t().solve(&judge.algebra, lower.solve(&judge.algebra, right)))
+    judge.algebra.solve_definite(matrix, right)
 }

@@ -202,14 +202,14 @@ mod tests {
         };
         let logs = [0.7, -0.3, 0.2, -1.0];
         let gradient = likelihood.evaluate(&logs).unwrap().gradient;
-        for j in 0..4 {
+        for (j, derivative) in gradient.iter().enumerate() {
             let cost = |by: f64| {
                 likelihood
                     .evaluate(&[0, 1, 2, 3].map(|k| logs[k] + by * f64::from(k == j)))
                     .unwrap()
                     .cost
             };
-            assert!(((cost(1e-5) - cost(-1e-5)) / 2e-5 - gradient[j]).abs() < 1e-7);
+            assert!(((cost(1e-5) - cost(-1e-5)) / 2e-5 - derivative).abs() < 1e-7);
         }
     }
 }

@@ -32,18 +32,16 @@ pub(crate) struct Solved {
 }
 
 impl<'a> Problem<'a> {
-    /// If `center`, the targets' means are taken off where a constant can give them back. That
-    /// keeps a large mean out of the rounding errors, and fits a constant target exactly.
+    /// If `center`, the targets' means are taken off where a constant can give them back, which also
+    /// fits a constant target exactly.
     pub fn new(
         plan: &'a Plan,
         training: &'a Training,
         structure: Structure,
         center: bool,
     ) -> Result<Self> {
-        let mut offsets = training.target_profile.mean.clone();
-        if !(center && plan.basis.tail.has_constant()) {
-            offsets.fill(0.0);
-        }
+        let means = &training.target_profile.mean;
+        let offsets = if center { plan.basis.offsets(means) } else { vec![0.0; means.len()] };
         let kernel_penalty = structure.uses_kernel_penalty(&plan.basis, plan.sites.is_some())?;
         Ok(Self { plan, training, structure, kernel_penalty, offsets })
     }

@@ -32,6 +32,13 @@ impl Algebra {
         Ok(matrix)
     }
 
+    /// `matrix^-1 right`, for a positive definite `matrix`.
+    pub fn solve_definite(&self, matrix: Matrix, right: Matrix) -> Result<Matrix> {
+        let lower = self.cholesky(matrix)?;
+        let lower = Triangle::lower(lower.view());
+        Ok(lower.t().solve(self, lower.solve(self, right)))
+    }
+
     fn cholesky_block(&self, mut block: Matrix) -> Result<Matrix> {
         block.mirror_lower();
         if !block.is_finite() {

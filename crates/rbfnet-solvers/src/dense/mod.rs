@@ -10,6 +10,7 @@ mod triangle;
 
 use std::sync::Arc;
 
+#[cfg(feature = "normal")]
 pub use checked::Lu;
 pub use pivoted::PivotedQr;
 use rayon::prelude::*;
