@@ -2,8 +2,8 @@
 
 use proptest::test_runner::{Config, RngSeed};
 use rbfnet::centers::Random;
-use rbfnet::{Builder, Centers, Matrix, Network, Registry};
-use rbfnet_table::Table;
+use rbfnet::{Builder, Centers, Column, Matrix, Network, Registry};
+use rbfnet_table::{Gatherer, ReadOptions, Table};
 
 pub const KERNELS: [&str; 13] = [
     "gaussian",
@@ -72,8 +72,31 @@ pub fn waves(x: &Matrix, noise: f64) -> Vec<f64> {
 }
 
 pub fn sine() -> (Vec<f64>, Vec<f64>) {
-    let table = Table::read(&include_bytes!("../../crates/rbfnet-cli/data/sine.csv")[..]).unwrap();
-    (table.numbers(0).unwrap(), table.numbers(1).unwrap())
+    let columns = columns(
+        &Table::spool(
+            &include_bytes!("../../crates/rbfnet-cli/data/sine.csv")[..],
+            &ReadOptions::default(),
+        )
+        .unwrap(),
+    );
+    (numbers(&columns[0]), numbers(&columns[1]))
+}
+
+pub fn columns(table: &Table) -> Vec<Column> {
+    let column = |j: usize| {
+        let field = table.field(j, table.census(j).content(), None).unwrap();
+        let mut gatherer = Gatherer::new(&field);
+        table
+            .for_each_batch(|batch| gatherer.take(&batch, &Vec::from_iter(0..batch.rows())))
+            .unwrap();
+        gatherer.finish()
+    };
+    table.columns().map(column).collect()
+}
+
+pub fn numbers(column: &Column) -> Vec<f64> {
+    let (levels, codes) = column.categories();
+    codes.iter().map(|&code| levels[code].parse().unwrap()).collect()
 }
 
 pub fn codes(model: &Network) -> Vec<&str> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rbfnet::centers::KMeans;
 use rbfnet::{Centers, Column, Comparison, Dataset, Evaluation, Matrix, Network};
-use rbfnet_table::Table;
+use rbfnet_table::{ReadOptions, Table};
 
 use crate::fixtures::*;
 
@@ -13,22 +13,16 @@ fn path(file: &str) -> PathBuf {
         .join(file)
 }
 
-fn table(file: &str) -> Table {
-    Table::read(std::fs::File::open(path(file)).unwrap()).unwrap()
-}
-
-/// All columns but the last.
-fn features(table: &Table) -> Matrix {
-    Matrix::from_rows(&Vec::from_iter(
-        (0..table.names().len() - 1).map(|j| table.numbers(j).unwrap()),
-    ))
-    .unwrap()
-    .transposed()
+/// All columns but the last, and the last.
+fn table(file: &str) -> (Matrix, Column) {
+    let mut columns = columns(&Table::open(&path(file), &ReadOptions::default()).unwrap());
+    let last = columns.pop().unwrap();
+    (Matrix::from_rows(&Vec::from_iter(columns.iter().map(numbers))).unwrap().transposed(), last)
 }
 
 fn regression(file: &str) -> (Matrix, Vec<f64>) {
-    let table = table(file);
-    (features(&table), table.numbers(table.names().len() - 1).unwrap())
+    let (features, target) = table(file);
+    (features, numbers(&target))
 }
 
 /// Weights that pick every fifth row, or the others.
@@ -91,9 +85,7 @@ fn nist_problems_get_their_certified_digits() {
 #[test]
 #[ignore = "needs RBFNET_REFERENCE_DATA"]
 fn letters_are_learnt_by_500_centers_and_survive_a_file() {
-    let table = table("benchmark/letter.csv");
-    let (x, labels): (Matrix, Column) =
-        (features(&table), table.column(16, "letter", true).unwrap());
+    let (x, labels) = table("benchmark/letter.csv");
     let all = Dataset::classification(&x, &labels);
     let model = Network::builder()
         .centers(KMeans::new(500))

@@ -1,9 +1,12 @@
 //! An even grid of points to predict on.
 
+use std::collections::HashMap;
+use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::Result;
 use rbfnet::{Column, Network};
+use rbfnet_core::{date, names, text};
 use rbfnet_table::Raster;
 
 use crate::usage;
@@ -11,6 +14,9 @@ use crate::usage;
 const MAX_POINTS: f64 = 5e7;
 /// The end of an axis is reached if it is within this share of a step.
 const SLACK: f64 = 1e-9;
+/// The units of a step between dates, in seconds.
+const UNITS: [(&str, f64); 5] =
+    [("min", 60.0), ("s", 1.0), ("h", 3600.0), ("d", 86_400.0), ("w", 604_800.0)];
 
 /// `NAME=FROM:TO:STEP,...`. The last axis runs fastest.
 #[derive(Clone)]
@@ -22,6 +28,7 @@ struct Axis {
     from: f64,
     step: f64,
     count: usize,
+    of_dates: bool,
 }
 
 impl FromStr for Axis {
@@ -30,10 +37,30 @@ impl FromStr for Axis {
     fn from_str(text: &str) -> Result<Self, String> {
         let malformed = || format!("{text:?} is not of the form NAME=FROM:TO:STEP");
         let (name, range) = text.rsplit_once('=').ok_or_else(malformed)?;
+        let (ends, step) = range.rsplit_once(':').ok_or_else(malformed)?;
         let number =
             |part: &str| part.trim().parse().ok().filter(|number: &f64| number.is_finite());
-        let numbers: Option<Vec<f64>> = range.split(':').map(number).collect();
-        let Some(&[from, to, step]) = numbers.as_deref() else { return Err(malformed()) };
+        // A time of day has colons of its own.
+        let both = |read: &dyn Fn(&str) -> Option<f64>| {
+            ends.match_indices(':').find_map(|(at, _)| read(&ends[..at]).zip(read(&ends[at + 1..])))
+        };
+        let ((from, to), step, of_dates) =
+            match (both(&number), both(&|part| date::parse(part.trim(), None))) {
+                (Some(ends), _) => (ends, number(step).ok_or_else(malformed)?, false),
+                (_, Some(ends)) => {
+                    let seconds = UNITS.iter().find_map(|(unit, seconds)| {
+                        Some(number(step.strip_suffix(unit)?)? * seconds)
+                    });
+                    (
+                        ends,
+                        seconds.ok_or(format!(
+                            "in {text:?}, STEP needs a unit, as in 1h: s, min, h, d or w"
+                        ))?,
+                        true,
+                    )
+                }
+                _ => return Err(malformed()),
+            };
         if step <= 0.0 || to < from {
             return Err(format!("in {text:?}, STEP must be positive and TO not below FROM"));
         }
@@ -42,6 +69,7 @@ impl FromStr for Axis {
             from,
             step,
             count: ((to - from) / step + SLACK + 1.0) as usize,
+            of_dates,
         })
     }
 }
@@ -70,28 +98,47 @@ impl FromStr for Grid {
 }
 
 impl Grid {
-    /// A column for each axis. The axes must be the model's features.
-    pub fn columns(&self, model: &Network) -> Result<Vec<Column>> {
-        let features = &model.report().features;
-        if self.0.len() != features.len()
-            || !features.iter().all(|name| self.0.iter().any(|axis| axis.name == *name))
-        {
+    pub fn points(&self) -> usize {
+        self.0.iter().map(|axis| axis.count).product()
+    }
+
+    /// A column for each axis, at these `points`. The axes must be the model's features.
+    pub fn columns(&self, model: &Network, points: Range<usize>) -> Result<Vec<Column>> {
+        let features = Vec::from_iter(model.report().features.iter().map(String::as_str));
+        let places =
+            names::find_all(&Vec::from_iter(self.0.iter().map(|axis| &*axis.name)), &features);
+        let Some(places) = places.ok().filter(|places| places.len() == features.len()) else {
             return Err(usage(format!(
                 "--grid needs one axis for each feature: {}",
-                rbfnet_core::text::some_of(features)
+                text::some_of(features)
             )));
-        }
-        let points: usize = self.0.iter().map(|axis| axis.count).product();
-        let mut repeats = points;
-        let column = |axis: &Axis| {
-            repeats /= axis.count;
-            let values: Vec<f64> = (0..axis.count).map(|index| axis.value(index)).collect();
-            Column::numbers(
-                &axis.name,
-                Vec::from_iter((0..points).map(|point| values[point / repeats % axis.count])),
-            )
         };
-        Ok(self.0.iter().map(column).collect())
+        let (mut repeats, notations) = (self.points(), Vec::from_iter(model.notations()));
+        let column = |(axis, place): (&Axis, usize)| {
+            let name = features[place];
+            if axis.of_dates != notations[place].dates {
+                let form =
+                    if axis.of_dates { "0:10:0.5" } else { "2024-01-01:2024-01-31T12:00:6h" };
+                let kind = if axis.of_dates { "numbers" } else { "dates" };
+                return Err(usage(format!(
+                    "{name:?} holds {kind}, so its axis is like {name}={form}"
+                )));
+            }
+            repeats /= axis.count;
+            let mut known = HashMap::new();
+            let value = |point: usize| {
+                *known
+                    .entry(point / repeats % axis.count)
+                    .or_insert_with_key(|&index| axis.value(index))
+            };
+            let values = Vec::from_iter(points.clone().map(value));
+            Ok(if axis.of_dates {
+                Column::dates(name, values)
+            } else {
+                Column::numbers(name, values)
+            })
+        };
+        self.0.iter().zip(places).map(column).collect()
     }
 
     /// The grid as a raster, with its first axis running east and its second north.

@@ -6,8 +6,10 @@ mod grid;
 mod input;
 mod model_options;
 mod output;
+mod pictures;
 mod progress;
 mod render;
+mod results;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
@@ -71,7 +73,10 @@ pub fn run(registry: Registry) -> ExitCode {
         .num_threads(arguments.threads.map_or(0, usize::from))
         .build();
     match pool.map_err(Into::into).and_then(|pool| pool.install(|| arguments.command.run(&app))) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => {
+            progress::clear();
+            ExitCode::SUCCESS
+        }
         Err(error) => fail(&error),
     }
 }

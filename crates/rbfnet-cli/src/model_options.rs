@@ -8,10 +8,9 @@ use rbfnet::{
     Builder, Centers, ClassWeight, Labels, Matrix, Network, Penalty, Registry, Ridge, Scale, Tail,
     Width,
 };
-use rbfnet_core::Values;
-use rbfnet_table::Table;
+use rbfnet_table::{Content, Field, ReadOptions, Table};
 
-use crate::input::{ColumnOptions, Rows, read_table};
+use crate::input::{ColumnOptions, ReadingOptions, Roles, Rows};
 use crate::usage;
 
 #[derive(Args)]
@@ -109,28 +108,52 @@ pub struct ModelOptions {
 
     #[command(flatten)]
     columns: ColumnOptions,
+
+    #[command(flatten)]
+    reading: ReadingOptions,
+}
+
+/// Where the table of a fit comes from.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    File(&'a Path),
+    Text(&'a str),
 }
 
 impl ModelOptions {
-    /// Checks the options, and only then asks for the table.
+    /// Checks the options, and only then opens the table.
     pub fn prepare(
         &self,
         registry: &Registry,
         group: Option<&str>,
-        table: impl FnOnce() -> Result<Table>,
-    ) -> Result<(Builder, Rows)> {
+        source: Source,
+    ) -> Result<(Builder, Roles)> {
         let mut builder = self.builder(registry).map_err(usage)?;
-        let rows = self.columns.select(
-            &table()?,
-            self.labels.is_some() || self.class_weight != ClassWeight::None,
-            group,
-        )?;
+        let table = match source {
+            Source::File(path) => self.reading.open(path, None)?,
+            Source::Text(text) => Table::spool(text.as_bytes(), &ReadOptions::default())?,
+        };
+        let as_classes = self.labels.is_some() || self.class_weight != ClassWeight::None;
+        let roles = self.columns.select(table, as_classes, group)?;
         if let Some(path) = self.centers_file() {
-            let centers = centers_in(&read_table(path)?, &rows)
-                .with_context(|| format!("cannot take centers from {path:?}"))?;
+            let centers =
+                centers_in(&ReadingOptions::default().open(path, None)?, roles.features())
+                    .with_context(|| format!("cannot take centers from {path:?}"))?;
             builder = builder.centers(Centers::given(&centers));
         }
-        Ok((builder, rows))
+        Ok((builder, roles))
+    }
+
+    /// Says so if the numeric target of `rows` looks like classes.
+    pub fn hint(&self, rows: &Rows) {
+        if self.columns.leaves_task_open() {
+            rows.hint_at_classes();
+        }
+    }
+
+    /// Whether the fit needs all rows in memory.
+    pub fn needs_all_rows(&self) -> bool {
+        self.refine || self.centers == "all"
     }
 
     pub fn centers_file(&self) -> Option<&Path> {
@@ -181,27 +204,34 @@ impl ModelOptions {
 }
 
 /// The features' columns of a table: by name, or in order if it has no header.
-fn centers_in(table: &Table, rows: &Rows) -> Result<Matrix> {
-    if !table.has_header() && table.names().len() != rows.features.len() {
-        bail!(
-            "it has {} columns, but there are {} features",
-            table.names().len(),
-            rows.features.len()
-        );
+fn centers_in(table: &Table, features: &[Field]) -> Result<Matrix> {
+    if let Some(text) = features.iter().find(|feature| feature.is_text()) {
+        bail!("the feature {:?} is text, and centers in a file need numeric features", text.name);
     }
-    let mut columns = Vec::new();
-    for (place, feature) in rows.features.iter().enumerate() {
-        if let Values::Text { .. } = feature.values() {
-            bail!(
-                "the feature {:?} is text, and centers in a file need numeric features",
-                feature.name()
-            );
-        }
-        columns.push(table.numbers(if table.has_header() {
-            table.named(feature.name())?
+    let columns = match table.has_header() {
+        true => table.named(&Vec::from_iter(features.iter().map(|feature| &feature.name)))?,
+        false => table.columns().collect(),
+    };
+    if columns.len() != features.len() {
+        bail!("it has {} columns, but there are {} features", columns.len(), features.len());
+    }
+    let content = |column| {
+        if table.census(column).content() == Content::Dates {
+            Content::Dates
         } else {
-            place
-        })?);
-    }
-    Ok(Matrix::from_rows(&columns)?.transposed())
+            Content::Numbers
+        }
+    };
+    let fields: Vec<Field> = columns
+        .into_iter()
+        .map(|column| table.field(column, content(column), None))
+        .collect::<Result<_, _>>()?;
+    let mut entries = Vec::new();
+    table.for_each_batch(|batch| {
+        let cells = (0..batch.rows()).flat_map(|row| fields.iter().map(move |field| (row, field)));
+        cells.into_iter().try_for_each(|(row, field)| {
+            field.number(&batch, row).map(|number| entries.push(number))
+        })
+    })?;
+    Ok(Matrix::from_vec(table.rows(), fields.len(), entries)?)
 }

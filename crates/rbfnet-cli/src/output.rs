@@ -34,26 +34,49 @@ pub fn print_json(value: &serde_json::Value) -> Result<()> {
 /// Writes to a file, whole or not at all, or else to standard output.
 pub fn write_to(
     path: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    write: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
-    match path {
-        Some(path) => Ok(rbfnet_model::write_atomically(path, write)?),
-        None => {
-            let mut out = BufWriter::new(io::stdout().lock());
-            write(&mut out)?;
-            Ok(out.flush()?)
-        }
-    }
+    let Some(path) = path else {
+        let mut out = BufWriter::new(io::stdout().lock());
+        write(&mut out)?;
+        return Ok(out.flush()?);
+    };
+    // A failure that is not the file's must abandon it too, and keep its own message.
+    let mut other = None;
+    let written = rbfnet_model::write_atomically(path, |out| {
+        write(out).map_err(|error| {
+            error.downcast().unwrap_or_else(|error| {
+                other = Some(error);
+                io::ErrorKind::Other.into()
+            })
+        })
+    });
+    other.map_or_else(|| Ok(written?), Err)
 }
 
-/// Fails, before any work is done, if `output` cannot be written or would replace an input.
-pub fn check_path<'a>(
-    output: Option<&Path>,
+/// Fails, before any work is done, if an output cannot be written, or would replace an input or
+/// another output.
+pub fn check_paths<'a>(
+    outputs: &[Option<&Path>],
     inputs: impl IntoIterator<Item = &'a Path>,
 ) -> Result<()> {
-    let Some(output) = output else { return Ok(()) };
+    let (outputs, inputs) = (Vec::from_iter(outputs.iter().flatten()), Vec::from_iter(inputs));
+    if let [first, second] = outputs[..]
+        && std::path::absolute(first)? == std::path::absolute(second)?
+    {
+        return Err(usage(format!("two outputs are both {first:?}; choose another path")));
+    }
+    outputs.into_iter().try_for_each(|output| check_path(output, &inputs))
+}
+
+fn check_path(output: &Path, inputs: &[&Path]) -> Result<()> {
     let existing = output.canonicalize().ok().filter(|path| path.is_file());
-    if existing.is_some() && inputs.into_iter().any(|input| input.canonicalize().ok() == existing) {
+    if existing.is_some()
+        && inputs
+            .iter()
+            .map(|&input| if input == "-" { Path::new("/dev/stdin") } else { input })
+            .any(|input| input.canonicalize().ok() == existing)
+    {
         return Err(usage(format!("the output {output:?} is also an input; choose another path")));
     }
     if output.is_dir() {

@@ -8,21 +8,28 @@ use rbfnet::Monitor;
 
 const QUIET: Duration = Duration::from_millis(500);
 
+static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 static BAR: LazyLock<ProgressBar> = LazyLock::new(|| {
     let style =
-        ProgressStyle::with_template("{msg:24} {bar:30} {elapsed}").expect("a valid template");
+        ProgressStyle::with_template("{msg:24} {bar:30} {eta} left").expect("a valid template");
     ProgressBar::no_length().with_style(style)
 });
 
+pub fn show(stage: &str, done: usize, total: usize) {
+    if START.elapsed() < QUIET {
+        return;
+    }
+    if BAR.is_finished() || BAR.message() != stage {
+        BAR.reset();
+        BAR.set_message(stage.to_owned());
+    }
+    BAR.set_length(total as u64);
+    BAR.set_position(done as u64);
+}
+
 pub fn monitor() -> Monitor {
-    let start = Instant::now();
-    Monitor::new(move |progress| {
-        if start.elapsed() > QUIET {
-            BAR.set_length(progress.total as u64);
-            BAR.set_position(progress.done as u64);
-            BAR.set_message(progress.stage.to_owned());
-        }
-    })
+    LazyLock::force(&START);
+    Monitor::new(|progress| show(progress.stage, progress.done, progress.total))
 }
 
 /// Takes the bar away, before anything else is printed.

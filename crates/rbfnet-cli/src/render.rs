@@ -10,7 +10,7 @@ const MAX_CONFUSION_CLASSES: usize = 12;
 
 /// Labels in a column, each with its text.
 pub fn labelled(lines: impl IntoIterator<Item = (&'static str, String)>) -> String {
-    Vec::from_iter(lines.into_iter().map(|(label, line)| format!("{label:<10}{line}"))).join("\n")
+    Vec::from_iter(lines.into_iter().map(|(label, line)| format!("{label:<17}{line}"))).join("\n")
 }
 
 /// Aligned columns. The first `names` are set left, and the others, which hold numbers, right.

@@ -3,11 +3,27 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-/// A named column of numbers or of text, as a table holds it before any encoding.
+/// A named column of numbers, dates or text, as a table holds it before any encoding.
+///
+/// In a feature, NaN and the empty text are missing values. They take the training median, or the
+/// most common category, with a warning.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     name: String,
     values: Values,
+    notation: Notation,
+}
+
+/// How a column was written. A model keeps it, so that new rows are read alike.
+#[doc(hidden)]
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Notation {
+    /// Whether the numbers are dates, in seconds since 1970.
+    pub dates: bool,
+    /// How dates are written, beside ISO 8601.
+    pub date_format: Option<String>,
+    /// The user's own marks for a missing value.
+    pub missing: Vec<String>,
 }
 
 #[doc(hidden)]
@@ -24,13 +40,30 @@ pub enum Values {
 impl Column {
     /// A column of numbers.
     pub fn numbers(name: impl Into<String>, values: impl Into<Vec<f64>>) -> Self {
-        Self { name: name.into(), values: Values::Numbers(values.into()) }
+        Self::new(name, Values::Numbers(values.into()), Notation::default())
+    }
+
+    /// A column of dates, in seconds since 1970 UTC. To predict, ISO 8601 [`text`](Self::text) does
+    /// as well.
+    pub fn dates(name: impl Into<String>, seconds: impl Into<Vec<f64>>) -> Self {
+        let notation = Notation { dates: true, ..Notation::default() };
+        Self::new(name, Values::Numbers(seconds.into()), notation)
     }
 
     /// A column of categories or class labels.
     pub fn text(name: impl Into<String>, values: impl IntoIterator<Item: AsRef<str>>) -> Self {
         let (levels, codes) = index(values);
-        Self { name: name.into(), values: Values::Text { levels, codes } }
+        Self::new(name, Values::Text { levels, codes }, Notation::default())
+    }
+
+    #[doc(hidden)]
+    pub fn new(name: impl Into<String>, values: Values, notation: Notation) -> Self {
+        Self { name: name.into(), values, notation }
+    }
+
+    #[doc(hidden)]
+    pub fn notation(&self) -> &Notation {
+        &self.notation
     }
 
     /// The column's name.
@@ -58,8 +91,10 @@ impl Column {
             Values::Text { levels, codes } => (levels.into(), codes.into()),
             Values::Numbers(numbers) => {
                 // Adding zero turns -0 into 0.
-                let (levels, codes) =
-                    index(numbers.iter().map(|number| (number + 0.0).to_string()));
+                let label = |number: &f64| {
+                    if number.is_nan() { String::new() } else { (number + 0.0).to_string() }
+                };
+                let (levels, codes) = index(numbers.iter().map(label));
                 (levels.into(), codes.into())
             }
         }

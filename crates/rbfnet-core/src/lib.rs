@@ -7,11 +7,15 @@ mod backend;
 mod catalog;
 mod column;
 mod data;
+#[doc(hidden)]
+pub mod date;
 mod distance;
 mod error;
 mod matrix;
 mod monitor;
 mod named;
+#[doc(hidden)]
+pub mod names;
 mod random;
 mod rows;
 mod scaling;
@@ -35,7 +39,7 @@ pub use violation::Violation;
 #[doc(hidden)]
 pub use {
     catalog::{Catalog, Listing},
-    column::Values,
+    column::{Notation, Values},
     distance::PointSet,
     rows::{RowSource, reduce_ranges},
     scaling::{Profile, Scaling},

@@ -40,6 +40,22 @@ impl Profile {
         let deviation = columns.map(|j| (squares[j] / total_weight).sqrt() / unit.factor[j]);
         Self { min, max, mean, deviation: deviation.collect(), total_weight }
     }
+
+    /// The profile of the rows of both (Chan, Golub and LeVeque, 1979).
+    pub fn merge(mut self, other: &Self) -> Self {
+        let total = self.total_weight + other.total_weight;
+        let (ours, theirs) = (self.total_weight / total, other.total_weight / total);
+        for j in 0..self.mean.len() {
+            let gap = other.mean[j] - self.mean[j];
+            let within =
+                (self.deviation[j] * ours.sqrt()).hypot(other.deviation[j] * theirs.sqrt());
+            self.deviation[j] = within.hypot(gap * (ours * theirs).sqrt());
+            self.mean[j] += gap * theirs;
+            self.min[j] = self.min[j].min(other.min[j]);
+            self.max[j] = self.max[j].max(other.max[j]);
+        }
+        Self { total_weight: total, ..self }
+    }
 }
 
 struct Pass<'a> {

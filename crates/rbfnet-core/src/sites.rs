@@ -16,6 +16,8 @@ pub struct Sites {
     pub points: Matrix,
     pub targets: Matrix,
     pub weights: Vec<f64>,
+    /// The weighted sum of squares of its rows' targets about that mean.
+    pub scatter: Matrix,
     /// The rows that each site stands for, in rising order.
     pub members: Vec<Vec<usize>>,
 }
@@ -59,8 +61,19 @@ impl Sites {
                 members[site].iter().map(|&row| weight(row) * (targets.get(row, j) - first));
             first + shifts.sum::<f64>() / totals[site]
         };
-        let targets = Matrix::from_fn(members.len(), targets.columns(), mean);
-        Self { points: features.select_rows(&firsts), targets, weights: totals, members }
+        let means = Matrix::from_fn(members.len(), targets.columns(), mean);
+        let scatter = Matrix::from_fn(members.len(), targets.columns(), |site, j| {
+            let square =
+                |&row: &usize| weight(row) * (targets.get(row, j) - means[(site, j)]).powi(2);
+            members[site].iter().map(square).sum()
+        });
+        Self {
+            points: features.select_rows(&firsts),
+            targets: means,
+            weights: totals,
+            scatter,
+            members,
+        }
     }
 
     pub fn len(&self) -> usize {
@@ -75,6 +88,7 @@ impl Sites {
         Self {
             points: self.points.select_rows(sites),
             targets: self.targets.select_rows(sites),
+            scatter: self.scatter.select_rows(sites),
             weights: sites.iter().map(|&site| self.weights[site]).collect(),
             members: sites.iter().map(|&site| self.members[site].clone()).collect(),
         }

@@ -26,11 +26,17 @@ pub fn condition(value: f64) -> String {
 
 /// The first few `items` with commas between, and how many more there are.
 pub fn some_of(items: impl IntoIterator<Item: std::fmt::Display>) -> String {
-    const SHOWN: usize = 8;
-    let mut items = items.into_iter();
-    let shown: Vec<String> =
-        items.by_ref().take(SHOWN).map(|item| printable(&item.to_string())).collect();
-    match items.count() {
+    let items = Vec::from_iter(items);
+    first_of(&items, items.len())
+}
+
+/// How many items of a list are shown.
+pub const SHOWN: usize = 8;
+
+/// As [`some_of`], for a list of `total` items of which only the `first` were kept.
+pub fn first_of(first: &[impl std::fmt::Display], total: usize) -> String {
+    let shown = Vec::from_iter(first.iter().take(SHOWN).map(|item| printable(&item.to_string())));
+    match total - shown.len() {
         0 => shown.join(", "),
         more => format!("{} and {more} more", shown.join(", ")),
     }

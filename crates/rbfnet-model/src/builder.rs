@@ -116,6 +116,13 @@ impl Builder {
         Self { uncertainty, ..self }
     }
 
+    /// Whether to measure [`Report::cross_validated`](crate::Report::cross_validated) even if the fit
+    /// has nothing to choose by it. That takes up to a few seconds, and changes no weight.
+    pub fn estimate_error(mut self, estimate: bool) -> Self {
+        self.choices.estimate_error = estimate;
+        self
+    }
+
     /// The seed of every random choice; 0 by default.
     pub fn seed(mut self, seed: u64) -> Self {
         self.choices.seed = seed;

@@ -4,11 +4,7 @@
 //! do anything there. So the data are also covered by balls around a few of their rows.
 
 use rbfnet_centers::{farthest_points, neighbor_distances};
-use rbfnet_core::{
-    Matrix, MatrixView, Monitor, PointSet, Profile, Result, Scaling, reduce_ranges, text,
-};
-
-use crate::Warning;
+use rbfnet_core::{Matrix, MatrixView, Monitor, PointSet, Profile, Result, Scaling, reduce_ranges};
 
 const LANDMARKS: usize = 64;
 /// The landmarks are picked from at most about this many rows.
@@ -55,23 +51,14 @@ impl Coverage {
         Ok(Self { min: profile.min.clone(), max: profile.max.clone(), landmarks, reach })
     }
 
-    /// Counts and names the `rows` that are far from the training data, if any are.
-    pub fn warning(&self, rows: MatrixView) -> Option<Warning> {
+    /// Those of the `rows` that are far from the training data.
+    pub fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
         let scaling = Scaling::onto_unit_box(&self.min, &self.max);
         let scaled = scaling.apply(rows);
         let nearest = PointSet::new(&scaling.apply(self.landmarks.view())).nearest(&scaled);
         let out_of_range = |row| scaled.row(row).iter().any(|x| x.abs() > 1.0 + 2.0 * RANGE_MARGIN);
         let is_far = |&row: &usize| nearest[row].1.sqrt() > self.reach || out_of_range(row);
-        let far: Vec<usize> = (0..rows.rows()).filter(is_far).map(|row| row + 1).collect();
-        let message = format!(
-            "{} of {} {} far outside the training data, where predictions can be wildly wrong: {} {}",
-            far.len(),
-            text::count(rows.rows(), "row"),
-            if far.len() == 1 { "lies" } else { "lie" },
-            if far.len() == 1 { "row" } else { "rows" },
-            text::some_of(&far),
-        );
-        (!far.is_empty()).then(|| Warning::new("far-rows", message))
+        (0..rows.rows()).filter(is_far).collect()
     }
 }
 
@@ -88,9 +75,7 @@ mod tests {
             &Monitor::default(),
         )
         .unwrap();
-        assert_eq!(coverage.warning(diagonal.view()), None);
-        let warning =
-            coverage.warning((&[[9100.0, 9.1e9], [0.0, 8e9]]).into()).unwrap().to_string();
-        assert!(warning.starts_with("1 of 2 rows") && warning.ends_with("row 2"), "{warning}");
+        assert!(coverage.far_rows(diagonal.view()).is_empty());
+        assert_eq!(coverage.far_rows((&[[9100.0, 9.1e9], [0.0, 8e9]]).into()), [1]);
     }
 }

@@ -3,7 +3,7 @@
 use rbfnet_core::{Column, Error, Matrix, Random, Result, vector};
 
 use crate::dataset::{Targets, classes_of};
-use crate::{Builder, Dataset, Evaluation, Warning};
+use crate::{Builder, Dataset, Evaluation, Evaluator, Warning};
 
 /// How rows are divided for [`Builder::cross_validate`].
 #[derive(Debug, Clone, Copy)]
@@ -151,9 +151,10 @@ impl Builder {
         }
         let [scores, chances] =
             [scores, chances].map(|pooled| pooled.scatter_rows(&folds.concat(), total));
-        let evaluation =
-            last.ok_or(Error::Empty { what: "folds" })?.judge(dataset, &scores, &chances)?;
-        Ok(CrossValidation { evaluation, warnings })
+        let model = last.ok_or(Error::Empty { what: "folds" })?;
+        let mut evaluator = Evaluator::new(&model);
+        evaluator.add_predicted(dataset, &scores, &chances)?;
+        Ok(CrossValidation { evaluation: evaluator.finish()?, warnings })
     }
 }
 

@@ -69,16 +69,11 @@ impl<'a> Dataset<'a> {
 
 /// Numeric targets as a matrix, with their names.
 pub(crate) fn numeric_targets(targets: Data<'_>) -> Result<(Encoded<'_>, Vec<String>)> {
-    let features = schema::describe(targets, "y", |_| true)?;
-    if let Some(text) = features.iter().find(|feature| feature.categories.is_some()) {
-        let reason = format!("{:?} holds text, so it can only be a class", text.name);
-        return Err(Error::invalid("target", reason));
-    }
-    if features.is_empty() {
+    let names = schema::names(targets, "y")?;
+    if names.is_empty() {
         return Err(Error::Empty { what: "targets" });
     }
-    let matrix = schema::encode(&features, targets, "targets")?;
-    Ok((matrix, features.into_iter().map(|feature| feature.name).collect()))
+    Ok((schema::targets(&names, targets)?, names))
 }
 
 /// The sorted classes of `labels`, and which of them each row has.
@@ -87,6 +82,9 @@ pub(crate) fn classes_of(labels: &Column) -> Result<(Vec<String>, Vec<usize>)> {
         rbfnet_core::MatrixView::from(numbers).check_finite("labels")?;
     }
     let (levels, codes) = labels.categories();
+    if let Some(row) = codes.iter().position(|&code| levels[code].is_empty()) {
+        return Err(Error::invalid("labels", format!("row {} has none", row + 1)));
+    }
     let mut classes = levels.to_vec();
     schema::sort_labels(&mut classes);
     let places = schema::places(&levels, &classes);

@@ -8,14 +8,15 @@ mod coverage;
 mod cross_validation;
 mod dataset;
 mod evaluation;
+mod evaluator;
 mod file;
 mod fit;
 mod labels;
 mod network;
-
 mod registry;
 mod report;
 mod schema;
+mod scrutiny;
 mod uncertainty;
 mod warning;
 
@@ -24,11 +25,12 @@ pub use compare::{Comparison, Trial};
 pub use cross_validation::{CrossValidation, Folds};
 pub use dataset::Dataset;
 pub use evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
-#[doc(hidden)]
-pub use file::write_atomically;
+
+pub use fit::Incremental;
 pub use labels::{ClassWeight, Labels};
 pub use network::Network;
-
 pub use registry::Registry;
-pub use report::{Report, Requested, SolverReport, TrainingFit};
+pub use report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
 pub use warning::Warning;
+#[doc(hidden)]
+pub use {evaluator::Evaluator, file::write_atomically, schema::MAX_LABELS, scrutiny::Scrutiny};

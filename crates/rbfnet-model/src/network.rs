@@ -1,19 +1,21 @@
 //! The fitted model.
 
-use rbfnet_core::{Data, Error, Matrix, Result};
+use rbfnet_core::{Data, Error, Matrix, Notation, Result};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
 use crate::coverage::Coverage;
+use crate::dataset::{Targets, classes_of};
 use crate::schema::{self, Encoded, Feature};
 use crate::uncertainty::Uncertainty;
-use crate::{Builder, Labels, Report, Warning};
+use crate::{Builder, Dataset, Labels, Report, Scrutiny, Warning};
 
 /// A fitted radial basis function network:
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
 ///
 /// Methods take rows in the data's own units: a matrix with the model's
 /// [`columns`](Self::columns) in order, or named columns in any order, of which others are ignored.
+/// Names match whatever their case, spacing or Unicode form.
 #[derive(Debug, Clone)]
 pub struct Network {
     pub(crate) features: Vec<Feature>,
@@ -107,13 +109,12 @@ impl Network {
         finite(self.basis.matrix(self.encode(rows)?.view()))
     }
 
-    /// Reasons to distrust predictions on these rows: some lie far from the training data, or have
-    /// categories that were not among it.
+    /// Reasons to distrust predictions on these rows: some lie far from the training data, have
+    /// categories that were not among it, or lack values.
     pub fn warnings_for<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<Warning>> {
-        let rows = rows.into();
-        let mut warnings = schema::unseen_categories(&self.features, rows);
-        warnings.extend(self.coverage.warning(self.encode(rows)?.view()));
-        Ok(warnings)
+        let mut scrutiny = Scrutiny::new(self);
+        scrutiny.add(rows.into())?;
+        Ok(scrutiny.warnings())
     }
 
     /// What was asked for, what was used, and how it went.
@@ -180,6 +181,23 @@ impl Network {
         &self.basis.tail
     }
 
+    /// How each feature was written.
+    #[doc(hidden)]
+    pub fn notations(&self) -> impl Iterator<Item = &Notation> {
+        self.features.iter().map(|feature| &feature.notation)
+    }
+
+    /// The least and the greatest training value of each of the [`columns`](Self::columns).
+    #[doc(hidden)]
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        self.coverage.min.iter().zip(&self.coverage.max).map(|(&min, &max)| [min, max]).collect()
+    }
+
+    #[doc(hidden)]
+    pub fn has_uncertainty(&self) -> bool {
+        self.uncertainty.is_some()
+    }
+
     fn classifier(&self) -> Result<&Classes> {
         self.classes.as_ref().ok_or_else(|| {
             Error::invalid("request", "the model is one of regression, and has no classes")
@@ -187,7 +205,38 @@ impl Network {
     }
 
     pub(crate) fn encode<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Encoded<'a>> {
-        schema::encode(&self.features, rows.into(), "features")
+        schema::encode(&self.features, rows.into())
+    }
+
+    /// The targets of more training rows as outputs, and for classes which one each row has.
+    pub(crate) fn encode_targets<'a>(
+        &self,
+        dataset: &Dataset<'a>,
+    ) -> Result<(Encoded<'a>, Vec<usize>)> {
+        match (dataset.targets, &self.classes) {
+            (Targets::Numbers(targets), None) => {
+                Ok((schema::targets(&self.report.targets, targets)?, Vec::new()))
+            }
+            (Targets::Classes(labels), Some(Classes { names, labels: coding, .. })) => {
+                let (met, rows) = classes_of(labels)?;
+                let places = schema::places(&met, names);
+                let unknown = |class: usize| Error::Unknown {
+                    what: "class",
+                    name: met[class].clone(),
+                    known: names.clone(),
+                };
+                let rows: Vec<usize> = rows
+                    .into_iter()
+                    .map(|class| places[class].ok_or_else(|| unknown(class)))
+                    .collect::<Result<_>>()?;
+                Ok((Encoded::Owned(coding.encode(&rows, names.len())?), rows))
+            }
+            _ => Err(self.wrong_task()),
+        }
+    }
+
+    pub(crate) fn wrong_task(&self) -> Error {
+        Error::invalid("targets", format!("the model is one of {}", self.report.task))
     }
 }
 

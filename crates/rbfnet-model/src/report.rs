@@ -3,6 +3,7 @@
 use std::fmt::{self, Display};
 
 use rbfnet_core::text::{self, short, some_of};
+use rbfnet_tune::Estimate;
 use serde::{Deserialize, Serialize};
 
 use crate::Warning;
@@ -43,6 +44,9 @@ pub struct Report {
     pub solver: SolverReport,
     /// The error on the training rows; for classes, that of the scores.
     pub training: TrainingFit,
+    /// The error on rows that were left out, if the fit measured it: whenever it chose something by
+    /// that error, and with [`Builder::estimate_error`](crate::Builder::estimate_error).
+    pub cross_validated: Option<HeldOutFit>,
     /// What may be wrong.
     pub warnings: Vec<Warning>,
 }
@@ -64,7 +68,7 @@ pub struct Requested {
 }
 
 /// How the weights were solved for.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SolverReport {
     /// The solver asked for.
@@ -86,13 +90,49 @@ pub struct SolverReport {
 }
 
 /// Weighted training errors, as means over the outputs.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TrainingFit {
     /// The root mean squared error.
     pub rmse: f64,
     /// The share of the variance explained.
     pub r2: f64,
+}
+
+/// The error on training rows while they were left out of the fit.
+///
+/// It is a little low where the same rows chose the model, and high where a large fit was judged on
+/// a sample. [`Builder::cross_validate`](crate::Builder::cross_validate) has neither bias.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HeldOutFit {
+    /// `leave-one-out` or `holdout`.
+    pub method: String,
+    /// The rows that it was measured on.
+    pub rows: usize,
+    /// For regression, as a mean over the targets.
+    pub rmse: Option<f64>,
+    /// For classes.
+    pub accuracy: Option<f64>,
+}
+
+impl HeldOutFit {
+    pub(crate) fn new(Estimate { method, rows, value }: Estimate, classes: bool) -> Self {
+        Self {
+            method: method.into(),
+            rows,
+            rmse: (!classes).then_some(value),
+            accuracy: classes.then_some(value),
+        }
+    }
+}
+
+impl Display for HeldOutFit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.rmse.iter().try_for_each(|&rmse| write!(f, "RMSE {}", short(rmse)))?;
+        self.accuracy.iter().try_for_each(|share| write!(f, "accuracy {:.2}%", 100.0 * share))?;
+        write!(f, "  ({} on {})", text::printable(&self.method), text::count(self.rows, "row"))
+    }
 }
 
 impl Report {
@@ -167,14 +207,17 @@ impl Display for SolverReport {
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.lines().iter().try_for_each(|(label, line)| writeln!(f, "{label:<10}{line}"))?;
+        self.lines().iter().try_for_each(|(label, line)| writeln!(f, "{label:<17}{line}"))?;
         write!(
             f,
-            "{:<10}RMSE {}, R² {}",
+            "{:<17}RMSE {}, R² {}",
             "training",
             short(self.training.rmse),
             short(self.training.r2)
         )?;
-        self.warnings.iter().try_for_each(|warning| write!(f, "\n{:<10}{warning}", "warning"))
+        self.cross_validated
+            .iter()
+            .try_for_each(|error| write!(f, "\n{:<17}{error}", "cross-validated"))?;
+        self.warnings.iter().try_for_each(|warning| write!(f, "\n{:<17}{warning}", "warning"))
     }
 }

@@ -45,24 +45,16 @@ impl LeastSquares {
         source: &dyn RowSource,
         solver: &dyn Solver,
     ) -> Result<LeastSquaresSolution> {
-        self.solve_with(None, solver, |form| Summary::of(source, form, &self.algebra).map(Some))
+        self.solve_with(solver, |form| Summary::of(source, form, &self.algebra).map(Some))
     }
 
-    /// Solves from a summary whose rows are gone.
-    pub fn solve_summary(
+    /// Solves from whatever forms of summary `summarize` can give.
+    pub fn solve_with(
         &self,
-        summary: Summary,
         solver: &dyn Solver,
+        mut summarize: impl FnMut(Form) -> Result<Option<Summary>>,
     ) -> Result<LeastSquaresSolution> {
-        self.solve_with(Some(summary), solver, |_| Ok(None))
-    }
-
-    fn solve_with(
-        &self,
-        mut summary: Option<Summary>,
-        solver: &dyn Solver,
-        summarize: impl Fn(Form) -> Result<Option<Summary>>,
-    ) -> Result<LeastSquaresSolution> {
+        let mut summary: Option<Summary> = None;
         let mut unscale = Vec::new();
         let (factorization, diagnostics) = first_success(solver, self.penalty.fixed(), |form| {
             if summary.as_ref().is_none_or(|summary| summary.form != form) {

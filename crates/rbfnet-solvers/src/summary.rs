@@ -43,18 +43,14 @@ impl Layout {
 #[doc(hidden)]
 #[derive(Debug, Clone)]
 pub struct Summary {
-    pub(crate) form: Form,
+    pub form: Form,
     /// The symmetric `[A, y]'[A, y]`, or an upper triangle with the same Gram matrix.
-    pub(crate) matrix: Matrix,
+    pub matrix: Matrix,
 }
 
 impl Summary {
     pub fn empty(form: Form, columns: usize) -> Self {
         Self { form, matrix: Matrix::zeros(columns, columns) }
-    }
-
-    pub fn form(&self) -> Form {
-        self.form
     }
 
     /// Folds all rows of `source`, in parallel.
@@ -95,6 +91,24 @@ impl Summary {
         }
     }
 
+    /// Folds in more rows. Few are not worth a summary of their own, whose merging costs as much as
+    /// a row for each column.
+    pub fn extend(mut self, source: &dyn RowSource, algebra: &Algebra) -> Result<Self> {
+        if source.rows() > ROWS_PER_COLUMN * source.columns() {
+            let more = Self::of(source, self.form, algebra)?;
+            return self.merge(&more, algebra);
+        }
+        let mut room = Matrix::default();
+        for_each_block(source, 0..source.rows(), |block| {
+            self.fold(block.view(), &mut room, algebra);
+            algebra.monitor.check()
+        })?;
+        if self.form == Form::Gram {
+            self.matrix.mirror_lower();
+        }
+        Ok(self)
+    }
+
     /// The summary of the rows of both.
     pub fn merge(mut self, other: &Self, algebra: &Algebra) -> Result<Self> {
         Error::check_shape("columns in a summary", self.matrix.rows(), other.matrix.rows())?;
@@ -108,8 +122,22 @@ impl Summary {
         Ok(self)
     }
 
-    pub fn into_matrix(self) -> Matrix {
-        self.matrix
+    /// The summary of only these columns, in the given form. A Gram matrix cannot become a triangle.
+    pub fn select(&self, columns: &[usize], form: Form, algebra: &Algebra) -> Option<Self> {
+        let chosen = self.matrix.view().t().select_rows(columns);
+        let mut selected = Self::empty(form, columns.len());
+        match (self.form, form) {
+            (Form::Triangular, Form::Triangular) if columns.len() == self.matrix.rows() => {
+                return Some(self.clone());
+            }
+            (Form::Triangular, Form::Triangular) => {
+                algebra.fold_rows(&mut selected.matrix, chosen.view().t())
+            }
+            (Form::Triangular, Form::Gram) => selected.matrix = algebra.outer(chosen.view()),
+            (Form::Gram, Form::Gram) => selected.matrix = chosen.view().t().select_rows(columns),
+            (Form::Gram, Form::Triangular) => return None,
+        }
+        Some(selected)
     }
 
     /// The length of each column of the rows.
@@ -120,8 +148,8 @@ impl Summary {
         }
     }
 
-    /// `|A w - y|` for each target, unless cancellation leaves too few of its digits.
-    pub fn residual_lengths(&self, weights: &Matrix, algebra: &Algebra) -> Option<Vec<f64>> {
+    /// `|A w - y|` for each target, and whether cancellation has left enough of its digits.
+    pub fn residual_lengths(&self, weights: &Matrix, algebra: &Algebra) -> Vec<(f64, bool)> {
         let mut minus_targets = Matrix::identity(weights.columns());
         minus_targets.scale(-1.0);
         let combinations = weights.clone().stacked(&minus_targets).transposed();
@@ -130,11 +158,10 @@ impl Summary {
         let residual = |(combination, image): (&[f64], &[f64])| {
             let cancelled: f64 = combination.iter().zip(&lengths).map(|(w, a)| (w * a).abs()).sum();
             let (residual, power) = match self.form {
-                Form::Gram => (vector::dot(combination, image).sqrt(), 2),
+                Form::Gram => (vector::dot(combination, image).max(0.0).sqrt(), 2),
                 Form::Triangular => (vector::norm(image), 1),
             };
-            (f64::EPSILON * (cancelled / residual).powi(power) <= RESIDUAL_ACCURACY)
-                .then_some(residual)
+            (residual, f64::EPSILON * (cancelled / residual).powi(power) <= RESIDUAL_ACCURACY)
         };
         combinations.iter_rows().zip(images.iter_rows()).map(residual).collect()
     }

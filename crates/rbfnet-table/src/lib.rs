@@ -1,12 +1,36 @@
-//! Files to typed columns, and back.
+//! Files to typed columns, and back. `docs/tables.md` states the rules.
+//!
+//! A [`Table`] is never held in memory. Opening one finds its layout from the first lines, and takes
+//! a census of each column in one pass; later passes replay its rows in batches.
 //!
 //! Nothing here is for users: it serves the `rbfnet` command.
 #![allow(missing_docs, reason = "internal to rbfnet")]
 
+mod batch;
+mod cell;
+mod census;
+mod dates;
 mod error;
+mod field;
+mod formats;
+mod layout;
+mod number;
+mod options;
 mod raster;
 mod table;
+mod totals;
 mod write;
 
 #[doc(hidden)]
-pub use {error::TableError, raster::Raster, table::Table, write::Writer};
+pub use {
+    batch::Batch,
+    census::{Census, Content},
+    error::TableError,
+    field::{Field, Gatherer},
+    options::{Decimal, Encoding, ReadOptions},
+    raster::Raster,
+    table::Table,
+    write::Writer,
+};
+
+type Result<T, E = TableError> = std::result::Result<T, E>;

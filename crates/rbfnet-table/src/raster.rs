@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::write::push_number;
+use crate::write::spell;
 
 /// Square cells, placed by the center of the south-western one.
 pub struct Raster {
@@ -26,7 +26,7 @@ impl Raster {
         for north in (0..rows).rev() {
             let mut line = String::new();
             for east in 0..columns {
-                push_number(&mut line, value(east, north));
+                line.push_str(spell(&mut zmij::Buffer::new(), value(east, north)));
                 line.push(' ');
             }
             writeln!(out, "{}", line.trim_end())?;

@@ -1,179 +1,250 @@
-//! A CSV file in memory.
+//! A file of rows and columns, which can be read again and again.
 
-use std::collections::HashSet;
 use std::io::Read;
+use std::ops::ControlFlow::{Break, Continue};
+use std::path::{Path, PathBuf};
 
-use rbfnet_core::Column;
+use rayon::prelude::*;
+use rbfnet_core::{names, text};
 
-use crate::TableError;
+use crate::cell::{self, Missing};
+use crate::formats::{Format, Visit};
+use crate::layout::{Layout, Record};
+use crate::{Batch, Census, Content, Decimal, ReadOptions, Result, TableError, totals};
 
-type Result<T> = std::result::Result<T, TableError>;
+/// The layout is found from this many records, or from as many as have this many cells.
+const HEAD_RECORDS: usize = 200;
+const HEAD_CELLS: usize = 200_000;
 
-/// Cells as they were written, column by column.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Table {
-    names: Vec<String>,
-    has_header: bool,
-    columns: Vec<Cells>,
-    /// The line of the file on which each row starts.
-    lines: Vec<u64>,
+    source: Source,
+    layout: Layout,
+    pub(crate) missing: Missing,
+    censuses: Vec<Census>,
+    rows: usize,
 }
 
-#[derive(Debug, Clone, Default)]
-struct Cells {
-    text: String,
-    ends: Vec<usize>,
+#[derive(Debug)]
+struct Source {
+    path: PathBuf,
+    format: Format,
+    options: ReadOptions,
+    /// Keeps the copy of a stream until the table is dropped.
+    _spool: Option<tempfile::TempPath>,
 }
 
-impl Cells {
-    fn push(&mut self, cell: &str) {
-        self.text.push_str(cell);
-        self.ends.push(self.text.len());
+impl Source {
+    /// Visits the records that are neither blank nor skipped.
+    fn records(&self, visit: Visit) -> Result<()> {
+        let ReadOptions { skip_rows, drop_lines, .. } = &self.options;
+        self.format.records(&self.path, &mut |line, record| {
+            let is_blank = record.iter().all(|cell| cell::trim(cell).is_empty());
+            let is_skipped =
+                skip_rows.is_some_and(|lines| line <= lines) || drop_lines.contains(&line);
+            if is_blank || is_skipped { Ok(Continue(())) } else { visit(line, record) }
+        })
     }
 
-    fn get(&self, row: usize) -> &str {
-        &self.text[row.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[row]]
+    fn head(&self) -> Result<Vec<Record>> {
+        let (mut head, mut cells) = (Vec::new(), 0);
+        self.records(&mut |line, record| {
+            head.push(Record {
+                line,
+                cells: record.iter().map(|cell| cell::trim(cell).into()).collect(),
+            });
+            cells += record.len();
+            Ok(if head.len() < HEAD_RECORDS && cells < HEAD_CELLS {
+                Continue(())
+            } else {
+                Break(())
+            })
+        })?;
+        Ok(head)
     }
-
-    fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.ends.len()).map(|row| self.get(row))
-    }
-}
-
-fn is_number(cell: &str) -> bool {
-    cell.parse::<f64>().is_ok()
 }
 
 impl Table {
-    /// Reads comma-separated UTF-8. The first line names the columns, unless it is all numbers.
-    pub fn read(source: impl Read) -> Result<Self> {
-        let mut reader =
-            csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(source);
-        let (mut table, mut record) = (Self::default(), csv::StringRecord::new());
-        while reader.read_record(&mut record)? {
-            let (line, cells) =
-                (record.position().map_or(0, csv::Position::line), record.iter().map(str::trim));
-            if table.names.is_empty() {
-                table.has_header = !cells.clone().all(is_number);
-                let name = |(cell, number): (&str, usize)| {
-                    if table.has_header { cell.into() } else { number.to_string() }
-                };
-                table.names = cells.clone().zip(1..).map(name).collect();
-                table.columns = vec![Cells::default(); record.len()];
-                if table.has_header {
-                    continue;
-                }
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        if !path.metadata()?.is_file() {
+            return Self::spool(std::fs::File::open(path)?, options);
+        }
+        Self::survey(path, None, options)
+    }
+
+    /// Copies what can be read only once to a temporary file.
+    pub fn spool(mut stream: impl Read, options: &ReadOptions) -> Result<Self> {
+        let mut copy = tempfile::NamedTempFile::new()?;
+        std::io::copy(&mut stream, &mut copy)?;
+        let path = copy.path().to_owned();
+        Self::survey(&path, Some(copy.into_temp_path()), options)
+    }
+
+    fn survey(
+        path: &Path,
+        spool: Option<tempfile::TempPath>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let (format, mut options) = (Format::of(path, options)?, options.clone());
+        format.settle(&mut options);
+        let missing = Missing::new(&options.missing);
+        let source = Source { path: path.into(), format, options, _spool: spool };
+        let layout =
+            Layout::find(&source.head()?, &source.options, &missing, source.format.is_sparse())?;
+        let mut censuses = vec![Census::new(&source.options); layout.names.len()];
+        let table = Self { source, layout, missing, censuses: Vec::new(), rows: 0 };
+
+        let (mut rows, mut last) = (0, None);
+        table.for_each_batch(|batch| {
+            censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
+                (0..batch.rows()).for_each(|row| {
+                    census.count(batch.line(row), batch.cell(row, column), &table.missing)
+                });
+            });
+            rows += batch.rows();
+            last = Some(batch);
+            Ok::<_, TableError>(())
+        })?;
+        totals::check(&last.ok_or(TableError::Empty)?, rows, table.names(), &censuses)?;
+        Ok(Self { censuses, rows, ..table })
+    }
+
+    /// Visits the rows in order. Given a second thread, it reads one batch while another is visited.
+    pub fn for_each_batch<E: From<TableError>>(
+        &self,
+        mut visit: impl FnMut(Batch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        if rayon::current_num_threads() == 1 {
+            let mut outcome = Ok(());
+            self.read_batches(|batch| {
+                outcome = visit(batch);
+                outcome.is_ok()
+            })?;
+            return outcome;
+        }
+        std::thread::scope(|scope| {
+            let (sender, receiver) = std::sync::mpsc::sync_channel(0);
+            scope.spawn(move || {
+                self.read_batches(|batch| sender.send(Ok(batch)).is_ok())
+                    .map_err(|error| sender.send(Err(error)).is_ok())
+            });
+            receiver.into_iter().try_for_each(|batch| visit(batch?))
+        })
+    }
+
+    /// Reads batches for as long as `deliver` takes them.
+    fn read_batches(&self, mut deliver: impl FnMut(Batch) -> bool) -> Result<()> {
+        let Layout { ref names, has_header, first_line, least_fields, .. } = self.layout;
+        let mut batch = Batch::new(names.len());
+        self.source.records(&mut |line, record| {
+            if line < first_line + u64::from(has_header) {
+                return Ok(Continue(()));
             }
-            if record.len() != table.names.len() {
+            let overflows = record.len() > names.len()
+                && record.iter().skip(names.len()).any(|cell| !cell::trim(cell).is_empty());
+            if record.len() < least_fields || overflows {
                 return Err(TableError::Ragged {
                     line,
-                    expected: table.names.len(),
+                    expected: names.len(),
                     found: record.len(),
                 });
             }
-            table.columns.iter_mut().zip(cells).for_each(|(column, cell)| column.push(cell));
-            table.lines.push(line);
+            batch.push(line, record.iter().map(cell::trim));
+            let goes_on =
+                !batch.is_full() || deliver(std::mem::replace(&mut batch, Batch::new(names.len())));
+            Ok(if goes_on { Continue(()) } else { Break(()) })
+        })?;
+        if batch.rows() > 0 {
+            deliver(batch);
         }
-        let mut seen = HashSet::new();
-        match table.names.iter().find(|name| !seen.insert(*name)) {
-            _ if table.lines.is_empty() => Err(TableError::Empty),
-            Some(name) => Err(TableError::RepeatedName(name.clone())),
-            None => Ok(table),
-        }
+        Ok(())
     }
 
     pub fn names(&self) -> &[String] {
-        &self.names
+        &self.layout.names
     }
 
     pub fn has_header(&self) -> bool {
-        self.has_header
+        self.layout.has_header
+    }
+
+    /// Whether the header gives this column no name.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        self.layout.unnamed[column]
+    }
+
+    /// The columns that have a name or a value. Others are left by stray separators.
+    pub fn columns(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
+        (0..self.names().len()).filter(|&column| {
+            !self.is_unnamed(column) || self.census(column).content() != Content::Nothing
+        })
     }
 
     pub fn rows(&self) -> usize {
-        self.lines.len()
+        self.rows
     }
 
-    pub fn cell(&self, row: usize, column: usize) -> &str {
-        self.columns[column].get(row)
+    pub fn census(&self, column: usize) -> &Census {
+        &self.censuses[column]
     }
 
-    /// The column of this name.
-    pub fn named(&self, name: &str) -> Result<usize> {
-        let missing = || TableError::NoColumn { name: name.into(), known: self.names.clone() };
-        self.names.iter().position(|known| known == name).ok_or_else(missing)
+    /// The columns of these names, whatever their case, spacing or Unicode form.
+    pub fn named(&self, wanted: &[impl AsRef<str>]) -> Result<Vec<usize>> {
+        let (wanted, known) = (
+            Vec::from_iter(wanted.iter().map(AsRef::as_ref)),
+            Vec::from_iter(self.names().iter().map(String::as_str)),
+        );
+        names::find_all(&wanted, &known)
+            .map_err(|name| TableError::NoColumn { name: name.into(), known: self.names().into() })
     }
 
     /// The column of this name, or else of this number, counted from 1.
     pub fn find(&self, name: &str) -> Result<usize> {
-        let numbered = name.parse().ok().filter(|number| (1..=self.names.len()).contains(number));
-        self.named(name).or_else(|missing| numbered.map(|number| number - 1).ok_or(missing))
+        let numbered = name.parse().ok().filter(|number| (1..=self.names().len()).contains(number));
+        self.named(&[name])
+            .map(|columns| columns[0])
+            .or_else(|missing| numbered.map(|number| number - 1).ok_or(missing))
     }
 
-    /// Whether at least half of a column's cells are numbers. A stray word among them is then an
-    /// error, not a reason to make categories of them all.
-    pub fn is_numeric(&self, column: usize) -> bool {
-        2 * self.columns[column].iter().filter(|cell| is_number(cell) || cell.is_empty()).count()
-            >= self.rows()
-    }
-
-    pub fn numbers(&self, column: usize) -> Result<Vec<f64>> {
-        let parse = |(row, cell): (usize, &str)| match cell.parse::<f64>() {
-            Ok(number) if number.is_finite() => Ok(number),
-            Ok(_) => Err(self.bad_cell(row, column, "is not a finite number")),
-            Err(_) => Err(self.bad_cell(row, column, "is not a number")),
+    /// The decimal mark of a column: the user's, or what its own cells show, or what all other
+    /// columns agree on. `None` if its numbers read two ways and nothing tells which.
+    pub(crate) fn decimal(&self, column: usize) -> Option<Decimal> {
+        let census = self.census(column);
+        let shown_elsewhere = || {
+            let numeric =
+                self.censuses.iter().filter(|census| census.content() == Content::Numbers);
+            let marks = Vec::from_iter(numeric.filter_map(Census::evident_decimal));
+            let is_usual = marks.is_empty()
+                && !self.source.format.suggests_decimal_commas()
+                && !census.ambiguous.as_ref()?.value.contains(',');
+            if is_usual {
+                Some(Decimal::Point)
+            } else {
+                marks.first().copied().filter(|first| marks.iter().all(|mark| mark == first))
+            }
         };
-        self.columns[column].iter().enumerate().map(parse).collect()
+        let own = census.evident_decimal().or(census.ambiguous.is_none().then_some(Decimal::Point));
+        self.source.options.decimal.or(own).or_else(shown_elsewhere)
     }
 
-    /// One column under `name`, as text or as numbers.
-    pub fn column(&self, column: usize, name: &str, as_text: bool) -> Result<Column> {
-        if !as_text {
-            return Ok(Column::numbers(name, self.numbers(column)?));
-        }
-        match self.columns[column].iter().position(str::is_empty) {
-            Some(row) => Err(self.bad_cell(row, column, "is empty")),
-            None => Ok(Column::text(name, self.columns[column].iter())),
-        }
-    }
-
-    pub fn bad_cell(&self, row: usize, column: usize, problem: &'static str) -> TableError {
-        let value = self.cell(row, column).chars().take(60).collect();
-        TableError::Cell {
-            line: self.lines[row],
-            column: self.names[column].clone(),
-            value,
-            problem,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn read(text: &str) -> Result<Table> {
-        Table::read(text.as_bytes())
-    }
-
-    #[test]
-    fn a_name_wins_over_a_number() {
-        let table = read("a,1\n5,6\n").unwrap();
-        assert_eq!(["a", "1", "2"].map(|name| table.find(name).unwrap()), [0, 1, 1]);
-    }
-
-    #[test]
-    fn a_first_line_of_numbers_is_data() {
-        assert_eq!(read("1,2\n3,4\n").unwrap().numbers(1).unwrap(), [2.0, 4.0]);
-    }
-
-    #[test]
-    fn a_stray_word_is_named_with_its_line() {
-        let table = read("x\n1\nten\n3\n").unwrap();
-        assert!(table.is_numeric(0));
-        assert_eq!(
-            table.numbers(0).unwrap_err().to_string(),
-            "line 3, column \"x\": \"ten\" is not a number"
-        );
+    /// One line on how the file was read.
+    pub fn describe(&self) -> String {
+        let has_commas = |&column: &usize| {
+            self.census(column).content() == Content::Numbers
+                && self.decimal(column) == Some(Decimal::Comma)
+        };
+        let header = match self.layout {
+            Layout { has_header: true, first_line: ..=1, .. } => "a header".into(),
+            Layout { has_header: true, first_line, .. } => format!("a header on line {first_line}"),
+            Layout { first_line: ..=1, .. } => "no header".into(),
+            Layout { first_line, .. } => format!("no header, from line {first_line}"),
+        };
+        format!(
+            "{} of {} ({}{}, {header})",
+            text::count(self.rows, "row"),
+            text::count(self.columns().count(), "column"),
+            self.source.format,
+            if self.columns().any(|column| has_commas(&column)) { ", decimal commas" } else { "" },
+        )
     }
 }

@@ -1,15 +1,16 @@
 //! Writing delimited text.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use rbfnet_core::text::printable;
+
+use crate::number;
 
 /// Writes numbers that read back exactly, and text that stays text.
 pub struct Writer<W: Write> {
     csv: csv::Writer<W>,
     for_terminal: bool,
-    digits: String,
+    digits: zmij::Buffer,
 }
 
 /// Keeps the kind of an I/O error, by which a closed pipe is known.
@@ -20,28 +21,24 @@ fn io_error(error: csv::Error) -> io::Error {
     }
 }
 
-/// Appends the fewest digits that read back as `value`.
-pub(crate) fn push_number(text: &mut String, value: f64) {
-    let plain = value == 0.0 || (1e-5..1e16).contains(&value.abs());
-    if plain { write!(text, "{value}") } else { write!(text, "{value:e}") }
-        .expect("a string takes any text");
+/// The fewest digits that read back as `value`.
+pub(crate) fn spell(digits: &mut zmij::Buffer, value: f64) -> &str {
+    digits.format(value).trim_end_matches(".0")
 }
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, delimiter: u8, for_terminal: bool) -> Self {
         let csv = csv::WriterBuilder::new().delimiter(delimiter).from_writer(out);
-        Self { csv, for_terminal, digits: String::new() }
+        Self { csv, for_terminal, digits: zmij::Buffer::new() }
     }
 
     pub fn number(&mut self, value: f64) -> io::Result<()> {
-        self.digits.clear();
-        push_number(&mut self.digits, value);
-        self.csv.write_field(&self.digits).map_err(io_error)
+        self.csv.write_field(spell(&mut self.digits, value)).map_err(io_error)
     }
 
     /// What a spreadsheet would run as a formula gets an apostrophe in front.
     pub fn text(&mut self, text: &str) -> io::Result<()> {
-        let is_number = || text.replace(',', ".").parse::<f64>().is_ok_and(f64::is_finite);
+        let is_number = || number::both_ways(text).into_iter().flatten().any(f64::is_finite);
         let is_formula =
             text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.len() > 1 && !is_number();
         let written = match (self.for_terminal, is_formula) {

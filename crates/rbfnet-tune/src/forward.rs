@@ -26,7 +26,7 @@ pub(crate) fn select(
     let offsets = pool.offsets(&sites.target_means());
     let mut gram =
         Summary::of(&DesignRows::of_sites(pool, sites, &offsets), Form::Gram, &judge.algebra)?
-            .into_matrix();
+            .matrix;
     // A side condition would differ from subset to subset, so only plain penalties are carried.
     if !judge.structure.uses_kernel_penalty(pool, false)? {
         gram.add_to_diagonal(|j| if j < candidates { ridge } else { 0.0 });

@@ -53,6 +53,7 @@ impl Holdout {
             let coefficients = problem.solve_damped(&summary)?.transposed();
             Ok((
                 judge.loss.verdict(
+                    "holdout",
                     &self.held_out,
                     &residuals(&self.held_out, &coefficients),
                     ridge,

@@ -7,7 +7,8 @@ use rbfnet_solvers::{Algebra, Form, Penalty};
 use crate::exact::Exact;
 use crate::holdout::Holdout;
 use crate::loss::{Loss, Verdict};
-use crate::path::{LEAST_RIDGE, MODEST_RIDGE, RidgePath};
+use crate::path::RidgePath;
+use crate::spectrum::{LEAST_RIDGE, MODEST_RIDGE};
 use crate::structure::{SUMMARY_COPIES, Structure};
 
 /// A change must gain this share of the loss to be worth making.
@@ -21,6 +22,7 @@ pub(crate) const MOST_PATH_CENTERS: usize = 1200;
 const DEAR_PASS: f64 = 4e10;
 /// The loss and the calibration are measured on at most this many sites.
 const JUDGED_SITES: usize = 10_000;
+pub(crate) const LEAVE_ONE_OUT: &str = "leave-one-out";
 
 /// What is the same for all candidates.
 pub(crate) struct Judge {
@@ -65,7 +67,7 @@ impl Judge {
             let ridge = self.ridge.map_or_else(|| path.best_ridge(&self.loss, too_dear), Ok)?;
             let judged = sites.first(JUDGED_SITES);
             let residuals = path.residuals(ridge.max(path.least_ridge()), judged.len())?;
-            let verdict = self.loss.verdict(&judged, &residuals, ridge);
+            let verdict = self.loss.verdict(LEAVE_ONE_OUT, &judged, &residuals, ridge);
             let seen: usize = sites.members.iter().map(Vec::len).sum();
             let limit = if self.form == Form::Gram { GRAM_CONDITION } else { TRIANGULAR_CONDITION };
             let singular = (self.ridge.is_some() && ridge < path.least_ridge())
@@ -83,7 +85,7 @@ impl Judge {
             // Taking the floor off makes Cholesky fail on a matrix that is that close to singular.
             let residuals = exact
                 .residuals(if ridge < floor { ridge - floor } else { ridge }, &self.algebra)?;
-            Ok(self.loss.verdict(sites, &residuals, ridge))
+            Ok(self.loss.verdict(LEAVE_ONE_OUT, sites, &residuals, ridge))
         })
     }
 

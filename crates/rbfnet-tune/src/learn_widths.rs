@@ -43,7 +43,12 @@ pub(crate) fn learn(
             .ridge
             .map_or_else(|| path.best_ridge(&judge.loss, false), Ok)?
             .max(path.least_ridge());
-        let verdict = judge.loss.verdict(&jury, &path.residuals(ridge, jury.len())?, ridge);
+        let verdict = judge.loss.verdict(
+            crate::judge::LEAVE_ONE_OUT,
+            &jury,
+            &path.residuals(ridge, jury.len())?,
+            ridge,
+        );
         let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
         Ok::<_, rbfnet_core::Error>((
             verdict.loss,

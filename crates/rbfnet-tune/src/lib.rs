@@ -15,6 +15,7 @@ mod options;
 mod path;
 mod shape;
 mod silhouette;
+mod spectrum;
 mod structure;
 mod tuner;
 
@@ -23,7 +24,8 @@ pub use silhouette::Silhouette;
 pub use structure::{Penalty, Tail};
 #[doc(hidden)]
 pub use {
-    loss::probabilities,
-    structure::{SQUARE_COPIES, SUMMARY_COPIES, Structure},
+    loss::{Estimate, probabilities},
+    spectrum::ridge_by_gcv,
+    structure::{SQUARE_COPIES, SUMMARY_COPIES, Structure, fold_terms, independent_terms},
     tuner::{Choices, Source, Tuned, tune},
 };

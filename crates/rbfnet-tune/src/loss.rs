@@ -18,11 +18,22 @@ pub(crate) struct Verdict {
     pub sharpness: f64,
     /// Whether the final solve would be too ill-conditioned for the user's ridge or solver.
     pub singular: bool,
+    pub estimate: Option<Estimate>,
+}
+
+/// The error on rows that were not fitted to, in the user's terms.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy)]
+pub struct Estimate {
+    pub method: &'static str,
+    pub rows: usize,
+    /// The RMSE as a mean over the targets, or for classes the accuracy.
+    pub value: f64,
 }
 
 impl Verdict {
     pub fn none(ridge: f64) -> Self {
-        Self { ridge, loss: f64::INFINITY, sharpness: 1.0, singular: false }
+        Self { ridge, loss: f64::INFINITY, sharpness: 1.0, singular: false, estimate: None }
     }
 
     /// What candidates are ordered by: the loss, with all singular ones after all others.
@@ -58,17 +69,54 @@ impl Loss {
     }
 
     /// Judges the held-out `residuals` of `sites`.
-    pub fn verdict(&self, sites: &Sites, residuals: &Matrix, ridge: f64) -> Verdict {
+    pub fn verdict(
+        &self,
+        method: &'static str,
+        sites: &Sites,
+        residuals: &Matrix,
+        ridge: f64,
+    ) -> Verdict {
         let (loss, sharpness) = match self.classes {
             Some(classes) if residuals.is_finite() => calibrate(sites, residuals, classes),
             _ => (self.mean_squared(&sites.weights, residuals), 1.0),
         };
-        if loss.is_finite() {
-            Verdict { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness, singular: false }
-        } else {
-            Verdict::none(ridge)
+        if !loss.is_finite() {
+            return Verdict::none(ridge);
         }
+        let value = match self.classes {
+            Some(_) => accuracy(sites, residuals),
+            None => rmse(sites, residuals),
+        };
+        let rows = sites.members.iter().map(Vec::len).sum();
+        let estimate = value.is_finite().then_some(Estimate { method, rows, value });
+        Verdict { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness, singular: false, estimate }
     }
+}
+
+fn rmse(sites: &Sites, residuals: &Matrix) -> f64 {
+    let total: f64 = sites.weights.iter().sum();
+    let of_target = |j: usize| {
+        let squares = |site: usize| {
+            sites.weights[site] * residuals[(site, j)].powi(2) + sites.scatter[(site, j)]
+        };
+        ((0..sites.len()).map(squares).sum::<f64>() / total).sqrt()
+    };
+    (0..residuals.columns()).map(of_target).sum::<f64>() / residuals.columns() as f64
+}
+
+/// A site's one-hot targets are the shares of its rows in each class.
+fn accuracy(sites: &Sites, residuals: &Matrix) -> f64 {
+    let mut scores = sites.targets.clone();
+    scores.add_scaled(-1.0, residuals);
+    let classes = sites.targets.max_abs().ceil();
+    let right = |(scores, targets): (&[f64], &[f64])| match scores {
+        [ordinal] => {
+            f64::from(ordinal.round_ties_even().min(classes).max(1.0) == targets[0].round())
+        }
+        _ => targets[vector::argmax(scores)],
+    };
+    let shares = Vec::from_iter(scores.iter_rows().zip(sites.targets.iter_rows()).map(right));
+    vector::dot(&shares, &sites.weights) / sites.weights.iter().sum::<f64>()
 }
 
 /// A class's score, or for an ordinal output minus its squared distance from the class's number.

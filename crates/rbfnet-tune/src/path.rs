@@ -1,47 +1,31 @@
 //! Leave-one-out residuals for every ridge, from one eigendecomposition.
 //!
-//! In the right coordinates a ridge only filters: direction `j` counts `1 / (value_j + ridge)`.
-//! Each site has a row `e` in those coordinates, and its residual needs two sums over `e`.
+//! Each site has a row `e` in the coordinates of a [`Spectrum`], and its residual needs two sums
+//! over `e`.
 
 use rayon::prelude::*;
-use rbfnet_core::{Matrix, Result, RowSource, Sites, vector};
+use rbfnet_core::{Matrix, Result, RowSource, Sites};
 use rbfnet_design::{Basis, DesignRows};
-use rbfnet_solvers::{Algebra, Form, Penalty, PivotedQr, Summary, Triangle};
+use rbfnet_solvers::{Algebra, Form, Penalty, Summary};
 
 use crate::exact::Exact;
 use crate::loss::Loss;
+use crate::spectrum::{Frame, LEAST_RIDGE, Spectrum};
 
-/// Ridges are tried from ten times a matrix's norm down to this share of it, below which its
-/// eigenvalues are rounding.
-pub(crate) const LEAST_RIDGE: f64 = 1e-12;
-const RIDGES_PER_DECADE: usize = 3;
-/// Where the data cannot tell ridges apart, this share of the norm is taken.
-pub(crate) const MODEST_RIDGE: f64 = 1e-4;
 /// A site whose leverage is this close to 1 has no leave-one-out residual to speak of.
 const LEAST_FREEDOM: f64 = 1e-10;
 const BLOCK_ROWS: usize = 512;
 
 pub(crate) struct RidgePath<'a> {
     sites: &'a Sites,
-    /// The eigenvalues of the penalized directions. Any directions after them are the tail's.
-    values: Vec<f64>,
-    /// The targets in those directions.
-    coordinates: Matrix,
-    norm: f64,
+    spectrum: Spectrum,
     rows: Rows<'a>,
     algebra: &'a Algebra,
 }
 
 enum Rows<'a> {
     Exact(Matrix),
-    /// `e` is the design row times `transform`. `unexplained` is the squared error that the tail
-    /// alone leaves on each output, and `sizes` bound the norms of the Gram matrix and the penalty.
-    LeastSquares {
-        basis: &'a Basis,
-        transform: Matrix,
-        unexplained: Vec<f64>,
-        sizes: [f64; 2],
-    },
+    LeastSquares(&'a Basis, Frame),
 }
 
 impl<'a> RidgePath<'a> {
@@ -50,18 +34,11 @@ impl<'a> RidgePath<'a> {
         let exact = Exact::new(basis, sites)?;
         let (values, vectors) = exact.eigen(algebra)?;
         let coordinates = algebra.product(vectors.view().t(), exact.targets.view());
-        Ok(Self {
-            sites,
-            values,
-            coordinates,
-            norm: exact.norm,
-            rows: Rows::Exact(vectors),
-            algebra,
-        })
+        let spectrum = Spectrum { values, coordinates, norm: exact.norm };
+        Ok(Self { sites, spectrum, rows: Rows::Exact(vectors), algebra })
     }
 
-    /// For any basis. The summary is triangular, since dividing a Gram matrix by a nearly singular
-    /// penalty would blow up its rounding errors.
+    /// For any basis.
     pub fn least_squares(
         basis: &'a Basis,
         penalty: &Penalty,
@@ -71,70 +48,30 @@ impl<'a> RidgePath<'a> {
         let offsets = vec![0.0; sites.targets.columns()];
         let summary =
             Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Triangular, algebra)?;
-        let gram_size = summary.column_lengths()[..basis.centers().rows()]
-            .iter()
-            .map(|length| length * length)
-            .sum();
-        let sizes = [gram_size, penalty.matrix().map_or(1.0, Penalty::norm)];
-        let rows = penalty.reduce(&summary, algebra).into_matrix();
-        let (size, free) = (rows.rows(), basis.centers().rows() - penalty.fixed());
-        let targets = free + basis.tail.len()..size;
-
-        // Take out what the tail explains.
-        let terms = rows.block(0..size, free..targets.start).t().to_matrix();
-        let tail = PivotedQr::new(terms, 0.0, &algebra.monitor)?;
-        let rows = tail.rotate_columns(&rows);
-        let (within, beyond) = (0..tail.rank(), tail.rank()..size);
-
-        // Divide by the penalty's root, which makes it `w'w`, and diagonalize.
-        let root = penalty.root(free, algebra)?;
-        let root = Triangle::lower(root.view());
-        let whitened = root.solve(algebra, rows.block(beyond.clone(), 0..free).t().to_matrix());
-        let eigen = algebra.symmetric_eigen(&algebra.outer(whitened.view()))?;
-        let left = rows.block(beyond, targets.clone());
-        let coordinates =
-            algebra.product(eigen.vectors.view(), algebra.product(whitened.view(), left).view());
-        let coordinates = coordinates.stacked(&rows.block(within.clone(), targets).to_matrix());
-
-        let kernel_part = root.t().solve(algebra, eigen.vectors.transposed());
-        let mut coupling = algebra.product(rows.block(within, 0..free), kernel_part.view());
-        coupling.scale(-1.0);
-        let tail_part = Triangle::upper(tail.triangle().view())
-            .solve(algebra, coupling.beside(&Matrix::identity(tail.rank())));
-        let kernel_part = kernel_part.beside(&Matrix::zeros(free, tail.rank()));
-        let transform = penalty
-            .expand(kernel_part.stacked(&tail_part.scatter_rows(tail.order(), basis.tail.len())));
-
-        let values: Vec<f64> = eigen.values.iter().map(|value| value.max(0.0)).collect();
-        let norm = Some(vector::max_abs(&values)).filter(|norm| norm.is_normal()).unwrap_or(1.0);
-        let rows = Rows::LeastSquares {
-            basis,
-            transform,
-            sizes,
-            unexplained: left.to_matrix().column_squares(),
-        };
-        Ok(Self { sites, values, coordinates, norm, rows, algebra })
+        let (spectrum, frame) = Spectrum::of_summary(basis, penalty, &summary, algebra)?;
+        Ok(Self { sites, spectrum, rows: Rows::LeastSquares(basis, frame), algebra })
     }
 
     /// The least ridge at which the residuals here can be trusted.
     pub fn least_ridge(&self) -> f64 {
-        let floor = LEAST_RIDGE * self.norm;
-        if self.values.iter().all(|value| value.abs() > floor) { 0.0 } else { floor }
+        let floor = LEAST_RIDGE * self.spectrum.norm;
+        if self.spectrum.values.iter().all(|value| value.abs() > floor) { 0.0 } else { floor }
     }
 
     /// A bound on the condition of a least-squares problem at this ridge, were it to have `growth`
     /// times the rows. A square system's is held in check by the least ridge.
     pub fn condition(&self, ridge: f64, growth: f64) -> f64 {
-        let Rows::LeastSquares { basis, transform, sizes: [gram, penalty], .. } = &self.rows else {
+        let Rows::LeastSquares(basis, Frame { transform, sizes: [gram, penalty], .. }) = &self.rows
+        else {
             return 1.0;
         };
         let lengths = transform
-            .block(0..basis.centers().rows(), 0..self.values.len())
+            .block(0..basis.centers().rows(), 0..self.spectrum.values.len())
             .to_matrix()
             .column_squares();
         let inverse: f64 = lengths
             .iter()
-            .zip(&self.values)
+            .zip(&self.spectrum.values)
             .map(|(length, value)| length / (growth * value + ridge))
             .sum();
         ((growth * gram + ridge * penalty) * inverse).sqrt()
@@ -143,39 +80,16 @@ impl<'a> RidgePath<'a> {
     /// The ridge with the least squared error: by leave-one-out, or by generalized cross-validation
     /// if that pass over the sites is `too_dear`.
     pub fn best_ridge(&self, loss: &Loss, too_dear: bool) -> Result<f64> {
-        let steps = (1.0 - LEAST_RIDGE.log10()).round() as usize * RIDGES_PER_DECADE;
-        let ridge = |step| self.norm * 10_f64.powf(1.0 - step as f64 / RIDGES_PER_DECADE as f64);
-        let ridges: Vec<f64> = (0..=steps).map(ridge).collect();
-        let errors = match &self.rows {
-            Rows::LeastSquares { unexplained, .. } if too_dear => {
-                ridges.iter().map(|&ridge| self.gcv(ridge, unexplained, loss)).collect()
+        self.spectrum.best_ridge(|ridges| match &self.rows {
+            Rows::LeastSquares(_, frame) if too_dear => {
+                Ok(self.spectrum.gcv(ridges, frame, self.sites.len(), loss))
             }
-            _ => self.squared_errors(&ridges, loss)?,
-        };
-        let modest = MODEST_RIDGE * self.norm;
-        let nudged = |(error, ridge): (&f64, &f64)| {
-            (error.abs() + f64::MIN_POSITIVE) * (1.0 + 1e-4 * (ridge / modest).ln().abs())
-        };
-        let (best, error) =
-            vector::smallest(&Vec::from_iter(errors.iter().zip(&ridges).map(nudged).map(f64::abs)));
-        Ok(if error.is_finite() { ridges[best] } else { modest })
-    }
-
-    /// Golub, Heath and Wahba (1979).
-    fn gcv(&self, ridge: f64, unexplained: &[f64], loss: &Loss) -> f64 {
-        let mut error: f64 = loss.squared(unexplained.iter().map(|square| square.sqrt()));
-        let mut freedom =
-            (self.sites.len() + self.values.len()) as f64 - self.coordinates.rows() as f64;
-        for (value, coordinates) in self.values.iter().zip(self.coordinates.iter_rows()) {
-            error -= loss.squared(coordinates.iter().copied()) * (value + 2.0 * ridge)
-                / (value + ridge).powi(2);
-            freedom -= value / (value + ridge);
-        }
-        error.max(0.0) / freedom.powi(2)
+            _ => self.squared_errors(ridges, loss),
+        })
     }
 
     fn squared_errors(&self, ridges: &[f64], loss: &Loss) -> Result<Vec<f64>> {
-        let outputs = self.coordinates.columns();
+        let outputs = self.spectrum.coordinates.columns();
         let blocks = self.map_blocks(ridges, self.sites.len(), |start, residuals| {
             let mut errors = vec![0.0; ridges.len()];
             for (row, weight) in residuals.iter_rows().zip(&self.sites.weights[start..]) {
@@ -192,7 +106,9 @@ impl<'a> RidgePath<'a> {
     /// For each of the first `count` sites, the residual of a fit without it.
     pub fn residuals(&self, ridge: f64, count: usize) -> Result<Matrix> {
         let blocks = self.map_blocks(&[ridge], count, |_, residuals| residuals)?;
-        Ok(blocks.iter().fold(Matrix::zeros(0, self.coordinates.columns()), Matrix::stacked))
+        Ok(blocks
+            .iter()
+            .fold(Matrix::zeros(0, self.spectrum.coordinates.columns()), Matrix::stacked))
     }
 
     /// Calls `visit(first site, residuals)` for blocks of sites, with the outputs of each ridge side
@@ -203,13 +119,14 @@ impl<'a> RidgePath<'a> {
         count: usize,
         visit: impl Fn(usize, Matrix) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let (directions, outputs) = (self.coordinates.rows(), self.coordinates.columns());
+        let (directions, outputs) =
+            (self.spectrum.coordinates.rows(), self.spectrum.coordinates.columns());
         let filter = |j: usize, step: usize| {
-            self.values.get(j).map_or(1.0, |value| (value + ridges[step]).recip())
+            self.spectrum.values.get(j).map_or(1.0, |value| (value + ridges[step]).recip())
         };
         let filters = Matrix::from_fn(directions, ridges.len(), filter);
         let filtered = Matrix::from_fn(directions, ridges.len() * outputs, |j, k| {
-            filters[(j, k / outputs)] * self.coordinates[(j, k % outputs)]
+            filters[(j, k / outputs)] * self.spectrum.coordinates[(j, k % outputs)]
         });
 
         let block = |start: usize| {
@@ -237,7 +154,7 @@ impl<'a> RidgePath<'a> {
     fn rows(&self, range: std::ops::Range<usize>) -> Result<Matrix> {
         match &self.rows {
             Rows::Exact(vectors) => Ok(vectors.view().row_range(range).to_matrix()),
-            Rows::LeastSquares { basis, transform, .. } => {
+            Rows::LeastSquares(basis, Frame { transform, .. }) => {
                 let offsets = vec![0.0; self.sites.targets.columns()];
                 let source = DesignRows::of_sites(basis, self.sites, &offsets);
                 let mut design = Matrix::zeros(range.len(), source.columns());

@@ -116,7 +116,9 @@ impl Structure {
             mapping.unwrap_or_else(|| Scaling::identity(rows.columns())),
             degree,
         );
-        let dropped = independent_terms(&mut basis.tail, rows, algebra)?;
+        let mut triangle = Matrix::zeros(basis.tail.len(), basis.tail.len());
+        fold_terms(&mut triangle, &basis.tail, rows, algebra)?;
+        let dropped = independent_terms(&mut basis.tail, &triangle);
         if self.normalized {
             basis.tail.terms.remove(0);
         }
@@ -139,25 +141,32 @@ impl Structure {
     }
 }
 
-/// Removes from `tail` the terms that, on these rows, lower ones already span, and returns them.
-fn independent_terms(
-    tail: &mut Polynomials,
+/// Folds the terms of `tail` at these rows into their triangular factor.
+#[doc(hidden)]
+pub fn fold_terms(
+    triangle: &mut Matrix,
+    tail: &Polynomials,
     rows: MatrixView,
     algebra: &Algebra,
-) -> Result<Vec<Vec<usize>>> {
-    /// A term is dependent if no more than this share of it is new.
-    const DEPENDENT: f64 = 1e-11;
+) -> Result<()> {
     const BLOCK: usize = 1024;
-    if tail.len() <= 1 {
-        return Ok(Vec::new());
-    }
-    let mut triangle = Matrix::zeros(tail.len(), tail.len());
-    for start in (0..rows.rows()).step_by(BLOCK) {
+    for start in (0..rows.rows()).step_by(BLOCK).filter(|_| tail.len() > 1) {
         algebra.monitor.check()?;
         let block = tail.matrix(rows.row_range(start..rows.rows().min(start + BLOCK)));
-        algebra.fold_rows(&mut triangle, block.view());
+        algebra.fold_rows(triangle, block.view());
     }
+    Ok(())
+}
 
+/// Removes from `tail` the terms that lower ones already span, by their `triangle` from
+/// [`fold_terms`], and returns them.
+#[doc(hidden)]
+pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Vec<Vec<usize>> {
+    /// A term is dependent if no more than this share of it is new.
+    const DEPENDENT: f64 = 1e-11;
+    if tail.len() <= 1 {
+        return Vec::new();
+    }
     let mut spanned: Vec<Vec<f64>> = Vec::new();
     let (mut kept, mut dropped) = (Vec::new(), Vec::new());
     // Points on a line stray from it by the rounding of their coordinates, which grows with their
@@ -186,5 +195,5 @@ fn independent_terms(
         }
     }
     tail.terms = kept;
-    Ok(dropped)
+    dropped
 }

@@ -38,8 +38,8 @@ pub use rbfnet_core::{
 };
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, ClassWeight, Comparison, Dataset, Evaluation, Folds, Labels, Network, Registry,
-    Report, Warning,
+    Builder, ClassWeight, Comparison, Dataset, Evaluation, Folds, Incremental, Labels, Network,
+    Registry, Report, Warning,
 };
 pub use rbfnet_solvers::Solver;
 pub use rbfnet_tune::{Centers, Penalty, Ridge, Scale, Tail, Width};
@@ -91,8 +91,8 @@ pub mod backends {
 /// The parts of reports, evaluations and comparisons.
 pub mod results {
     pub use rbfnet_model::{
-        ClassMetrics, CrossValidation, RegressionMetrics, Requested, SolverReport, TargetMetrics,
-        TrainingFit, Trial,
+        ClassMetrics, CrossValidation, HeldOutFit, RegressionMetrics, Requested, SolverReport,
+        TargetMetrics, TrainingFit, Trial,
     };
 }
 

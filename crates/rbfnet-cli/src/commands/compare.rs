@@ -7,19 +7,17 @@ use clap::Args;
 use rbfnet::Comparison;
 use rbfnet::results::Trial;
 use rbfnet_core::text::{self, short};
-use rbfnet_table::Table;
 
-use crate::input::read_table;
-use crate::model_options::ModelOptions;
-use crate::{App, output, render};
+use crate::model_options::{ModelOptions, Source};
+use crate::{App, output, pictures, render};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
   rbfnet compare data.csv --centers 40 --sigma 0.1
-  rbfnet compare data.csv --centers 40 --sweep
+  rbfnet compare data.csv --centers 40 --sweep --plot sweep.svg
   rbfnet compare matrix.csv --linear --refine")]
 pub struct Compare {
-    /// A CSV file, or - for standard input
+    /// A table (CSV, TSV, xlsx, Parquet), or - for standard input
     data: PathBuf,
 
     /// Take the features themselves as the design matrix: no kernel, scaling or tail
@@ -29,6 +27,10 @@ pub struct Compare {
     /// Repeat the comparison from narrow to flat kernels
     #[arg(long)]
     sweep: bool,
+
+    /// Draw the correct digits and the errors, as .svg or .png
+    #[arg(long, value_name = "FILE", value_parser = pictures::path)]
+    pub plot: Option<PathBuf>,
 
     /// Print the results, with the weights, as JSON
     #[arg(long)]
@@ -40,16 +42,23 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(&self, app: &App) -> Result<()> {
-        self.run_on(app, || read_table(&self.data))
+        output::check_paths(
+            &[self.plot.as_deref()],
+            self.model.centers_file().into_iter().chain([&*self.data]),
+        )?;
+        self.run_on(app, Source::File(&self.data))
     }
 
-    pub fn run_on(&self, app: &App, table: impl FnOnce() -> Result<Table>) -> Result<()> {
-        let (builder, rows) = self.model.prepare(&app.registry, None, table)?;
+    pub fn run_on(&self, app: &App, source: Source) -> Result<()> {
+        let (builder, roles) = self.model.prepare(&app.registry, None, source)?;
         let comparison = Comparison::default()
             .linear(self.linear)
             .sweep(self.sweep)
             .registry(app.registry.clone());
-        let trials = builder.compare(&rows.dataset(), &comparison)?;
+        let trials = builder.compare(&roles.all()?.dataset(), &comparison)?;
+        if let Some(path) = &self.plot {
+            pictures::save(&pictures::comparison(&trials), path)?;
+        }
         if self.json {
             return output::print_json(&serde_json::json!({ "results": trials }));
         }

@@ -6,8 +6,7 @@ use anyhow::Result;
 use clap::Args;
 use rbfnet::Folds;
 
-use crate::input::read_table;
-use crate::model_options::ModelOptions;
+use crate::model_options::{ModelOptions, Source};
 use crate::{App, output, render};
 
 #[derive(Args)]
@@ -15,7 +14,7 @@ use crate::{App, output, render};
   rbfnet cv data.csv --centers 100
   rbfnet cv visits.csv --group patient --folds 10")]
 pub struct Cv {
-    /// A CSV file, or - for standard input
+    /// A table (CSV, TSV, xlsx, Parquet), or - for standard input
     data: PathBuf,
 
     /// How many folds; scaling, centers and tuning are redone in each
@@ -40,8 +39,10 @@ pub struct Cv {
 
 impl Cv {
     pub fn run(&self, app: &App) -> Result<()> {
-        let (builder, rows) =
-            self.model.prepare(&app.registry, self.group.as_deref(), || read_table(&self.data))?;
+        let (builder, roles) =
+            self.model.prepare(&app.registry, self.group.as_deref(), Source::File(&self.data))?;
+        let rows = roles.all()?;
+        self.model.hint(&rows);
         let count = self.folds as usize;
         let folds = match &rows.groups {
             Some(groups) => Folds::grouped(count, groups),

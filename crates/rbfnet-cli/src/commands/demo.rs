@@ -1,25 +1,30 @@
 //! `rbfnet demo`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
-use rbfnet_table::Table;
+use rbfnet_core::{Random, date, text};
 
 use super::{Command, inspect};
-use crate::{App, Arguments, output};
+use crate::model_options::Source;
+use crate::{App, Arguments, output, pictures};
 
 const SINE: &str = include_str!("../../data/sine.csv");
 const IRIS: &str = include_str!("../../data/iris.csv");
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  rbfnet demo sine --data sine.csv")]
+#[command(after_help = "Example:\n  rbfnet demo sine --data sine.csv --plot sine.png")]
 pub struct Demo {
     name: Name,
 
     /// Also write the example's data to this file
     #[arg(long, value_name = "FILE")]
     data: Option<PathBuf>,
+
+    /// Draw the result, as .svg or .png
+    #[arg(long, value_name = "FILE", value_parser = pictures::path)]
+    plot: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -30,6 +35,8 @@ enum Name {
     Iris,
     /// The textbook's inverse fails where QR and the SVD do not
     Stability,
+    /// A day's temperature curve, with its error band
+    Temperature,
 }
 
 struct Example {
@@ -66,25 +73,52 @@ impl Name {
                 subcommand: "compare",
                 options: "--centers grid:40 --sigma 0.0769230769 --tail none",
             },
+            Self::Temperature => Example {
+                story: "Generated readings of one day's temperature, with noise 0.4, smoothed by nine Gaussians.",
+                file: "temperature.csv",
+                data: temperatures(),
+                subcommand: "fit",
+                options: "--kernel gaussian --centers grid:9 --uncertainty",
+            },
         }
     }
+}
+
+/// Every quarter of an hour of a day that is coldest before dawn and warmest in the afternoon.
+fn temperatures() -> String {
+    /// 2024-06-21 in seconds since 1970.
+    const MIDNIGHT: f64 = 1_718_928_000.0;
+    let mut random = Random::new(0);
+    let reading = |quarter: i32| {
+        let angle = std::f64::consts::TAU * (f64::from(quarter) / 96.0 - 15.0 / 24.0);
+        let celsius = 18.0 + 6.0 * angle.cos() + (2.0 * angle + 0.6).cos() + 0.4 * random.normal();
+        format!("{},{celsius:.1}\n", date::show(MIDNIGHT + 900.0 * f64::from(quarter)))
+    };
+    std::iter::once("time,celsius\n".into()).chain((0..=96).map(reading)).collect()
 }
 
 impl Demo {
     pub fn run(&self, app: &App) -> Result<()> {
         let Example { story, file, data, subcommand, options } = self.name.example();
+        output::check_paths(&[self.data.as_deref(), self.plot.as_deref()], [])?;
         if let Some(path) = &self.data {
-            output::write_to(Some(path), |out| out.write_all(data.as_bytes()))?;
+            output::write_to(Some(path), |out| Ok(out.write_all(data.as_bytes())?))?;
         }
         output::print(format!("{story}\n"))?;
 
         let words = [&*app.name, subcommand, file].into_iter().chain(options.split(' '));
-        let table = || Ok(Table::read(data.as_bytes())?);
         match Arguments::try_parse_from(words)?.command {
-            Command::Fit(fit) => {
-                output::print(format!("\n{}", inspect::centers_table(&fit.run_on(app, table)?)))?
+            Command::Fit(mut fit) => {
+                fit.plot.clone_from(&self.plot);
+                output::print(format!(
+                    "\n{}",
+                    inspect::centers_table(&fit.run_on(app, Source::Text(&data))?)
+                ))?
             }
-            Command::Compare(compare) => compare.run_on(app, table)?,
+            Command::Compare(mut compare) => {
+                compare.plot.clone_from(&self.plot);
+                compare.run_on(app, Source::Text(&data))?
+            }
             _ => unreachable!("every example is a fit or a comparison"),
         }
 
@@ -94,12 +128,16 @@ impl Demo {
         if self.data.is_none() {
             output::print(format!("  {program} demo {} --data {file}", name.get_name()))?;
         }
-        let file = self.data.as_ref().map_or(file.into(), |path| path.display().to_string());
-        let file = if file.contains(' ') {
-            format!("{file:?}")
-        } else {
-            rbfnet_core::text::printable(&file)
-        };
-        output::print(format!("  {program} {subcommand} {file} {options}"))
+        let file = self.data.as_deref().map_or(file.into(), as_argument);
+        let plot = self
+            .plot
+            .as_deref()
+            .map_or(String::new(), |path| format!(" --plot {}", as_argument(path)));
+        output::print(format!("  {program} {subcommand} {file} {options}{plot}"))
     }
+}
+
+fn as_argument(path: &Path) -> String {
+    let word = path.display().to_string();
+    if word.contains(' ') { format!("{word:?}") } else { text::printable(&word) }
 }

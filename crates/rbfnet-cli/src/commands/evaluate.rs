@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet_core::text;
+use rbfnet_model::{Evaluator, Scrutiny};
 
-use crate::input::{Rows, read_table};
+use crate::input::{Dealing, ReadingOptions, Roles};
 use crate::{App, output, render};
 
 #[derive(Args)]
@@ -25,20 +26,32 @@ pub struct Evaluate {
     /// Print the errors as JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    reading: ReadingOptions,
 }
 
 impl Evaluate {
     pub fn run(&self, app: &App) -> Result<()> {
         let model = super::load(app, &self.model)?;
-        let rows = Rows::for_model(&model, &read_table(&self.data)?, self.weights.as_deref())?;
-        let evaluation = model.evaluate(&rows.dataset())?;
-        output::warn(&model.warnings_for(&rows.features)?);
+        let roles = Roles::for_model(
+            &model,
+            self.reading.open(&self.data, Some(&model))?,
+            self.weights.as_deref(),
+        )?;
+        let (mut evaluator, mut scrutiny) = (Evaluator::new(&model), Scrutiny::new(&model));
+        roles.for_each("predicting", Dealing::default(), |rows| {
+            scrutiny.add((&rows.features).into())?;
+            Ok(rows.parts()[0].iter().try_for_each(|dataset| evaluator.add(dataset))?)
+        })?;
+        let (rows, evaluation) = (evaluator.rows(), evaluator.finish()?);
+        output::warn(&scrutiny.warnings());
         if self.json {
             return output::print_json(&serde_json::json!(evaluation));
         }
         output::print(format!(
             "{}: {evaluation}{}",
-            text::count(rows.targets[0].rows(), "row"),
+            text::count(rows, "row"),
             render::details(&evaluation)
         ))
     }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::Network;
+use rbfnet_core::date;
 use rbfnet_core::text::short;
 use serde_json::{Value, json};
 
@@ -75,11 +76,25 @@ pub fn centers_table(model: &Network) -> String {
     header.extend(model.columns().into_iter().take(columns));
     header.push("epsilon".into());
     header.extend(model.outputs()[..outputs].iter().map(|output| format!("weight({output})")));
+    let width = |name: &String| model.categories(name).map_or(1, <[String]>::len);
+    let dates = Vec::from_iter(
+        model
+            .report()
+            .features
+            .iter()
+            .zip(model.notations())
+            .flat_map(|(name, notation)| vec![notation.dates; width(name)]),
+    );
     let row = |k: usize| {
-        let numbers =
-            [&centers.row(k)[..columns], &[model.epsilon()[k]], &weights.row(k)[..outputs]]
-                .concat();
-        std::iter::once((k + 1).to_string()).chain(numbers.into_iter().map(short)).collect()
+        let numbers = [&[model.epsilon()[k]], &weights.row(k)[..outputs]].concat();
+        let place = centers.row(k)[..columns]
+            .iter()
+            .zip(&dates)
+            .map(|(&x, &is_date)| if is_date { date::show(x.round()) } else { short(x) });
+        std::iter::once((k + 1).to_string())
+            .chain(place)
+            .chain(numbers.into_iter().map(short))
+            .collect()
     };
     let table = render::table(header, (0..centers.rows().min(SHOWN_CENTERS)).map(row), 0);
     let whole = centers.rows() <= SHOWN_CENTERS

@@ -1,12 +1,14 @@
 //! The subcommands, a file each.
 
 mod compare;
+mod completions;
 mod cv;
 mod demo;
 mod evaluate;
 mod fit;
 mod inspect;
 mod list;
+mod plot;
 mod predict;
 
 use std::path::Path;
@@ -31,10 +33,14 @@ pub enum Command {
     Cv(cv::Cv),
     /// Solve one problem with every solver, and compare their stability
     Compare(compare::Compare),
+    /// Draw a saved model
+    Plot(plot::Plot),
     /// Run a worked example on embedded data
     Demo(demo::Demo),
     /// List the kernels, center selectors, width rules and solvers in this build
     List,
+    /// Print a script that completes these commands in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -47,6 +53,8 @@ impl Command {
             Self::Compare(compare) => compare.run(app),
             Self::Cv(cv) => cv.run(app),
             Self::Demo(demo) => demo.run(app),
+            Self::Plot(plot) => plot.run(app),
+            Self::Completions(completions) => completions.run(app),
             Self::List => list::run(app),
         }
     }

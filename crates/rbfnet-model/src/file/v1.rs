@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rbfnet_core::{Error, Matrix, Result, Scaling};
+use rbfnet_core::{Error, Matrix, Notation, Result, Scaling};
 use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::Parameters;
 use serde::{Deserialize, Serialize};
@@ -43,8 +43,9 @@ pub(super) struct File {
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 enum StoredFeature {
-    Number { name: String },
-    Category { name: String, categories: Vec<String> },
+    Number { name: String, fill: f64, missing: Vec<String> },
+    Date { name: String, fill: f64, missing: Vec<String>, format: Option<String> },
+    Category { name: String, fill: String, missing: Vec<String>, categories: Vec<String> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -99,10 +100,6 @@ impl From<&Network> for File {
         let mut weights = network.coefficients().to_rows();
         let coefficients = weights.split_off(basis.centers().rows());
         let scaling = |Scaling { offset, factor }| StoredScaling { offset, factor };
-        let feature = |Feature { name, categories }| match categories {
-            None => StoredFeature::Number { name },
-            Some(categories) => StoredFeature::Category { name, categories },
-        };
         let classes = |Classes { names, labels, sharpness }| StoredClasses {
             names,
             sharpness,
@@ -117,7 +114,7 @@ impl From<&Network> for File {
         Self {
             format: FORMAT.into(),
             version: VERSION,
-            features: network.features.iter().cloned().map(feature).collect(),
+            features: network.features.iter().cloned().map(StoredFeature::from).collect(),
             classes: network.classes.clone().map(classes),
             kernel: StoredKernel {
                 name: basis.kernel.name().into(),
@@ -166,14 +163,9 @@ impl File {
     fn assemble(self, kernel: std::sync::Arc<dyn rbfnet_kernels::Kernel>) -> Result<Network> {
         require(self.distance == DISTANCE, "distance", "only euclidean is known")?;
         let features: Vec<Feature> =
-            self.features.into_iter().map(StoredFeature::restore).collect();
+            self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
         let names = features.iter().map(|feature| &feature.name);
         require(names.eq(&self.report.features), "report", "its features are not the model's")?;
-        require(
-            features.iter().all(|feature| feature.width() > 0),
-            "features",
-            "one has no categories",
-        )?;
         let columns = features.iter().map(Feature::width).sum();
 
         let classes = self.classes.map(StoredClasses::restore).transpose()?;
@@ -221,12 +213,39 @@ impl File {
     }
 }
 
-impl StoredFeature {
-    fn restore(self) -> Feature {
-        match self {
-            Self::Number { name } => Feature { name, categories: None },
-            Self::Category { name, categories } => Feature { name, categories: Some(categories) },
+impl From<Feature> for StoredFeature {
+    fn from(Feature { name, categories, fill, notation }: Feature) -> Self {
+        let Notation { dates, date_format: format, missing } = notation;
+        match categories {
+            Some(categories) => Self::Category {
+                name,
+                fill: categories[fill as usize].clone(),
+                missing,
+                categories,
+            },
+            None if dates => Self::Date { name, fill, missing, format },
+            None => Self::Number { name, fill, missing },
         }
+    }
+}
+
+impl StoredFeature {
+    fn restore(self) -> Result<Feature> {
+        let plain = |missing| Notation { missing, ..Notation::default() };
+        let (name, categories, fill, notation) = match self {
+            Self::Number { name, fill, missing } => (name, None, fill, plain(missing)),
+            Self::Date { name, fill, missing, format } => {
+                (name, None, fill, Notation { dates: true, date_format: format, missing })
+            }
+            Self::Category { name, fill, missing, categories } => {
+                let place = categories.iter().position(|category| *category == fill);
+                let place = place.ok_or_else(|| {
+                    Error::invalid("features", "a fill is none of the categories")
+                })?;
+                (name, Some(categories), place as f64, plain(missing))
+            }
+        };
+        Ok(Feature { name, categories, fill, notation })
     }
 }
 

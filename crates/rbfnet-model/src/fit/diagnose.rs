@@ -7,7 +7,10 @@ use rbfnet_tune::Tail;
 
 use super::{Problem, Solved};
 
-use crate::{Builder, Warning};
+use crate::schema::{self, Feature};
+use crate::{Builder, Network, Warning};
+
+pub(super) const DROPPED_TERMS: &str = "dropped-terms";
 
 /// A center is idle if its column is shorter than this share of the longest.
 const IDLE: f64 = 1e-8;
@@ -21,21 +24,41 @@ const MISS: f64 = 1e-6;
 /// Weights whose estimated relative error is above this deserve a word.
 const INACCURATE: f64 = 1e-3;
 
-pub(super) fn warnings(builder: &Builder, problem: &Problem, solved: &Solved) -> Vec<Warning> {
-    let given_width = builder.choices.width.is_number();
+/// What can be seen before the weights.
+pub(super) fn plan(builder: &Builder, problem: &Problem) -> Vec<Warning> {
+    let narrow = builder.choices.width.is_number().then(|| narrow_width(problem)).flatten();
+    problem.plan.warnings.iter().cloned().chain(low_tail(problem)).chain(narrow).collect()
+}
+
+/// What the weights show. The `problem` is there if its rows still are.
+pub(super) fn solution(
+    builder: &Builder,
+    network: &Network,
+    solved: &Solved,
+    problem: Option<&Problem>,
+) -> Vec<Warning> {
     let unrefined = (builder.refine && !solved.refined).then(|| {
         let message = "refinement did not converge, so the weights are those of the plain solve; the \
                        system is too ill-conditioned for this solver";
         Warning::new("not-refined", message)
     });
-    let found = [
-        low_tail(problem),
-        narrow_width(problem).filter(|_| given_width),
-        idle_centers(problem, solved),
-        missed_sites(problem, solved).or_else(|| poor_condition(solved)),
-        unrefined,
-    ];
-    problem.plan.warnings.iter().cloned().chain(found.into_iter().flatten()).collect()
+    let missed = problem.and_then(|problem| missed_sites(problem, network));
+    let found =
+        [idle_centers(network, solved), missed.or_else(|| poor_condition(solved)), unrefined];
+    found.into_iter().flatten().collect()
+}
+
+/// Names the `dropped` terms of the tail. A category's indicators always sum to the constant, which
+/// is no news.
+pub(super) fn dropped_terms(mut dropped: Vec<Vec<usize>>, features: &[Feature]) -> Option<Warning> {
+    let (names, numeric) = (schema::column_names(features), schema::numeric_columns(features));
+    dropped.retain(|term| term.iter().all(|&column| numeric[column]));
+    let spell =
+        |term: &Vec<usize>| Vec::from_iter(term.iter().map(|&column| &*names[column])).join("*");
+    let terms = text::some_of(dropped.iter().map(spell));
+    let message =
+        format!("the rows cannot determine these terms of the tail, which were dropped: {terms}");
+    (!dropped.is_empty()).then(|| Warning::new(DROPPED_TERMS, message))
 }
 
 pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {
@@ -89,9 +112,9 @@ fn narrow_width(problem: &Problem) -> Option<Warning> {
     narrow.then(|| Warning::new("narrow-width", message))
 }
 
-fn idle_centers(problem: &Problem, solved: &Solved) -> Option<Warning> {
+fn idle_centers(network: &Network, solved: &Solved) -> Option<Warning> {
     let mut lengths = solved.least_squares.as_ref()?.1.summary.column_lengths();
-    lengths.truncate(problem.plan.basis.centers().rows());
+    lengths.truncate(network.centers().rows());
     let threshold = IDLE * vector::max_abs(&lengths);
     let idle: Vec<usize> =
         (1..=lengths.len()).filter(|center| lengths[center - 1] <= threshold).collect();
@@ -103,10 +126,9 @@ fn idle_centers(problem: &Problem, solved: &Solved) -> Option<Warning> {
     (!idle.is_empty()).then(|| Warning::new("idle-centers", message))
 }
 
-fn missed_sites(problem: &Problem, solved: &Solved) -> Option<Warning> {
+fn missed_sites(problem: &Problem, network: &Network) -> Option<Warning> {
     let sites = problem.plan.sites.as_ref().filter(|_| problem.plan.ridge == 0.0)?;
-    let mut misses =
-        problem.plan.basis.evaluate(sites.points.view(), &problem.coefficients(solved));
+    let mut misses = network.basis.evaluate(sites.points.view(), &network.coefficients);
     misses.add_scaled(-1.0, &sites.targets);
     let profile = &problem.training.target_profile;
     let beyond_rounding = |j: usize| {
@@ -118,7 +140,7 @@ fn missed_sites(problem: &Problem, solved: &Solved) -> Option<Warning> {
         "the interpolant misses its data by up to {}, since the system has condition {}; use a \
          narrower or rougher kernel, or --ridge auto",
         short(miss),
-        text::condition(solved.diagnostics.condition),
+        text::condition(network.report.solver.condition),
     );
     Some(Warning::new("missed-sites", message))
 }
@@ -129,7 +151,7 @@ fn poor_condition(solved: &Solved) -> Option<Warning> {
     let squared = solved
         .least_squares
         .as_ref()
-        .is_some_and(|(_, solution)| solution.summary.form() == Form::Gram);
+        .is_some_and(|(_, solution)| solution.summary.form == Form::Gram);
     let error = f64::EPSILON * condition.powi(if squared { 2 } else { 1 });
     let remedy = "use fewer centers, a narrower kernel or --ridge auto";
     if rank < columns {

@@ -6,10 +6,10 @@ use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Profile, Result, Scaling, Sites, text};
 use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Source, Structure, Tuned, tune};
+use rbfnet_tune::{Estimate, Source, Structure, Tuned, tune};
 
-use super::{Training, sites};
-use crate::{Builder, Warning, schema};
+use super::{Training, diagnose, sites};
+use crate::{Builder, Warning};
 
 pub(crate) struct Plan {
     pub basis: Basis,
@@ -18,6 +18,7 @@ pub(crate) struct Plan {
     pub scale: &'static str,
     /// For classes, what calibrates the scores.
     pub sharpness: f64,
+    pub estimate: Option<Estimate>,
     /// The sites, if each has a center.
     pub sites: Option<Sites>,
     pub warnings: Vec<Warning>,
@@ -25,9 +26,9 @@ pub(crate) struct Plan {
 
 pub(crate) fn plan(builder: &Builder, training: &Training, algebra: &Algebra) -> Result<Plan> {
     let source = TrainingSource { training, algebra, sites: OnceLock::new() };
-    let Tuned { basis, on_all_sites, ridge, scale, sharpness, wanted_centers } =
+    let Tuned { basis, on_all_sites, ridge, scale, sharpness, estimate, wanted_centers } =
         tune(&builder.choices, &source, builder.chosen_solver().form(), algebra)?;
-    let mut warnings = Vec::new();
+    let mut warnings = training.warnings.clone();
     if basis.centers().rows() < wanted_centers {
         let (name, placed) =
             (&builder.choices.centers, text::count(basis.centers().rows(), "center"));
@@ -37,7 +38,7 @@ pub(crate) fn plan(builder: &Builder, training: &Training, algebra: &Algebra) ->
         warnings.push(Warning::new("few-centers", message));
     }
     let sites = source.sites.into_inner().filter(|_| on_all_sites);
-    let mut plan = Plan { basis, ridge, scale, sharpness, sites, warnings };
+    let mut plan = Plan { basis, ridge, scale, sharpness, estimate, sites, warnings };
     plan.merge_sites(training)?;
     plan.add_tail(builder.choices.structure, training, algebra)?;
     Ok(plan)
@@ -51,7 +52,7 @@ struct TrainingSource<'a> {
 
 impl Source for TrainingSource<'_> {
     fn rows(&self) -> usize {
-        self.training.features().rows()
+        self.training.population
     }
 
     fn classes(&self) -> Option<usize> {
@@ -104,22 +105,8 @@ impl Plan {
         algebra: &Algebra,
     ) -> Result<()> {
         let rows = self.sites.as_ref().map_or(training.features(), |sites| sites.points.view());
-        let mut dropped = structure.complete(&mut self.basis, rows, algebra)?;
-
-        // A category's indicators always sum to the constant, which is no news.
-        let (names, numeric) =
-            (schema::column_names(&training.inputs), schema::numeric_columns(&training.inputs));
-        dropped.retain(|term| term.iter().all(|&column| numeric[column]));
-        if !dropped.is_empty() {
-            let spell = |term: &Vec<usize>| {
-                Vec::from_iter(term.iter().map(|&column| &*names[column])).join("*")
-            };
-            let terms = text::some_of(dropped.iter().map(spell));
-            let message = format!(
-                "the rows cannot determine these terms of the tail, which were dropped: {terms}"
-            );
-            self.warnings.push(Warning::new("dropped-terms", message));
-        }
+        let dropped = structure.complete(&mut self.basis, rows, algebra)?;
+        self.warnings.extend(diagnose::dropped_terms(dropped, &training.inputs));
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! A plan as equations, and their solution.
 
 use rbfnet_core::{Error, Matrix, Result, Sites};
-use rbfnet_design::DesignRows;
+use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver, Square,
     residual_lengths,
@@ -68,16 +68,8 @@ impl<'a> Problem<'a> {
         let total_weight = training.profile.total_weight;
 
         let Some(sites) = self.square_sites() else {
-            algebra.reserve(
-                "a least-squares fit",
-                SUMMARY_COPIES,
-                basis.columns() + targets.columns(),
-            )?;
-            let penalized = self.kernel_penalty && self.plan.ridge > 0.0;
-            let penalty =
-                if penalized { self.structure.penalty(basis)? } else { Penalty::default() };
-            let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
-            let problem = LeastSquares::new(layout, self.plan.ridge, penalty, algebra.clone());
+            let problem =
+                equations(basis, self.structure, self.plan.ridge, targets.columns(), algebra)?;
             return Solved::least_squares(problem, &rows, total_weight, solver, refine, algebra);
         };
         let source = DesignRows {
@@ -106,17 +98,20 @@ impl<'a> Problem<'a> {
             least_squares: None,
         })
     }
+}
 
-    /// The network's coefficients, a row for each output.
-    pub fn coefficients(&self, solved: &Solved) -> Matrix {
-        let mut coefficients = solved.weights.transposed();
-        for (output, &offset) in
-            self.offsets.iter().enumerate().filter(|&(_, &offset)| offset != 0.0)
-        {
-            coefficients[(output, self.plan.basis.centers().rows())] += offset;
-        }
-        coefficients
-    }
+/// The least-squares problem of a basis with fewer centers than rows, if there is memory for it.
+pub(super) fn equations(
+    basis: &Basis,
+    structure: Structure,
+    ridge: f64,
+    outputs: usize,
+    algebra: &Algebra,
+) -> Result<LeastSquares> {
+    algebra.reserve("a least-squares fit", SUMMARY_COPIES, basis.columns() + outputs)?;
+    let penalty = if ridge > 0.0 { structure.penalty(basis)? } else { Penalty::default() };
+    let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
+    Ok(LeastSquares::new(layout, ridge, penalty, algebra.clone()))
 }
 
 impl Solved {
@@ -132,17 +127,17 @@ impl Solved {
         let better = if refine { problem.refine(rows, &solution)? } else { None };
         let (refined, weights) =
             (better.is_some(), better.unwrap_or_else(|| solution.weights.clone()));
-        let lengths = match solution.summary.residual_lengths(&weights, algebra) {
-            Some(lengths) => lengths,
-            None => residual_lengths(rows, &weights, algebra)?,
-        };
+        let summarized = solution.summary.residual_lengths(&weights, algebra).into_iter();
+        let accurate =
+            summarized.map(|(length, accurate)| accurate.then_some(length)).collect::<Option<_>>();
+        let lengths = accurate.map_or_else(|| residual_lengths(rows, &weights, algebra), Ok)?;
         let (rmse, diagnostics) =
             (root_means(lengths, total_weight)?, solution.diagnostics.clone());
         Ok(Self { weights, diagnostics, refined, rmse, least_squares: Some((problem, solution)) })
     }
 }
 
-fn root_means(lengths: Vec<f64>, total_weight: f64) -> Result<Vec<f64>> {
+pub(super) fn root_means(lengths: Vec<f64>, total_weight: f64) -> Result<Vec<f64>> {
     let root_mean =
         |length: f64| Some(length / total_weight.sqrt()).filter(|rmse| rmse.is_finite());
     let overflow = || Error::Overflow { what: "the training error".into() };

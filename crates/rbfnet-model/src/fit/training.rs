@@ -6,19 +6,17 @@ use rbfnet_solvers::Algebra;
 
 use crate::dataset::{Targets, classes_of, numeric_targets};
 use crate::network::Classes;
-use crate::schema::{self, Encoded, Feature};
-use crate::{Builder, ClassWeight, Dataset};
+use crate::schema::{self, Encoded, Feature, MAX_LABELS};
+use crate::{Builder, ClassWeight, Dataset, Warning, scrutiny};
 
-/// More classes than this are names or measurements.
-const MAX_CLASSES: usize = 1000;
 /// Centers and widths are chosen on a sample of at least this many rows.
 const SAMPLE_ROWS: usize = 1 << 16;
 
 pub(crate) fn check_class_count(classes: usize) -> Result<()> {
-    if classes > MAX_CLASSES {
+    if classes > MAX_LABELS {
         return Err(Error::invalid(
             "target",
-            format!("it has {classes} classes; the limit is {MAX_CLASSES}"),
+            format!("it has {classes} classes; the limit is {MAX_LABELS}"),
         ));
     }
     Ok(())
@@ -31,6 +29,9 @@ pub(crate) struct Training<'a> {
     pub classes: Option<Classes>,
     pub profile: Profile,
     pub target_profile: Profile,
+    pub warnings: Vec<Warning>,
+    /// The rows of the final fit, which are more if these are a sample.
+    pub population: usize,
     features: Encoded<'a>,
     targets: Encoded<'a>,
     row_classes: Option<Vec<usize>>,
@@ -43,7 +44,7 @@ impl<'a> Training<'a> {
     pub fn new(builder: &Builder, dataset: &Dataset<'a>, algebra: &Algebra) -> Result<Self> {
         let rows = dataset.checked_rows()?;
         let counts = |row| dataset.weight(row) > 0.0;
-        let inputs = schema::describe(dataset.features, "x", counts)?;
+        let inputs = schema::describe(dataset, rows)?;
         if inputs.is_empty() {
             return Err(Error::Empty { what: "features" });
         }
@@ -54,7 +55,7 @@ impl<'a> Training<'a> {
         if let Data::Columns(_) = dataset.features {
             reserve("encoded columns", inputs.iter().map(Feature::width).sum())?;
         }
-        let mut features = schema::encode(&inputs, dataset.features, "features")?;
+        let mut features = schema::encode(&inputs, dataset.features)?;
 
         let (mut targets, target_names, classes, mut row_classes) = match dataset.targets {
             Targets::Numbers(targets) => {
@@ -80,12 +81,20 @@ impl<'a> Training<'a> {
             }
         };
 
+        let labelled =
+            inputs.iter().filter_map(|input| Some((&input.name, input.categories.as_ref()?)));
+        let labelled =
+            labelled.chain(classes.iter().map(|classes| (&target_names[0], &classes.names)));
+        let mut warnings = Vec::from_iter(
+            labelled.filter_map(|(name, labels)| schema::similar_labels(name, labels)),
+        );
+        warnings.extend(scrutiny::missing_in(&inputs, dataset.features, counts)?);
+
         let mut weights = dataset.weights.map(<[f64]>::to_vec);
         let origins =
             (!(0..rows).all(counts)).then(|| Vec::from_iter((0..rows).filter(|&row| counts(row))));
         if let Some(kept) = &origins {
-            features = Encoded::Owned(features.view().select_rows(kept));
-            targets = Encoded::Owned(targets.view().select_rows(kept));
+            (features, targets) = (features.keep(kept), targets.keep(kept));
             row_classes = row_classes.map(|classes| kept.iter().map(|&row| classes[row]).collect());
             weights = Some(kept.iter().map(|&row| dataset.weight(row)).collect());
         }
@@ -97,9 +106,11 @@ impl<'a> Training<'a> {
         Ok(Self {
             profile: Profile::new(features.view(), weights.as_deref()),
             target_profile: Profile::new(targets.view(), weights.as_deref()),
+            population: features.view().rows(),
             inputs,
             target_names,
             classes,
+            warnings,
             features,
             targets,
             row_classes,
@@ -153,9 +164,15 @@ impl<'a> Training<'a> {
 /// The weights rescaled so that all classes that have rows share their total evenly.
 fn balanced(classes: &[usize], weights: Option<Vec<f64>>) -> Vec<f64> {
     let weights = weights.unwrap_or_else(|| vec![1.0; classes.len()]);
-    let mut totals = vec![0.0; MAX_CLASSES];
+    let mut totals = vec![0.0; MAX_LABELS];
     classes.iter().zip(&weights).for_each(|(&class, weight)| totals[class] += weight);
+    let factors = balancing_factors(&totals);
+    classes.iter().zip(&weights).map(|(&class, weight)| weight * factors[class]).collect()
+}
+
+/// What evens out classes of these total weights.
+pub(super) fn balancing_factors(totals: &[f64]) -> Vec<f64> {
     let even =
         totals.iter().sum::<f64>() / totals.iter().filter(|&&total| total > 0.0).count() as f64;
-    classes.iter().zip(&weights).map(|(&class, weight)| weight / totals[class] * even).collect()
+    totals.iter().map(|&total| if total > 0.0 { even / total } else { 0.0 }).collect()
 }

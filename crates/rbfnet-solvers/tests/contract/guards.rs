@@ -85,7 +85,7 @@ fn summaries_have_the_same_bits_on_any_number_of_threads() {
         for form in [Form::Gram, Form::Triangular] {
             let on = |threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-                pool.install(|| Summary::of(&design.view(), form, &algebra).unwrap().into_matrix())
+                pool.install(|| Summary::of(&design.view(), form, &algebra).unwrap().matrix)
             };
             assert!(on(1) == on(7), "{:?}", algebra.backend);
         }

@@ -51,7 +51,7 @@ proptest! {
                 let block = rows.view().row_range(start..rows.rows().min(start + height));
                 merged = merged.merge(&Summary::of(&block, pair.method.form(), &pair.algebra)?, &pair.algebra)?;
             }
-            let pieced = pair.problem(known.design.columns(), 0.0).solve_summary(merged, &*pair.method)?;
+            let pieced = pair.problem(known.design.columns(), 0.0).solve_with(&*pair.method, |_| Ok(Some(merged.clone())))?;
             let whole = pair.solve(&known.design, &known.targets)?;
             prop_assert!(distance(&pieced.weights, &whole.weights) <= known.bound(&pair), "{pair:?}");
         }
@@ -90,7 +90,8 @@ proptest! {
         for pair in known.solvable_by() {
             let solution = pair.solve(&known.design, &known.targets)?;
             let actual = distance(&product(&known.design, &solution.weights), &known.targets);
-            match solution.summary.residual_lengths(&solution.weights, &pair.algebra) {
+            let lengths = solution.summary.residual_lengths(&solution.weights, &pair.algebra);
+            match lengths.into_iter().map(|(length, accurate)| accurate.then_some(length)).collect::<Option<Vec<f64>>>() {
                 Some(lengths) => prop_assert!((lengths[0] / actual - 1.0).abs() < 1e-5, "{pair:?}"),
                 None => prop_assert!(actual < 1e-3 * norm(&solution.weights), "{pair:?}"),
             }
@@ -133,7 +134,10 @@ fn auto_solves_from_a_summary_whose_rows_are_gone() {
         (Known::new(100, 10, 10.0, 0.0, 4), pairs().remove(0), Auto::default());
     let rows: Matrix = known.design.beside(&known.targets);
     let summary = Summary::of(&rows.view(), auto.form(), &pair.algebra).unwrap();
-    let solution = pair.problem(10, 0.0).solve_summary(summary, &auto).unwrap();
+    let solution = pair
+        .problem(10, 0.0)
+        .solve_with(&auto, |form| Ok((form == summary.form).then(|| summary.clone())))
+        .unwrap();
     assert!(distance(&solution.weights, &known.weights) < 1e-12);
     assert_eq!(solution.diagnostics.solver == "qr", cfg!(feature = "qr"));
 }

@@ -12,7 +12,7 @@ use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32};
 use rbfnet_solvers::{Algebra, Form};
 
 use crate::judge::Judge;
-use crate::loss::{Loss, Verdict};
+use crate::loss::{Estimate, Loss, Verdict};
 use crate::options::{CenterChoice, WidthChoice};
 use crate::shape::{Metric, Shape};
 use crate::structure::SUMMARY_COPIES;
@@ -33,6 +33,8 @@ pub struct Choices {
     pub seed: u64,
     /// In seconds.
     pub budget: Option<f64>,
+    /// Whether to cross-validate even if nothing is left to choose.
+    pub estimate_error: bool,
 }
 
 /// The training data. What is dear to make is asked for only when needed.
@@ -61,6 +63,7 @@ pub struct Tuned {
     pub scale: &'static str,
     /// For classes, what calibrates the scores.
     pub sharpness: f64,
+    pub estimate: Option<Estimate>,
     /// How many centers the selector meant to place.
     pub wanted_centers: usize,
 }
@@ -99,6 +102,8 @@ pub fn tune(
         ridge,
         scale: metric.name,
         sharpness: verdict.sharpness,
+        // A singular problem was judged at a higher ridge than it is solved with.
+        estimate: verdict.estimate.filter(|_| !verdict.singular),
         wanted_centers,
     })
 }
@@ -184,9 +189,9 @@ impl<'a> Tuner<'a> {
         self.choices.budget.unwrap_or(DEFAULT_BUDGET)
     }
 
-    /// Whether a fixed basis still needs held-out scores: for its ridge, or to calibrate it.
+    /// Whether a fixed basis still needs held-out scores: for its ridge, to calibrate it, or to report them.
     fn needs_verdict(&self) -> bool {
-        self.judge.ridge.is_none() || self.source.classes().is_some()
+        self.judge.ridge.is_none() || self.source.classes().is_some() || self.choices.estimate_error
     }
 
     /// The basis of `shape` on `centers`, with the widths of the user's rule if there is one.

@@ -1,0 +1,59 @@
+//! `rbfnet plot`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+
+use crate::input::{Dealing, ReadingOptions, Roles};
+use crate::{App, output, pictures};
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  rbfnet plot model.json test.csv -o fit.png
+  rbfnet plot model.json --kind basis -o basis.svg")]
+pub struct Plot {
+    /// A model saved by fit
+    model: PathBuf,
+
+    /// A table with the model's features and targets, or - for standard input
+    data: Option<PathBuf>,
+
+    #[arg(long, value_enum, default_value = "fit")]
+    kind: Kind,
+
+    /// The picture: .svg or .png
+    #[arg(short, long, value_name = "FILE", value_parser = pictures::path)]
+    output: PathBuf,
+
+    #[command(flatten)]
+    reading: ReadingOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Kind {
+    /// The curve or surface; with more than two features, the errors
+    Fit,
+    /// The unweighted basis functions of one or two features
+    Basis,
+}
+
+impl Plot {
+    pub fn run(&self, app: &App) -> Result<()> {
+        output::check_paths(
+            &[Some(&self.output)],
+            self.data.as_deref().into_iter().chain([&*self.model]),
+        )?;
+        let model = super::load(app, &self.model)?;
+        let sample = |path| {
+            Roles::for_model(&model, self.reading.open(path, Some(&model))?, None)?
+                .sample(Dealing::default())
+        };
+        let rows = self.data.as_deref().map(sample).transpose()?;
+        let figure = match self.kind {
+            Kind::Fit => pictures::fit(&model, rows.as_ref())?,
+            Kind::Basis => pictures::basis(&model, rows.as_ref())?,
+        };
+        pictures::save(&figure, &self.output)
+    }
+}

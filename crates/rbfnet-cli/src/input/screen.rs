@@ -1,0 +1,99 @@
+//! Judging columns by their census, and saying what was found.
+
+use anyhow::{Result, bail};
+use rbfnet_core::{names, text};
+use rbfnet_table::{Content, Table};
+
+use crate::output;
+
+/// What R, pandas and Parquet call row names, as keys. The empty one is a header's blank corner.
+const ROW_NAMES: [&str; 4] = ["", "unnamed:0", "rownames", "indexlevel0"];
+/// A column of such a name numbers the rows, if it counts up by one.
+const ROW_NUMBERS: [&str; 7] = ["id", "index", "row", "rowid", "no", "nr", "#"];
+
+fn is_mostly_missing(table: &Table, column: usize) -> bool {
+    2 * table.census(column).present() < table.rows()
+}
+
+pub fn check_default_target(table: &Table, column: usize) -> Result<()> {
+    let (name, census) = (&table.names()[column], table.census(column));
+    if is_mostly_missing(table, column) {
+        bail!("the last column, {name:?}, is mostly missing; name the target with --target");
+    }
+    if census.content() == Content::Text && census.is_mostly_distinct() {
+        bail!(
+            "the last column, {name:?}, holds mostly distinct text; name the target with --target"
+        );
+    }
+    Ok(())
+}
+
+/// Those `candidates` that can help a fit, and the `wanted` ones. A note names the others.
+pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Vec<usize> {
+    let is_alone = candidates.len() == 1;
+    let objection = |column: usize| {
+        let census = table.census(column);
+        let key = if table.is_unnamed(column) {
+            String::new()
+        } else {
+            names::key(&table.names()[column])
+        };
+        let is_row_names = ROW_NAMES.contains(&&*key) && (column == 0 || !key.is_empty());
+        let is_row_numbers = ROW_NUMBERS.contains(&&*key) && census.counts_up();
+        match census.content() {
+            _ if wanted.contains(&column) => None,
+            Content::Nothing => Some("empty"),
+            Content::Dates => None,
+            _ if (is_row_names || is_row_numbers) && table.has_header() && !is_alone => {
+                Some("row names")
+            }
+            Content::Text if census.is_mostly_distinct() => Some("text that is mostly distinct"),
+            Content::Text if is_mostly_missing(table, column) => {
+                Some("text that is mostly missing")
+            }
+            _ => None,
+        }
+    };
+    let mut left_out = Vec::new();
+    candidates.retain(|&column| {
+        objection(column)
+            .map(|reason| left_out.push(format!("{:?} ({reason})", table.names()[column])))
+            .is_none()
+    });
+    if !left_out.is_empty() {
+        output::tell(
+            "note",
+            format!(
+                "left out {}; --features or --categorical takes a column anyway",
+                text::some_of(left_out)
+            ),
+        );
+    }
+    candidates
+}
+
+/// Warns of what looks wrong in the `used` columns.
+pub fn remark(table: &Table, used: &[usize]) {
+    let suspect =
+        |&column: &usize| Some((&table.names()[column], table.census(column).suspected_mark()?));
+    let suspects = Vec::from_iter(used.iter().filter_map(suspect));
+    if let Some(&(_, (mark, _))) = suspects.first() {
+        let places =
+            suspects.iter().map(|(name, (mark, times))| format!("{name:?} ({times} times {mark})"));
+        let places = text::some_of(places);
+        output::tell(
+            "warning",
+            format!(
+                "one value lies far below all others in {places}; if it marks missing values, use --na {mark}"
+            ),
+        );
+    }
+    for (name, line) in used.iter().filter_map(|&column| {
+        Some((&table.names()[column], table.census(column).decomposed_line()?))
+    }) {
+        let message = format!(
+            "line {line}, column {name:?}: accents are written as separate characters; such labels count as those in the usual Unicode form"
+        );
+        output::tell("warning", message);
+    }
+}

@@ -1,0 +1,128 @@
+//! What every picture of a model draws on.
+
+use anyhow::Result;
+use rbfnet::{Column, Matrix, MatrixView, Network};
+use rbfnet_core::{Random, Values};
+use rbfnet_plot::{Axis, Color, Layer, Mark, Point, Ticks};
+
+use crate::input::Rows;
+
+/// Of more rows or basis functions than this, some are drawn.
+const DOTS: usize = 4000;
+const FUNCTIONS: usize = 60;
+/// More centers than this are drawn as specks.
+const CROSSES: usize = 120;
+
+pub struct Scene<'a> {
+    pub model: &'a Network,
+    pub rows: Option<&'a Rows>,
+    /// The rows that get a dot.
+    pub shown: Vec<usize>,
+    /// One for each feature, unless some are text.
+    pub axes: Vec<Axis>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(model: &'a Network, rows: Option<&'a Rows>) -> Self {
+        let counts = |rows: &Rows, row: usize| rows.weights[row] + rows.aside[row] > 0.0;
+        let usable = Vec::from_iter(
+            rows.iter().flat_map(|rows| (0..rows.weights.len()).filter(|&row| counts(rows, row))),
+        );
+        let shown = Random::new(0)
+            .subset(usable.len(), DOTS)
+            .into_iter()
+            .map(|place| usable[place])
+            .collect();
+        let mut scene = Self { model, rows, shown, axes: Vec::new() };
+        let features = &model.report().features;
+        if features.iter().all(|name| model.categories(name).is_none()) {
+            let margin = if features.len() == 1 { 0.01 } else { 0.04 };
+            let axis = |(j, (range, dates)): (usize, ([f64; 2], bool))| {
+                let axis =
+                    Axis::covering(&features[j], scene.feature(j).into_iter().chain(range), margin);
+                if dates { axis.with(Ticks::Dates) } else { axis }
+            };
+            let dates = model.notations().map(|notation| notation.dates);
+            scene.axes = model.ranges().into_iter().zip(dates).enumerate().map(axis).collect();
+        }
+        scene
+    }
+
+    /// A numeric feature of the rows shown.
+    pub fn feature(&self, feature: usize) -> Vec<f64> {
+        self.rows.map_or(Vec::new(), |rows| self.numbers(&rows.features[feature]))
+    }
+
+    /// A numeric target of the rows shown.
+    pub fn target(&self, target: usize) -> Vec<f64> {
+        self.rows.map_or(Vec::new(), |rows| self.numbers(&rows.targets[target]))
+    }
+
+    fn numbers(&self, column: &Column) -> Vec<f64> {
+        let Values::Numbers(numbers) = column.values() else { return Vec::new() };
+        self.shown.iter().map(|&row| numbers[row]).collect()
+    }
+
+    /// Those of `points`, one for each row shown, whose row has this class.
+    pub fn of_class(&self, class: &str, points: &[Point]) -> Vec<Point> {
+        let Some((levels, codes)) = self.rows.map(|rows| rows.targets[0].categories()) else {
+            return Vec::new();
+        };
+        points
+            .iter()
+            .zip(&self.shown)
+            .filter(|&(_, &row)| levels[codes[row]] == class)
+            .map(|(&point, _)| point)
+            .collect()
+    }
+
+    /// In pixels: the more dots, the smaller.
+    pub fn radius(&self) -> f64 {
+        (12.0 * (self.shown.len() as f64).powf(-0.28)).min(3.5)
+    }
+
+    /// Marks the centers, which `place` puts on the axes.
+    pub fn centers(&self, place: impl Fn(&[f64]) -> Point) -> Layer {
+        let all = self.model.centers();
+        let points = Vec::from_iter(
+            Random::new(0)
+                .subset(all.rows(), DOTS)
+                .into_iter()
+                .map(|center| place(all.row(center))),
+        );
+        let mark = if points.len() <= CROSSES {
+            Mark::Crosses(points)
+        } else {
+            Mark::Dots(points, 0.8, 0)
+        };
+        mark.color(Color::BLACK).label("centers")
+    }
+
+    /// The centers whose functions are drawn, and each one's values at `points`.
+    pub fn functions(&self, points: MatrixView) -> Result<Vec<(usize, Vec<f64>)>> {
+        const ROWS_AT_A_TIME: usize = 512;
+        let chosen = Random::new(0).subset(self.model.centers().rows(), FUNCTIONS);
+        let mut values = Matrix::default();
+        for start in (0..points.rows()).step_by(ROWS_AT_A_TIME) {
+            let all = self
+                .model
+                .activations(points.row_range(start..points.rows().min(start + ROWS_AT_A_TIME)))?;
+            values = values
+                .stacked(&Matrix::from_fn(all.rows(), chosen.len(), |i, j| all[(i, chosen[j])]));
+        }
+        Ok(chosen.into_iter().enumerate().map(|(j, center)| (center, values.column(j))).collect())
+    }
+
+    /// What to call the [`functions`](Self::functions).
+    pub fn caption(&self, name: &str) -> String {
+        if self.model.centers().rows() > FUNCTIONS {
+            format!("{FUNCTIONS} {name}")
+        } else {
+            name.into()
+        }
+    }
+}
+
+pub fn zip(x: &[f64], y: &[f64]) -> Vec<Point> {
+    x.iter().copied().zip(y.iter().copied()).collect()
+}

@@ -1,0 +1,166 @@
+//! The columns that `predict` writes.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use anyhow::Result;
+use clap::Args;
+use rbfnet::{Column, Matrix, Network};
+use rbfnet_table::{Batch, Table, Writer};
+
+use crate::usage;
+
+/// The numbers that are held at a time.
+const ENTRIES: usize = 1 << 20;
+
+/// What to write beside the predictions.
+#[derive(Args)]
+pub struct Extras {
+    /// Add each class's score
+    #[arg(long)]
+    scores: bool,
+
+    /// Add each class's probability
+    #[arg(long)]
+    proba: bool,
+
+    /// Add the standard deviation of a new observation (fit with --uncertainty)
+    #[arg(long)]
+    std: bool,
+
+    /// Add the derivative by each numeric feature
+    #[arg(long)]
+    gradient: bool,
+
+    /// Add the value of each basis function
+    #[arg(long)]
+    activations: bool,
+}
+
+/// Columns of the output, with their names.
+pub struct Part<'a>(pub Vec<String>, pub Cells<'a>);
+
+/// Row by row.
+pub enum Cells<'a> {
+    Texts(Vec<Cow<'a, str>>),
+    Numbers(Matrix),
+}
+
+impl Extras {
+    pub fn rows_at_a_time(&self, model: &Network) -> usize {
+        let (outputs, centers) = (model.outputs().len(), model.centers());
+        let widest = [
+            outputs,
+            centers.columns(),
+            usize::from(self.gradient) * outputs * centers.columns(),
+            usize::from(self.activations) * centers.rows(),
+        ];
+        ENTRIES.div_ceil(widest.iter().sum::<usize>().max(8))
+    }
+
+    /// The predictions, and whatever else was asked for. They stand `beside_input` or alone.
+    pub fn results<'a>(
+        &self,
+        model: &'a Network,
+        features: &[Column],
+        beside_input: bool,
+    ) -> Result<Vec<Part<'a>>> {
+        let (targets, outputs) = (&model.report().targets, model.outputs());
+        let each = |function: &str, names: &[String]| {
+            Vec::from_iter(names.iter().map(|name| format!("{function}({name})")))
+        };
+        let names = if beside_input { each("predicted", targets) } else { targets.clone() };
+        let mut parts = vec![match model.classes() {
+            Some(_) => Part(
+                names,
+                Cells::Texts(model.classify(features)?.into_iter().map(Cow::from).collect()),
+            ),
+            None => Part(names, Cells::Numbers(model.predict(features)?)),
+        }];
+        if self.scores {
+            model.classes().ok_or_else(|| usage("--scores is for a model of classes"))?;
+            parts.push(Part(each("score", outputs), Cells::Numbers(model.predict(features)?)));
+        }
+        if self.proba {
+            let classes =
+                model.classes().ok_or_else(|| usage("--proba is for a model of classes"))?;
+            parts.push(Part(each("p", classes), Cells::Numbers(model.probabilities(features)?)));
+        }
+        if self.std {
+            parts.push(Part(each("std", targets), Cells::Numbers(model.std(features)?)));
+        }
+        if self.gradient {
+            parts.push(Part::of_gradient(model, &model.gradient(features)?));
+        }
+        if self.activations {
+            let numbers = Vec::from_iter((1..=model.centers().rows()).map(|k| k.to_string()));
+            parts.push(Part(each("phi", &numbers), Cells::Numbers(model.activations(features)?)));
+        }
+        Ok(parts)
+    }
+}
+
+impl<'a> Part<'a> {
+    /// These `rows` as they were written.
+    pub fn of_input(table: &Table, batch: &'a Batch, rows: &[usize]) -> Self {
+        let columns = Vec::from_iter(table.columns());
+        let name = |&column: &usize| {
+            if table.has_header() && table.is_unnamed(column) {
+                String::new()
+            } else {
+                table.names()[column].clone()
+            }
+        };
+        let cells = rows
+            .iter()
+            .flat_map(|&row| columns.iter().map(move |&column| batch.cell(row, column).into()));
+        Self(columns.iter().map(name).collect(), Cells::Texts(cells.collect()))
+    }
+
+    /// The derivatives by the numeric features; those by a category's indicators mean nothing.
+    fn of_gradient(model: &Network, gradient: &Matrix) -> Self {
+        let (mut names, mut places, mut place) = (Vec::new(), Vec::new(), 0);
+        for output in model.outputs() {
+            for feature in &model.report().features {
+                let categories = model.categories(feature);
+                if categories.is_none() {
+                    names.push(format!("d({output})/d({feature})"));
+                    places.push(place);
+                }
+                place += categories.map_or(1, <[String]>::len);
+            }
+        }
+        Self(
+            names,
+            Cells::Numbers(Matrix::from_fn(gradient.rows(), places.len(), |i, j| {
+                gradient[(i, places[j])]
+            })),
+        )
+    }
+}
+
+pub fn write_parts(
+    parts: &[&Part],
+    with_header: bool,
+    rows: usize,
+    writer: &mut Writer<impl Write>,
+) -> io::Result<()> {
+    if with_header {
+        parts.iter().flat_map(|part| &part.0).try_for_each(|name| writer.text(name))?;
+        writer.end_row()?;
+    }
+    for row in 0..rows {
+        for Part(names, cells) in parts {
+            match cells {
+                Cells::Texts(texts) => texts[row * names.len()..][..names.len()]
+                    .iter()
+                    .try_for_each(|text| writer.text(text))?,
+                Cells::Numbers(numbers) => {
+                    numbers.row(row).iter().try_for_each(|&number| writer.number(number))?
+                }
+            }
+        }
+        writer.end_row()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,221 @@
+//! Adding up a model's errors.
+
+use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, vector};
+
+use crate::dataset::{Targets, classes_of};
+use crate::evaluation::r_squared;
+use crate::{ClassMetrics, Dataset, Evaluation, Network, RegressionMetrics, TargetMetrics, schema};
+
+const LEAST_CHANCE: f64 = 1e-15;
+
+impl Network {
+    /// Predicts the rows of `dataset`, and measures the errors.
+    pub fn evaluate(&self, dataset: &Dataset) -> Result<Evaluation> {
+        let mut evaluator = Evaluator::new(self);
+        evaluator.add(dataset)?;
+        evaluator.finish()
+    }
+}
+
+/// The errors on the rows so far, which may come in batches.
+#[doc(hidden)]
+pub struct Evaluator<'a> {
+    model: &'a Network,
+    rows: usize,
+    numbers: NumberErrors,
+    classes: ClassErrors,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(model: &'a Network) -> Self {
+        let classes = ClassErrors {
+            names: model.classes().unwrap_or_default().into(),
+            ..ClassErrors::default()
+        };
+        Self { model, rows: 0, numbers: NumberErrors::default(), classes }
+    }
+
+    pub fn add(&mut self, dataset: &Dataset) -> Result<()> {
+        dataset.checked_rows()?;
+        let scores = self.model.predict(dataset.features)?;
+        let chances = self.model.classes.as_ref().map(|classes| classes.probabilities(&scores));
+        self.add_predicted(dataset, &scores, &chances.unwrap_or_default())
+    }
+
+    /// Adds rows whose `scores` and, for classes, `chances` are known.
+    pub(crate) fn add_predicted(
+        &mut self,
+        dataset: &Dataset,
+        scores: &Matrix,
+        chances: &Matrix,
+    ) -> Result<()> {
+        let report = &self.model.report;
+        match (dataset.targets, &self.model.classes) {
+            (Targets::Numbers(targets), None) => {
+                self.numbers.add(
+                    schema::targets(&report.targets, targets)?.view(),
+                    scores.view(),
+                    dataset,
+                );
+            }
+            (Targets::Classes(labels), Some(classes)) => {
+                let (met, actual) = classes_of(labels)?;
+                let places = self.classes.admit(&met)?;
+                let pair = |(&class, scores): (&usize, _)| (places[class], classes.decode(scores));
+                self.classes.add(actual.iter().zip(scores.iter_rows()).map(pair), chances, dataset);
+            }
+            _ => return Err(self.model.wrong_task()),
+        }
+        self.rows += (0..scores.rows()).filter(|&row| dataset.weight(row) > 0.0).count();
+        Ok(())
+    }
+
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub fn finish(self) -> Result<Evaluation> {
+        match self.numbers.metrics(&self.model.report.targets, self.rows) {
+            Some(metrics) => Ok(Evaluation::Regression(metrics)),
+            None if self.rows == 0 => {
+                Err(Error::Empty { what: "rows with a target and a positive weight" })
+            }
+            None => Ok(Evaluation::Classification(self.classes.metrics(self.rows))),
+        }
+    }
+}
+
+#[derive(Default)]
+struct NumberErrors {
+    actual: Option<Profile>,
+    /// For each target, the Euclidean length of the weighted errors and the sum of their sizes.
+    sums: Vec<(f64, f64)>,
+}
+
+impl NumberErrors {
+    fn add(&mut self, actual: MatrixView, predicted: MatrixView, dataset: &Dataset) {
+        let profile = Profile::new(actual, dataset.weights);
+        self.actual = Some(self.actual.iter().fold(profile, Profile::merge));
+        self.sums.resize(actual.columns(), (0.0, 0.0));
+        let roots = Vec::from_iter((0..actual.rows()).map(|row| dataset.weight(row).sqrt()));
+        for (j, (length, sum)) in self.sums.iter_mut().enumerate() {
+            let error = |row| roots[row] * (predicted.get(row, j) - actual.get(row, j)).abs();
+            let errors = Vec::from_iter((0..actual.rows()).map(error));
+            *length = length.hypot(vector::norm(&errors));
+            *sum += vector::dot(&errors, &roots);
+        }
+    }
+
+    fn metrics(&self, names: &[String], rows: usize) -> Option<RegressionMetrics> {
+        let Profile { total_weight, deviation, mean, .. } = self.actual.as_ref()?;
+        let measure = |(j, &(length, sum)): (usize, &(f64, f64))| {
+            let (rmse, mae) = (length / total_weight.sqrt(), sum / total_weight);
+            TargetMetrics {
+                target: names[j].clone(),
+                rmse,
+                mae,
+                r2: r_squared(rmse, deviation[j], mean[j]),
+            }
+        };
+        let per_target = Vec::from_iter(self.sums.iter().enumerate().map(measure));
+        let mean = |metric: fn(&TargetMetrics) -> f64| {
+            per_target.iter().map(metric).sum::<f64>() / names.len() as f64
+        };
+        let (rmse, mae, r2) = (mean(|t| t.rmse), mean(|t| t.mae), mean(|t| t.r2));
+        Some(RegressionMetrics { rows, rmse, mae, r2, per_target })
+    }
+}
+
+#[derive(Default)]
+struct ClassErrors {
+    names: Vec<String>,
+    confusion: Vec<Vec<f64>>,
+    surprise: f64,
+}
+
+impl ClassErrors {
+    /// The place of each of `labels`, after making one for those that are new.
+    fn admit(&mut self, labels: &[String]) -> Result<Vec<usize>> {
+        let known = schema::places(labels, &self.names);
+        let mut append = |label: &String| {
+            self.names.push(label.clone());
+            self.names.len() - 1
+        };
+        let places = labels
+            .iter()
+            .zip(known)
+            .map(|(label, place)| place.unwrap_or_else(|| append(label)))
+            .collect();
+        let count = self.names.len();
+        crate::fit::check_class_count(count)?;
+        self.confusion.resize(count, Vec::new());
+        self.confusion.iter_mut().for_each(|row| row.resize(count, 0.0));
+        Ok(places)
+    }
+
+    /// Counts each row's actual and predicted class.
+    fn add(
+        &mut self,
+        pairs: impl Iterator<Item = (usize, usize)>,
+        chances: &Matrix,
+        dataset: &Dataset,
+    ) {
+        for (row, (actual, predicted)) in pairs.enumerate() {
+            let chance = chances.row(row).get(actual).map_or(LEAST_CHANCE, |p| p.max(LEAST_CHANCE));
+            self.confusion[actual][predicted] += dataset.weight(row);
+            self.surprise += dataset.weight(row) * chance.recip().ln();
+        }
+    }
+
+    fn metrics(self, rows: usize) -> ClassMetrics {
+        let totals: Vec<f64> = self.confusion.iter().map(|row| row.iter().sum()).collect();
+        let right = Vec::from_iter((0..totals.len()).map(|class| self.confusion[class][class]));
+        let total: f64 = totals.iter().sum();
+        ClassMetrics {
+            rows,
+            accuracy: right.iter().sum::<f64>() / total,
+            recall: right
+                .iter()
+                .zip(&totals)
+                .map(|(right, &total)| (total > 0.0).then(|| right / total))
+                .collect(),
+            log_loss: self.surprise / total,
+            classes: self.names,
+            confusion: self.confusion,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn regression_errors_count_a_weight_as_rows_across_batches() {
+        // Errors 1, 1, 1, -3 on targets 0, 0, 0, 4, whose variance is 3.
+        let (actual, predicted) = ([0.0, 4.0, 9.0], [1.0, 1.0, 0.0]);
+        let mut errors = NumberErrors::default();
+        for weights in [[1.0, 1.0, 0.0], [2.0, 0.0, 0.0]] {
+            let dataset = Dataset::regression(&actual, &actual).weights(&weights);
+            errors.add((&actual).into(), (&predicted).into(), &dataset);
+        }
+        let metrics = errors.metrics(&["y".into()], 3).unwrap();
+        for (got, expected) in [(metrics.rmse, 3_f64.sqrt()), (metrics.mae, 1.5), (metrics.r2, 0.0)]
+        {
+            assert!((got - expected).abs() < 1e-14);
+        }
+    }
+
+    #[test]
+    fn confusion_rows_are_the_actual_classes() {
+        let mut errors = ClassErrors::default();
+        errors.admit(&["a", "b", "c"].map(String::from)).unwrap();
+        let (pairs, chances) =
+            ([(0, 0), (0, 1), (1, 1), (1, 1)], Matrix::from_fn(4, 2, |_, _| 0.5));
+        errors.add(pairs.into_iter(), &chances, &Dataset::regression(&[0.0; 4], &[0.0; 4]));
+        let metrics = errors.metrics(4);
+        assert!((metrics.log_loss - 2_f64.ln()).abs() < 1e-15);
+        assert_eq!(metrics.confusion[0], [1.0, 1.0, 0.0]);
+        assert_eq!((metrics.accuracy, metrics.recall), (0.75, vec![Some(0.5), Some(1.0), None]));
+    }
+}

@@ -1,0 +1,153 @@
+//! Raw values as a matrix.
+
+use std::borrow::Cow;
+
+use rbfnet_core::{Column, Data, Error, Matrix, MatrixView, Result, Values, date, names};
+
+use super::{Feature, label_key, places};
+
+/// Numbers that are borrowed if they needed no encoding.
+#[derive(Debug)]
+pub(crate) enum Encoded<'a> {
+    Borrowed(MatrixView<'a>),
+    Owned(Matrix),
+}
+
+impl Encoded<'_> {
+    pub fn view(&self) -> MatrixView<'_> {
+        match self {
+            Self::Borrowed(view) => *view,
+            Self::Owned(matrix) => matrix.view(),
+        }
+    }
+
+    /// Only these `rows`, which are in rising order.
+    pub fn keep(self, rows: &[usize]) -> Self {
+        if rows.len() == self.view().rows() {
+            self
+        } else {
+            Self::Owned(self.view().select_rows(rows))
+        }
+    }
+}
+
+/// The finite matrix of `features` in `data`. An unseen category has zeros in all of its columns.
+pub(crate) fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded<'a>> {
+    let width = features.iter().map(Feature::width).sum();
+    checked(data, width, "features", |columns, matrix| {
+        let mut first = 0;
+        let names = features.iter().map(|feature| &feature.name);
+        for (feature, column) in features.iter().zip(find_columns(names, columns)?) {
+            feature.encode(column, first, matrix)?;
+            first += feature.width();
+        }
+        Ok(())
+    })
+}
+
+/// The finite matrix of the targets with these `names` in `data`.
+pub(crate) fn targets<'a>(names: &[String], data: Data<'a>) -> Result<Encoded<'a>> {
+    checked(data, names.len(), "targets", |columns, matrix| {
+        for (j, column) in find_columns(names, columns)?.into_iter().enumerate() {
+            let Values::Numbers(numbers) = column.values() else {
+                let reason = format!("{:?} holds text, so it can only be a class", column.name());
+                return Err(Error::invalid("target", reason));
+            };
+            numbers.iter().enumerate().for_each(|(row, &number)| matrix[(row, j)] = number);
+        }
+        Ok(())
+    })
+}
+
+fn checked<'a>(
+    data: Data<'a>,
+    width: usize,
+    what: &'static str,
+    fill: impl FnOnce(&[Column], &mut Matrix) -> Result<()>,
+) -> Result<Encoded<'a>> {
+    let encoded = match data.matrix() {
+        Ok(matrix) => {
+            Error::check_shape("columns", width, matrix.columns())?;
+            Encoded::Borrowed(matrix)
+        }
+        Err(columns) => {
+            let mut matrix = Matrix::zeros(data.rows()?, width);
+            fill(columns, &mut matrix)?;
+            Encoded::Owned(matrix)
+        }
+    };
+    encoded.view().check_finite(what)?;
+    Ok(encoded)
+}
+
+/// The columns of these names, whatever their case, spacing or Unicode form.
+pub(crate) fn find_columns<'a, 'b>(
+    wanted: impl IntoIterator<Item = &'b String>,
+    columns: &'a [Column],
+) -> Result<Vec<&'a Column>> {
+    let known = Vec::from_iter(columns.iter().map(Column::name));
+    match names::find_all(&Vec::from_iter(wanted.into_iter().map(String::as_str)), &known) {
+        Ok(places) => Ok(places.into_iter().map(|place| &columns[place]).collect()),
+        Err(name) => Err(Error::Unknown {
+            what: "column",
+            name: name.into(),
+            known: known.into_iter().map(Into::into).collect(),
+        }),
+    }
+}
+
+impl Feature {
+    /// Whether `text` stands for no value.
+    pub fn is_missing(&self, text: &str) -> bool {
+        text.is_empty()
+            || self.notation.missing.iter().any(|mark| label_key(mark) == label_key(text))
+    }
+
+    /// The values of a numeric feature, with NaN where they are missing.
+    pub fn numbers<'a>(&self, column: &'a Column) -> Result<Cow<'a, [f64]>> {
+        let marks = Vec::from_iter(
+            self.notation.missing.iter().filter_map(|mark| mark.parse::<f64>().ok()),
+        );
+        let (levels, codes) = match column.values() {
+            Values::Numbers(numbers) if marks.is_empty() => return Ok(numbers.into()),
+            Values::Numbers(numbers) => {
+                let unmark = |number: &f64| if marks.contains(number) { f64::NAN } else { *number };
+                return Ok(numbers.iter().map(unmark).collect());
+            }
+            Values::Text { levels, codes } => (levels, codes),
+        };
+        let read = |text: &String| {
+            let (value, wanted) = match self.notation.dates {
+                _ if self.is_missing(text) => return Ok(f64::NAN),
+                true => (date::parse(text, self.notation.date_format.as_deref()), "dates"),
+                false => (None, "numbers"),
+            };
+            let reason = || format!("{:?} holds the text {text:?}, not {wanted}", self.name);
+            value.ok_or_else(|| Error::invalid("column", reason()))
+        };
+        let values: Vec<f64> = levels.iter().map(read).collect::<Result<_>>()?;
+        Ok(codes.iter().map(|&code| values[code]).collect())
+    }
+
+    fn encode(&self, column: &Column, first: usize, out: &mut Matrix) -> Result<()> {
+        let Some(categories) = &self.categories else {
+            for (row, &number) in self.numbers(column)?.iter().enumerate() {
+                out[(row, first)] = if number.is_nan() { self.fill } else { number };
+            }
+            return Ok(());
+        };
+        let (levels, codes) = column.categories();
+        let mut places = places(&levels, categories);
+        for (place, _) in
+            places.iter_mut().zip(&*levels).filter(|(_, level)| self.is_missing(level))
+        {
+            *place = Some(self.fill as usize);
+        }
+        for (row, &code) in codes.iter().enumerate() {
+            if let Some(place) = places[code] {
+                out[(row, first + place)] = 1.0;
+            }
+        }
+        Ok(())
+    }
+}

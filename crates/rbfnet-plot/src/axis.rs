@@ -1,0 +1,233 @@
+//! An axis, and where its ticks go.
+
+use std::ops::Range;
+
+use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use rbfnet_core::date;
+
+/// The most ticks on an axis of numbers or dates.
+const TICKS: f64 = 7.0;
+const DAY: f64 = 86_400.0;
+const CLOCK_STEPS: [f64; 13] = [
+    1.0,
+    5.0,
+    15.0,
+    60.0,
+    300.0,
+    900.0,
+    3600.0,
+    10_800.0,
+    21_600.0,
+    DAY,
+    2.0 * DAY,
+    7.0 * DAY,
+    14.0 * DAY,
+];
+const MONTH: f64 = 365.2425 * DAY / 12.0;
+
+#[derive(Debug, Clone)]
+pub struct Axis {
+    pub label: String,
+    pub range: [f64; 2],
+    pub ticks: Ticks,
+}
+
+#[derive(Debug, Clone)]
+pub enum Ticks {
+    Numbers,
+    /// Of ten: the values are logarithms.
+    Powers,
+    /// The values are seconds since 1970.
+    Dates,
+    /// At 0, 1, 2 and so on.
+    Names(Vec<String>),
+}
+
+impl Axis {
+    /// Over the finite `values`, and a `margin` of their range beyond. It is never empty.
+    pub fn covering(
+        label: impl Into<String>,
+        values: impl IntoIterator<Item = f64>,
+        margin: f64,
+    ) -> Self {
+        /// Any wider, and differences would overflow.
+        const LIMIT: f64 = 1e300;
+        let finite = values
+            .into_iter()
+            .filter(|value| value.is_finite())
+            .map(|value| [value.clamp(-LIMIT, LIMIT); 2]);
+        let [low, high] =
+            finite.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
+        let is_flat = high - low <= 1e-12 * high.abs() + LIMIT.recip();
+        let room = if is_flat { (0.1 * high.abs()).max(1.0) } else { margin * (high - low) };
+        Self { label: label.into(), range: [low - room, high + room], ticks: Ticks::Numbers }
+    }
+
+    pub fn of_names(label: impl Into<String>, names: Vec<String>) -> Self {
+        Self {
+            label: label.into(),
+            range: [-0.5, names.len() as f64 - 0.5],
+            ticks: Ticks::Names(names),
+        }
+    }
+
+    pub fn with(self, ticks: Ticks) -> Self {
+        Self { ticks, ..self }
+    }
+
+    /// `count` even steps from end to end.
+    pub fn steps(&self, count: usize) -> Vec<f64> {
+        let [low, high] = self.range;
+        (0..count).map(|step| low + (high - low) * step as f64 / (count - 1) as f64).collect()
+    }
+
+    /// At most about `count` round numbers within the range, each with its text.
+    pub fn round_numbers(&self, count: f64) -> Vec<(f64, String)> {
+        let step = round_step((self.range[1] - self.range[0]) / count);
+        let size = self.range[0].abs().max(self.range[1].abs());
+        let digits = |unit: f64| (unit.log10().floor() - step.log10().floor()).max(0.0) as usize;
+        let spell = |value: f64| match (1e-3..1e7).contains(&size) || value == 0.0 {
+            true => format!("{:.*}", if size < 1e-3 { 0 } else { digits(1.0) }, value + 0.0),
+            false => format!("{:.*e}", digits(size), value),
+        };
+        self.multiples(step).map(|value| (value, spell(value))).collect()
+    }
+
+    fn multiples(&self, step: f64) -> impl Iterator<Item = f64> + use<> {
+        let [first, last] =
+            [(self.range[0] / step).ceil() as i64, (self.range[1] / step).floor() as i64];
+        (first..=last).take(100).map(move |multiple| multiple as f64 * step)
+    }
+
+    pub(crate) fn labelled_ticks(&self) -> Vec<(f64, String)> {
+        let least_step = (self.range[1] - self.range[0]) / TICKS;
+        match &self.ticks {
+            Ticks::Names(names) => (0..).map(f64::from).zip(names.iter().cloned()).collect(),
+            Ticks::Powers if least_step * TICKS > 2.0 => self
+                .multiples(round_step(least_step.max(1.0)))
+                .map(|power| (power, format!("1e{power}")))
+                .collect(),
+            Ticks::Powers => {
+                let decades = Self { range: [self.range[0] - 1.0, self.range[1]], ..self.clone() }
+                    .multiples(1.0);
+                let tick = |(power, digit): (f64, f64)| {
+                    (power + digit.log10(), format!("{digit}e{power}"))
+                };
+                let ticks =
+                    decades.flat_map(|power| [1.0, 2.0, 5.0].map(|digit| (power, digit))).map(tick);
+                ticks.filter(|tick| self.contains(tick.0)).collect()
+            }
+            Ticks::Dates if least_step > 0.1 => self.dates(1.4 * least_step),
+            Ticks::Numbers | Ticks::Dates => self.round_numbers(TICKS),
+        }
+    }
+
+    fn dates(&self, least_step: f64) -> Vec<(f64, String)> {
+        let part = |moment: f64, part: Range<usize>| {
+            (moment, date::show(moment).get(part).unwrap_or_default().replace('T', " "))
+        };
+        if let Some(step) = CLOCK_STEPS.into_iter().find(|&step| step >= least_step) {
+            let shown = if step >= DAY {
+                0..10
+            } else if step >= 60.0 {
+                5..16
+            } else {
+                11..19
+            };
+            return self.multiples(step).map(|moment| part(moment, shown.clone())).collect();
+        }
+        let years = 12.0 * round_step((least_step / MONTH / 12.0).max(1.0));
+        let months = [1.0, 2.0, 3.0, 6.0]
+            .into_iter()
+            .find(|months| months * MONTH >= least_step)
+            .unwrap_or(years);
+        let since_year_0 = Self {
+            range: self.range.map(|seconds| seconds / MONTH + 1970.0 * 12.0),
+            ..self.clone()
+        };
+        let first_day = |month: f64| {
+            date::parse(
+                &format!("{:04}-{:02}-01", (month / 12.0).floor(), month % 12.0 + 1.0),
+                None,
+            )
+        };
+        let firsts = since_year_0
+            .multiples(months)
+            .filter_map(first_day)
+            .filter(|&moment| self.contains(moment));
+        firsts.map(|moment| part(moment, if months < 12.0 { 0..7 } else { 0..4 })).collect()
+    }
+
+    pub(crate) fn contains(&self, value: f64) -> bool {
+        let slack = 1e-9 * (self.range[1] - self.range[0]);
+        (self.range[0] - slack..=self.range[1] + slack).contains(&value)
+    }
+}
+
+/// The first of 1, 2, 5, 10 and so on that is no less than `least`.
+fn round_step(least: f64) -> f64 {
+    let unit = 10_f64.powf(least.log10().floor());
+    [1.0, 2.0, 5.0]
+        .into_iter()
+        .map(|digit| digit * unit)
+        .find(|&step| step >= least)
+        .unwrap_or(10.0 * unit)
+}
+
+/// An axis as plotters takes it.
+pub(crate) struct Scale {
+    pub range: [f64; 2],
+    pub ticks: Vec<(f64, String)>,
+}
+
+impl Ranged for Scale {
+    type FormatOption = NoDefaultFormatting;
+    type ValueType = f64;
+
+    fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
+        let share = ((value - self.range[0]) / (self.range[1] - self.range[0])).clamp(0.0, 1.0);
+        from + (share * f64::from(to - from)).round() as i32
+    }
+
+    fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
+        self.ticks
+            .iter()
+            .map(|tick| tick.0)
+            .filter(|_| !hint.weight().allow_light_points())
+            .collect()
+    }
+
+    fn range(&self) -> Range<f64> {
+        self.range[0]..self.range[1]
+    }
+}
+
+impl ValueFormatter<f64> for Scale {
+    fn format_ext(&self, value: &f64) -> String {
+        self.ticks
+            .iter()
+            .find(|tick| tick.0 == *value)
+            .map_or_else(String::new, |tick| tick.1.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn labels(axis: &Axis) -> Vec<String> {
+        axis.labelled_ticks().into_iter().map(|tick| tick.1).collect()
+    }
+
+    #[test]
+    fn ticks_are_round_and_differ() {
+        assert_eq!(
+            labels(&Axis::covering("", [-0.25, 0.75], 0.0)),
+            ["-0.2", "0.0", "0.2", "0.4", "0.6"]
+        );
+        assert_eq!(labels(&Axis::covering("", [1.7e9, 1.7e9 + 2.0], 0.0))[1], "1.7000000005e9");
+        // 1981-01-01 to 1990-12-31.
+        let decade = Axis::covering("", [347_155_200.0, 662_601_600.0], 0.0).with(Ticks::Dates);
+        assert_eq!(labels(&decade), ["1982", "1984", "1986", "1988", "1990"]);
+    }
+}

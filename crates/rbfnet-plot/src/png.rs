@@ -1,0 +1,28 @@
+//! A figure as PNG, by way of its SVG and a font that is part of the program.
+
+use std::io;
+
+use resvg::tiny_skia::{Pixmap, Transform};
+use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
+
+use crate::Figure;
+
+/// Pixels for each one of the SVG, as on a dense screen.
+const DENSITY: f32 = 2.0;
+
+impl Figure {
+    pub fn png(&self) -> io::Result<Vec<u8>> {
+        let mut fonts = fontdb::Database::new();
+        fonts.load_font_data(dejavu::sans::regular().into());
+        let resolvers =
+            Resolvers { font: &FontdbResolver::new(move || fonts), ..Resolvers::default() };
+        let tree = Tree::from_str(&self.svg()?, &Options::default(), &resolvers)
+            .map_err(io::Error::other)?;
+        let [width, height] =
+            [tree.size().width(), tree.size().height()].map(|side| (DENSITY * side) as u32);
+        let mut pixels =
+            Pixmap::new(width, height).ok_or_else(|| io::Error::other("the picture is empty"))?;
+        resvg::render(&tree, Transform::from_scale(DENSITY, DENSITY), &mut pixels.as_mut());
+        pixels.encode_png().map_err(io::Error::other)
+    }
+}

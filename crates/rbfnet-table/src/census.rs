@@ -1,0 +1,214 @@
+//! What one pass finds in a column.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::cell::{self, Missing};
+use crate::dates::Dates;
+use crate::error::{Reading, Spot};
+use crate::{Decimal, ReadOptions, Result, number};
+
+/// Distinct words are told apart up to this many, which is above the limits on categories.
+const MOST_DISTINCT: usize = 2048;
+/// Fewer words than this are too few to tell identifiers from categories.
+const FEW_WORDS: usize = 8;
+
+/// What most of a column's cells are.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Content {
+    Nothing,
+    Numbers,
+    Dates,
+    Text,
+}
+
+#[derive(Debug, Clone)]
+pub struct Census {
+    /// The cells with a value, and those whose mark is missing only among numbers.
+    values: usize,
+    faint: usize,
+    pub(crate) first: Option<Spot>,
+    /// Under a decimal point, and under a decimal comma.
+    pub(crate) numbers: [Reading; 2],
+    pub(crate) sums: [f64; 2],
+    /// The first number that the two marks read differently.
+    pub(crate) ambiguous: Option<Spot>,
+    pub(crate) first_number: Option<Spot>,
+    infinite: Option<Spot>,
+    extremes: Extremes,
+    words: usize,
+    distinct: HashSet<u64>,
+    /// How many words it took to meet the `distinct` ones.
+    words_told_apart: usize,
+    decomposed: Option<Spot>,
+    pub(crate) dates: Dates,
+    /// Whether numbers are tried as dates, since a format such as `%Y%m%d` may be given.
+    numeric_dates: bool,
+}
+
+#[derive(Debug, Clone)]
+struct Extremes {
+    least: f64,
+    times_least: usize,
+    second_least: f64,
+    greatest: f64,
+    previous: f64,
+    counts_up: bool,
+}
+
+impl Extremes {
+    fn count(&mut self, value: f64) {
+        if value < self.least {
+            (self.second_least, self.least, self.times_least) = (self.least, value, 1);
+        } else if value == self.least {
+            self.times_least += 1;
+        } else {
+            self.second_least = self.second_least.min(value);
+        }
+        self.greatest = self.greatest.max(value);
+        self.counts_up &= self.previous.is_nan() || value == self.previous + 1.0;
+        self.previous = value;
+    }
+}
+
+impl Census {
+    pub(crate) fn new(options: &ReadOptions) -> Self {
+        let (least, greatest) = (f64::INFINITY, f64::NEG_INFINITY);
+        Self {
+            values: 0,
+            faint: 0,
+            first: None,
+            numbers: Default::default(),
+            sums: [0.0; 2],
+            ambiguous: None,
+            first_number: None,
+            infinite: None,
+            extremes: Extremes {
+                least,
+                times_least: 0,
+                second_least: least,
+                greatest,
+                previous: f64::NAN,
+                counts_up: true,
+            },
+            words: 0,
+            distinct: HashSet::new(),
+            words_told_apart: 0,
+            decomposed: None,
+            dates: Dates::new(options),
+            numeric_dates: options.date_format.is_some() || !options.known_date_formats.is_empty(),
+        }
+    }
+
+    pub(crate) fn count(&mut self, line: u64, cell: &str, missing: &Missing) {
+        if missing.always(cell) {
+            return;
+        }
+        if cell::is_faint(cell) {
+            return self.faint += 1;
+        }
+        let remember = |spot: &mut Option<Spot>, when: bool| {
+            if when && spot.is_none() {
+                *spot = Some(Spot::new(line, cell));
+            }
+        };
+        self.values += 1;
+        self.first.get_or_insert_with(|| Spot { line, value: cell.into() });
+        let readings @ [point, comma] = number::both_ways(cell);
+        for (j, value) in readings.into_iter().enumerate() {
+            self.numbers[j].count(value.is_some(), line, cell);
+            self.sums[j] += value.unwrap_or(0.0);
+        }
+        if let Some(value) = point.or(comma) {
+            remember(&mut self.first_number, true);
+            remember(&mut self.ambiguous, point.is_some() && comma.is_some() && point != comma);
+            remember(&mut self.infinite, !value.is_finite());
+            self.extremes.count(value);
+        } else {
+            remember(
+                &mut self.decomposed,
+                !cell.is_ascii() && !unicode_normalization::is_nfc(cell),
+            );
+            self.count_word(cell);
+        }
+        if point.or(comma).is_none() || self.numeric_dates {
+            self.dates.count(line, cell);
+        }
+    }
+
+    fn count_word(&mut self, word: &str) {
+        self.words += 1;
+        if self.distinct.len() < MOST_DISTINCT {
+            let mut hasher = DefaultHasher::new();
+            word.hash(&mut hasher);
+            self.distinct.insert(hasher.finish());
+            self.words_told_apart += 1;
+        }
+    }
+
+    /// Half of the cells decide, so that a stray word is an error and not a reason to make categories
+    /// of numbers. Numbers among many different words are codes, though.
+    pub fn content(&self) -> Content {
+        let (numbers, dates) = (self.values - self.words, self.dates.matches());
+        let are_codes = self.is_mostly_distinct() && 10 * self.words >= self.values;
+        match self.values {
+            0 => Content::Nothing,
+            all if dates == all || (2 * dates >= all && numbers < dates) => Content::Dates,
+            all if 2 * numbers >= all && !are_codes => Content::Numbers,
+            _ => Content::Text,
+        }
+    }
+
+    /// The cells that have a value.
+    pub fn present(&self) -> usize {
+        self.values + if self.content() == Content::Text { self.faint } else { 0 }
+    }
+
+    /// Whether its words are like identifiers, names or comments.
+    pub fn is_mostly_distinct(&self) -> bool {
+        self.words >= FEW_WORDS && 2 * self.distinct.len() > self.words_told_apart
+    }
+
+    /// Whether each number is one more than the one before.
+    pub fn counts_up(&self) -> bool {
+        self.words == 0 && self.extremes.counts_up
+    }
+
+    /// A number such as -999 that looks like a mark for missing values, and how often it occurs: it
+    /// is whole and repeated, and lies far below all others.
+    pub fn suspected_mark(&self) -> Option<(f64, usize)> {
+        let Extremes { least, times_least, second_least, greatest, .. } = self.extremes;
+        let apart =
+            second_least < greatest && 2.0 * (second_least - least) > greatest - second_least;
+        (least <= -9.0 && least.fract() == 0.0 && times_least > 1 && apart)
+            .then_some((least, times_least))
+    }
+
+    /// The line of the first word whose accents are separate characters.
+    pub fn decomposed_line(&self) -> Option<u64> {
+        self.decomposed.as_ref().map(|spot| spot.line)
+    }
+
+    /// The decimal mark that reads more of the cells, if one does.
+    pub(crate) fn evident_decimal(&self) -> Option<Decimal> {
+        let [point, comma] = [0, 1].map(|j| self.numbers[j].matches);
+        (point != comma).then_some(if point > comma { Decimal::Point } else { Decimal::Comma })
+    }
+
+    /// Fails on the first cell that is not a finite number under `decimal`.
+    pub(crate) fn check_numbers(&self, column: &str, decimal: Decimal) -> Result<()> {
+        if let Some(spot @ Spot { line, value }) = &self.numbers[decimal as usize].first_miss {
+            let problem = match number::both_ways(value) {
+                [None, None] => format!(
+                    "is not a number; use --na if it marks a missing value, --drop-lines {line} if the line is no \
+                     data (as with units or totals), or --categorical or --ignore for the column"
+                ),
+                _ => "has another decimal mark than the column's; write them alike, or check --decimal".into(),
+            };
+            return Err(spot.error(column, problem));
+        }
+        self.infinite.as_ref().map_or(Ok(()), |spot| {
+            Err(spot.error(column, "is not a finite number; use --na if it marks a missing value"))
+        })
+    }
+}

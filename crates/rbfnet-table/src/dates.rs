@@ -1,0 +1,140 @@
+//! Finding the one way that a column's dates are written.
+
+use rbfnet_core::date;
+
+use crate::error::{Reading, Spot};
+use crate::{ReadOptions, Result};
+
+/// Beside ISO 8601. A time of day may follow a date.
+const FORMATS: [&str; 24] = [
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%Y-%m-%d",
+    "%Y-%m",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d.%m.%Y",
+    "%d.%m.%y",
+    "%d %b %Y",
+    "%d %B %Y",
+    "%d-%b-%Y",
+    "%d-%b-%y",
+    "%b %d, %Y",
+    "%B %d, %Y",
+    "%b %Y",
+    "%B %Y",
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%I:%M %p",
+    "%I:%M:%S %p",
+];
+/// A format that has read none of this many cells is given up.
+const PATIENCE: usize = 32;
+
+/// Whether a cell is a date in some usual format.
+pub(crate) fn is_date(cell: &str) -> bool {
+    FORMATS.iter().any(|format| date::parse(cell, Some(format)).is_some())
+}
+
+/// How the cells of one column fare under each format.
+#[derive(Debug, Clone)]
+pub(crate) struct Dates {
+    /// ISO 8601 alone, then the formats, each of which includes it.
+    candidates: Vec<(Option<String>, Reading)>,
+    seen: usize,
+    /// A cell on which two formats that have read all cells so far disagree.
+    disputes: Vec<(Spot, [Option<String>; 2])>,
+}
+
+impl Dates {
+    pub fn new(options: &ReadOptions) -> Self {
+        let formats = match &options.date_format {
+            Some(format) => vec![format.clone()],
+            None => options
+                .known_date_formats
+                .iter()
+                .cloned()
+                .chain(FORMATS.map(String::from))
+                .collect(),
+        };
+        let formats = std::iter::once(None).chain(formats.into_iter().map(Some));
+        Self {
+            candidates: formats.map(|format| (format, Reading::default())).collect(),
+            seen: 0,
+            disputes: Vec::new(),
+        }
+    }
+
+    pub fn count(&mut self, line: u64, cell: &str) {
+        // A cell in ISO 8601 reads the same under all the usual formats.
+        let iso = (!self.candidates.is_empty()).then(|| date::parse(cell, None)).flatten();
+        let mut flawless: Vec<(f64, &Option<String>)> = Vec::new();
+        for (format, reading) in &mut self.candidates {
+            let value = iso.or_else(|| date::parse(cell, Some(format.as_deref()?)));
+            reading.count(value.is_some(), line, cell);
+            let Some(value) = value.filter(|_| iso.is_none() && reading.first_miss.is_none())
+            else {
+                continue;
+            };
+            for &(_, rival) in flawless.iter().filter(|(other, _)| *other != value) {
+                if !self
+                    .disputes
+                    .iter()
+                    .any(|(_, [first, second])| first == rival && second == format)
+                {
+                    self.disputes.push((Spot::new(line, cell), [rival.clone(), format.clone()]));
+                }
+            }
+            flawless.push((value, format));
+        }
+        self.seen += 1;
+        if self.seen == PATIENCE {
+            self.candidates.retain(|(_, reading)| reading.matches > 0);
+        }
+    }
+
+    /// The most cells that one format reads.
+    pub fn matches(&self) -> usize {
+        self.candidates.iter().map(|(_, reading)| reading.matches).max().unwrap_or(0)
+    }
+
+    /// The format that reads every cell. Where two do, and disagree, only a `known` one settles it.
+    pub fn format(&self, column: &str, known: Option<&str>) -> Result<Option<String>> {
+        let flawless = |format: Option<&str>| {
+            self.candidates
+                .iter()
+                .any(|(other, reading)| other.as_deref() == format && reading.first_miss.is_none())
+        };
+        if known.is_some() && flawless(known) {
+            return Ok(known.map(String::from));
+        }
+        if let Some((spot, formats)) = self
+            .disputes
+            .iter()
+            .find(|(_, formats)| formats.iter().all(|format| flawless(format.as_deref())))
+        {
+            let [first, second] = formats.clone().map(Option::unwrap_or_default);
+            let problem = format!(
+                "can be read as two dates; use --date-format {first} or --date-format {second}"
+            );
+            return Err(spot.error(column, problem));
+        }
+        match self.candidates.iter().rev().max_by_key(|(_, reading)| reading.matches) {
+            Some((_, Reading { first_miss: Some(spot), .. })) => Err(not_a_date(spot, column)),
+            best => Ok(best.and_then(|(format, _)| format.clone())),
+        }
+    }
+}
+
+pub(crate) fn not_a_date(spot: &Spot, column: &str) -> crate::TableError {
+    let problem = format!(
+        "is not a date like the others; use --date-format to say how they are written, --na if it marks a \
+         missing value, or --drop-lines {} if the line is no data",
+        spot.line
+    );
+    spot.error(column, problem)
+}
