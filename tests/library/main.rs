@@ -3,9 +3,11 @@
 mod bad_input;
 mod fixtures;
 mod hard_cases;
+mod incremental;
 mod interpolation;
 mod least_squares;
 mod model_file;
+mod raw_values;
 mod reference_data;
 mod tuning;
 mod uncertainty;

@@ -26,27 +26,28 @@ impl From<f64> for Double {
 }
 
 impl Double {
-    /// Adds `factor * other`. The rounding errors of the product and the sum collect in `low`.
+    /// Adds `factor * other`, and moves what the rounding errors add up to back into `high`.
     #[inline(always)]
     pub fn add_product(&mut self, factor: f64, other: Self) {
         let product = factor * other.high;
-        let product_error = factor.mul_add(other.high, -product);
-        let sum = self.high + product;
-        let taken = sum - self.high;
-        let sum_error = (self.high - (sum - taken)) + (product - taken);
-        *self = Self {
-            high: sum,
-            low: self.low + (sum_error + factor.mul_add(other.low, product_error)),
-        };
+        let product_error = factor.mul_add(other.low, factor.mul_add(other.high, -product));
+        let Self { high, low } = Self::sum(self.high, product);
+        *self = Self::sum(high, low + (self.low + product_error));
     }
 
-    /// `self - row . vector`, with `low` small again after the cancellation.
+    /// `a + b` exactly (Knuth's two-sum).
+    #[inline(always)]
+    fn sum(a: f64, b: f64) -> Self {
+        let high = a + b;
+        let taken = high - a;
+        Self { high, low: (a - (high - taken)) + (b - taken) }
+    }
+
+    /// `self - row . vector`.
     #[inline(always)]
     pub fn minus_dot(mut self, row: &[f64], vector: &[Self]) -> Self {
         row.iter().zip(vector).for_each(|(&entry, &value)| self.add_product(-entry, value));
-        let mut tidy = Self::from(self.high);
-        tidy.add_product(1.0, self.low.into());
-        tidy
+        self
     }
 
     pub fn round(self) -> f64 {

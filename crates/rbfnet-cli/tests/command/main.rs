@@ -3,6 +3,10 @@
 
 mod examples;
 mod failures;
+mod garbage;
+mod pictures;
 mod predicting;
+mod published;
+mod reading;
 mod shell;
 mod validating;

@@ -84,5 +84,9 @@ fn standard_input_is_read_and_a_closed_pipe_is_no_error() {
         .write_all(format!("x,y\n{}", "1,1\n".repeat(50_000)).as_bytes())
         .unwrap();
     let output = child.wait_with_output().unwrap();
-    assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]));
+    let notes = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.success() && notes.lines().all(|line| line.starts_with("note: read")),
+        "{notes}"
+    );
 }

@@ -19,8 +19,12 @@ impl Shell {
         std::fs::write(self.0.path().join(name), contents).unwrap();
     }
 
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
+    }
+
     pub fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+        String::from_utf8(self.bytes(name)).unwrap()
     }
 
     pub fn command(&self, line: &str) -> Command {
@@ -40,6 +44,13 @@ impl Shell {
         let (status, stdout, stderr) = self.run(line);
         assert_eq!(status, Some(0), "{line}: {stderr}");
         stdout
+    }
+
+    /// Fails unless the command succeeds with these `words` among its notes and warnings.
+    #[track_caller]
+    pub fn remarks(&self, line: &str, words: &str) {
+        let (status, _, stderr) = self.run(line);
+        assert!(status == Some(0) && stderr.contains(words), "{line}: {stderr}");
     }
 
     #[track_caller]

@@ -25,10 +25,11 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
-    /// From the `head` of a file, which may be `cut` in the middle of a character.
+    /// From the `head` of a file, which may be `cut` in the middle of a line or a character.
     pub fn sniff(head: &[u8], cut: bool, options: &ReadOptions) -> Result<Self> {
-        let whole =
-            &head[..head.iter().rposition(u8::is_ascii).filter(|_| cut).unwrap_or(head.len())];
+        let line_end = head.iter().rposition(|byte| matches!(byte, b'\n' | b'\r'));
+        let end = line_end.or_else(|| head.iter().rposition(u8::is_ascii));
+        let whole = &head[..end.filter(|_| cut).unwrap_or(head.len())];
         let detected = || {
             Encoding::for_label(csv_nose::detect_encoding(whole).name.as_bytes()).unwrap_or(UTF_8)
         };
@@ -74,7 +75,7 @@ fn delimiter(lines: &[&str]) -> u8 {
         usual.into_iter().rev().map(|delimiter| (lines_cut_alike(&text, delimiter), delimiter));
     match rivals.max_by_key(|&(lines, _)| lines) {
         Some((alike, delimiter)) if 5 * alike >= 4 * lines.len() => delimiter,
-        _ if usual[..4].contains(&proposed) => proposed,
+        _ if usual[..4].contains(&proposed) && text.as_bytes().contains(&proposed) => proposed,
         _ => b',',
     }
 }

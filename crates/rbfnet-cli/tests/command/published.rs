@@ -1,0 +1,43 @@
+//! Files as they were published, from the folder that `RBFNET_REFERENCE_DATA` names.
+
+use crate::shell::Shell;
+
+fn with(file: &str) -> Shell {
+    let folder = std::path::PathBuf::from(std::env::var_os("RBFNET_REFERENCE_DATA").unwrap());
+    let shell = Shell::new();
+    shell.write("data", std::fs::read(folder.join(file)).unwrap());
+    shell
+}
+
+#[test]
+#[ignore = "needs RBFNET_REFERENCE_DATA"]
+fn each_fits_and_predicts_with_no_reading_option() {
+    for (file, target, rows, fitted) in [
+        ("AirQualityUCI.csv", "C6H6(GT)", 9357, 9357),
+        ("GLB.Ts+dSST.csv", "Jan", 138, 138),
+        ("airfoil_self_noise.dat", "spl", 1503, 1503),
+        ("airquality.csv", "Ozone", 153, 116),
+        ("ecoli.data", "9", 336, 336),
+        ("horse-colic.csv", "24 --task classification", 300, 300),
+        ("ENB2012_data.xlsx", "Y1,Y2", 768, 768),
+        ("daily-min-temperatures.csv", "Temp", 3650, 3650),
+        ("penguins_raw.csv", "Species", 344, 344),
+    ] {
+        let shell = with(&format!("as-saved/{file}"));
+        let report = shell.json(&format!("fit data --target {target} --centers 30 -o model.json"));
+        assert_eq!(report["rows"], fitted, "{file}");
+        assert_eq!(shell.ok("predict model.json data").lines().count(), 1 + rows, "{file}");
+    }
+}
+
+#[test]
+#[ignore = "needs RBFNET_REFERENCE_DATA"]
+fn a_grid_of_hours_fills_the_gaps_in_a_year() {
+    let shell = with("scattered/jfk_hourly_temperature.csv");
+    shell.ok("fit data --features datetime --kernel linear --centers 500 --ridge 0 -o model.json");
+    let filled = shell.ok("predict model.json --grid datetime=2013-01-02:2013-12-30:1h");
+    assert_eq!(filled.lines().count(), 1 + 362 * 24 + 1);
+    assert!(filled.lines().nth(2).unwrap().starts_with("2013-01-02T01:00:00Z,"));
+    let degrees = |line: &str| line.split_once(',').unwrap().1.parse::<f64>().unwrap();
+    assert!(filled.lines().skip(1).all(|line| (5.0..105.0).contains(&degrees(line))));
+}

@@ -1,0 +1,209 @@
+//! Files as people save them give what a clean one gives, or a message with the cause.
+
+use serde_json::json;
+
+use crate::shell::Shell;
+
+/// The price is `2 area`, 100 more in Zürich, and 1 more each day.
+const CLEAN: &str = "day,town,area,price
+2024-01-13,Oslo,10.5,34
+2024-01-02,Zürich,1200.25,2502.5
+2024-01-20,Oslo,-3.5,13
+2024-01-07,Zürich,40,187
+2024-01-25,Oslo,0.75,26.5
+2024-01-16,Zürich,8,132
+";
+const PRICES: [f64; 6] = [34.0, 2502.5, 13.0, 187.0, 26.5, 132.0];
+/// A linear tail fits that exactly.
+const LINEAR: &str = "--centers 1 --width spacing --tail linear --ridge 1";
+
+fn each_line(change: impl Fn(usize, &str) -> String) -> String {
+    CLEAN.lines().enumerate().map(|(number, line)| change(number, line) + "\n").collect()
+}
+
+fn forms() -> Vec<(&'static str, Vec<u8>)> {
+    let day_first = |number, line: &str| match number {
+        0 => line.into(),
+        _ => format!("{}/01/2024{}", &line[8..10], &line[10..]),
+    };
+    let reversed = |_, line: &str| Vec::from_iter(line.rsplit(',')).join(",");
+    let row_name = |number: usize| if number == 0 { String::new() } else { number.to_string() };
+    let texts = [
+        ("semicolons and decimal commas", CLEAN.replace(',', ";").replace('.', ",")),
+        ("tabs and CRLF", CLEAN.replace(',', "\t").replace('\n', "\r\n")),
+        ("old Mac line ends", CLEAN.replace('\n', "\r")),
+        (
+            "aligned spaces",
+            each_line(|_, line| line.split(',').map(|cell| format!("{cell:>12}")).collect()),
+        ),
+        ("a byte-order mark", format!("\u{feff}{CLEAN}")),
+        ("a title", format!("Prices, as of January\n\n{CLEAN}")),
+        ("blank rows and empty columns", each_line(|_, line| format!("{line},,\n,,,,,"))),
+        ("quotes and padding", each_line(|_, line| format!("\"{}\"", line.replace(',', "\", \"")))),
+        ("other names", CLEAN.replace("day,town,area", " DAY ,Town,Area")),
+        ("decomposed accents", CLEAN.replace('ü', "u\u{308}")),
+        ("day-first dates", each_line(day_first)),
+        ("another column order", each_line(reversed)),
+        ("row names", each_line(|number, line| format!("\"{}\",{line}", row_name(number)))),
+        (
+            "number spellings",
+            CLEAN
+                .replace("1200.25", "\"1,200.25\"")
+                .replace("0.75", ".75")
+                .replace(",40,", ",4E1,"),
+        ),
+    ];
+    let mut forms = Vec::from_iter(texts.map(|(name, text)| (name, text.into_bytes())));
+    forms.extend([
+        ("UTF-16", format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
+        ("Windows-1252", CLEAN.chars().map(|letter| letter as u8).collect()),
+        ("a workbook", include_bytes!("../files/prices.xlsx").into()),
+        #[cfg(feature = "parquet")]
+        ("Parquet", include_bytes!("../files/prices.parquet").into()),
+    ]);
+    forms
+}
+
+#[track_caller]
+fn assert_prices(shell: &Shell, line: &str, expected: &[f64], form: &str) {
+    let written = shell.ok(line);
+    let got = Vec::from_iter(written.lines().skip(1).map(|line| line.parse::<f64>().unwrap()));
+    let close = got.iter().zip(expected).all(|(got, expected)| (got - expected).abs() < 1e-6);
+    assert!(close && got.len() == expected.len(), "{form}: {written}");
+}
+
+fn fitted() -> Shell {
+    let shell = Shell::new();
+    shell.write("clean.csv", CLEAN);
+    shell.ok(&format!("fit clean.csv {LINEAR} -o clean.json"));
+    shell
+}
+
+#[test]
+fn every_form_fits_and_predicts_as_the_clean_one() {
+    let shell = fitted();
+    for (form, bytes) in forms() {
+        shell.write("saved", bytes);
+        let report = shell.json(&format!("fit saved --target price {LINEAR} -o saved.json"));
+        assert_eq!(
+            (&report["rows"], report["features"].as_array().unwrap().len()),
+            (&json!(6), 3),
+            "{form}"
+        );
+        assert_prices(&shell, "predict saved.json clean.csv", &PRICES, form);
+        assert_prices(&shell, "predict clean.json saved", &PRICES, form);
+    }
+}
+
+#[test]
+fn a_table_with_no_header_goes_by_numbers() {
+    let shell = Shell::new();
+    shell.write("bare.csv", CLEAN.split_once('\n').unwrap().1);
+    assert_eq!(
+        shell.json(&format!("fit bare.csv {LINEAR} -o model.json"))["features"],
+        json!(["1", "2", "3"])
+    );
+    assert_prices(&shell, "predict model.json bare.csv", &PRICES, "no header");
+}
+
+#[test]
+fn missing_features_take_the_median_and_rows_with_no_target_are_counted() {
+    let shell = fitted();
+    shell.write("new.csv", "day,town,area\n2024-01-01,Oslo,NA\n2024-01-01,Oslo,?\n2024-01-01,Oslo,***\n2024-01-01,Oslo,\n");
+    assert_prices(&shell, "predict clean.json new.csv", &[2.0 * 9.25 + 1.0; 4], "marks");
+    shell.remarks("predict clean.json new.csv", "4 in \"area\"");
+
+    shell.write("gaps.csv", format!("{CLEAN}2024-01-03,Oslo,5,-999\n2024-01-04,Oslo,6,NA\n"));
+    shell.remarks(
+        &format!("fit gaps.csv --na -999 {LINEAR} -o model.json"),
+        "left out 2 rows with no target",
+    );
+    shell.write("new.csv", "day,town,area\n2024-01-01,Oslo,-999.0\n");
+    assert_prices(&shell, "predict model.json new.csv", &[19.5], "the model's own mark");
+}
+
+#[test]
+fn doubtful_labels_and_columns_get_a_word() {
+    let shell = fitted();
+    shell.write("new.csv", CLEAN.replace("Oslo", "Bergen"));
+    shell.remarks("predict clean.json new.csv", "not fitted on");
+    shell.write("mixed.csv", CLEAN.replacen("Oslo", "OSLO", 1));
+    shell.remarks("fit mixed.csv", "\"OSLO\" and \"Oslo\"");
+    shell.write(
+        "named.csv",
+        format!("who,x,y\n{}", String::from_iter((0..20).map(|i| format!("p{i},{i},{}\n", i * i)))),
+    );
+    shell.remarks("fit named.csv", "left out \"who\"");
+}
+
+#[test]
+fn what_reads_two_ways_is_refused_with_its_place_and_the_option() {
+    let shell = Shell::new();
+    for (contents, words, option) in [
+        (
+            CLEAN.replace(",40,", ",forty,"),
+            "line 5, column \"area\": \"forty\" is not a number",
+            "--na forty",
+        ),
+        (
+            format!("{CLEAN}Total,,1256,2895\n"),
+            "line 8, column \"day\": \"Total\" is in a row of totals",
+            "--drop-lines 8",
+        ),
+        (
+            CLEAN.replace("price\n", "price\n,,m2,EUR\n"),
+            "line 2, column \"area\": \"m2\"",
+            "--drop-lines 2",
+        ),
+        (
+            "day,y\n01/02/2024,1\n03/02/2024,2\n".into(),
+            "line 2, column \"day\": \"01/02/2024\" can be read as two dates",
+            "--date-format %d/%m/%Y",
+        ),
+        (
+            "x;y\n1,234;1\n2,500;2\n".into(),
+            "line 2, column \"x\": \"1,234\" can be read with a decimal mark",
+            "--decimal comma",
+        ),
+    ] {
+        shell.write("data.csv", contents);
+        shell.fails("fit data.csv", 1, words);
+        shell.fails("fit data.csv", 1, option.split(' ').next().unwrap());
+        shell.ok(&format!("fit data.csv {option}"));
+    }
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let shell = Shell::new();
+    let labels = String::from_iter((0..3300).map(|i| format!("c{},{i}\n", i % 1100)));
+    for (contents, options, words) in [
+        (format!("{}y\n", "x,".repeat(20_000)).repeat(2), "", "the limit is 20000"),
+        (format!("x,y\n1,{}\n", "9".repeat(17 << 20)), "", "limit of 16 MiB"),
+        (format!("c,y\n{labels}"), "", "limit of 1000"),
+        (format!("c,y\n{labels}"), "--target c", "limit of 1000"),
+    ] {
+        shell.write("data.csv", contents);
+        shell.fails(&format!("fit data.csv {options}"), 1, words);
+    }
+}
+
+#[test]
+fn a_long_sorted_file_is_streamed_and_sampled_throughout() {
+    let shell = Shell::new();
+    let row = |i: i32| {
+        let x = f64::from(i) / 30_000.0;
+        let is_rare = i == 299_990;
+        format!("{x},{},{}\n", if is_rare { "rare" } else { "usual" }, x.sin() + f64::from(is_rare))
+    };
+    shell.write("long.csv", format!("x,kind,y\n{}", String::from_iter((0..300_000).map(row))));
+    let report =
+        shell.json("fit long.csv --centers 30 --sigma 1 --ridge 1e-6 --tail linear -o model.json");
+    assert_eq!(report["rows"], 300_000);
+    assert!(report["training"]["rmse"].as_f64().unwrap() < 1e-3, "{report}");
+    assert_eq!(
+        shell.json("inspect model.json")["columns"],
+        json!(["x", "kind=rare", "kind=usual"])
+    );
+    assert_eq!(shell.ok("predict model.json long.csv").lines().count(), 300_001);
+}
