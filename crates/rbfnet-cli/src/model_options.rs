@@ -54,7 +54,7 @@ pub struct ModelOptions {
     #[arg(long, default_value = "auto")]
     scale: Scale,
 
-    /// The polynomial added: none, constant, linear, quadratic or cubic
+    /// The polynomial added: none, constant, linear, quadratic, cubic, quartic or quintic
     #[arg(long, default_value = "auto")]
     tail: Tail,
 

@@ -6,6 +6,7 @@
 mod backend;
 mod catalog;
 mod column;
+mod convert;
 mod data;
 #[doc(hidden)]
 pub mod date;

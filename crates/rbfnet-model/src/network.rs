@@ -1,6 +1,6 @@
 //! The fitted model.
 
-use rbfnet_core::{Data, Error, Matrix, Notation, Result};
+use rbfnet_core::{Data, Error, Matrix, MatrixView, Notation, Result};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
@@ -191,6 +191,16 @@ impl Network {
     #[doc(hidden)]
     pub fn ranges(&self) -> Vec<[f64; 2]> {
         self.coverage.min.iter().zip(&self.coverage.max).map(|(&min, &max)| [min, max]).collect()
+    }
+
+    /// Calls `work` with the rows as a finite matrix of the [`columns`](Self::columns).
+    #[doc(hidden)]
+    pub fn with_encoded<T>(
+        &self,
+        rows: Data,
+        work: impl FnOnce(MatrixView) -> Result<T>,
+    ) -> Result<T> {
+        work(self.encode(rows)?.view())
     }
 
     #[doc(hidden)]

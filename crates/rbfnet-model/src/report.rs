@@ -136,6 +136,16 @@ impl Display for HeldOutFit {
 }
 
 impl Report {
+    /// As scripts get it, with the warnings as text and their codes beside them.
+    #[doc(hidden)]
+    pub fn to_json(&self) -> serde_json::Value {
+        let mut json = serde_json::json!(self);
+        json["holdout"] = serde_json::Value::Null;
+        json["warnings"] = self.warnings.iter().map(ToString::to_string).collect();
+        json["warning_codes"] = self.warnings.iter().map(Warning::code).collect();
+        json
+    }
+
     /// The lines on the data and the choices, each as a label and a text.
     #[doc(hidden)]
     pub fn lines(&self) -> Vec<(&'static str, String)> {

@@ -20,6 +20,10 @@ named_options! {
         Quadratic = "quadratic",
         /// Degree 3.
         Cubic = "cubic",
+        /// Degree 4.
+        Quartic = "quartic",
+        /// Degree 5.
+        Quintic = "quintic",
     }
 }
 
@@ -44,7 +48,8 @@ pub const SUMMARY_COPIES: usize = 6;
 #[doc(hidden)]
 pub const SQUARE_COPIES: usize = 2;
 
-const BY_DEGREE: [Tail; 4] = [Tail::Constant, Tail::Linear, Tail::Quadratic, Tail::Cubic];
+const BY_DEGREE: [Tail; 6] =
+    [Tail::Constant, Tail::Linear, Tail::Quadratic, Tail::Cubic, Tail::Quartic, Tail::Quintic];
 
 #[doc(hidden)]
 impl Tail {

@@ -31,6 +31,8 @@
 //! The methods `normal`, `qr` and `svd`, and the backend `faer`, are on by default. The backends
 //! `nalgebra` and `lapack` are not; `lapack` links the system's OpenBLAS. With no feature at all,
 //! models still load and predict.
+//!
+//! `ndarray-0_17`, `nalgebra-0_35` and `faer-0_24` add [`conversions`] for those libraries' matrices.
 
 pub use rbfnet_centers::{CenterSelector, WidthRule};
 pub use rbfnet_core::{
@@ -103,3 +105,11 @@ pub mod conformance {
     pub use rbfnet_kernels::conformance::kernel;
     pub use rbfnet_solvers::conformance::{backend, solver};
 }
+
+/// Examples with other libraries' matrices, for those of the features `ndarray-0_17`, `nalgebra-0_35`
+/// and `faer-0_24` that are on.
+///
+#[cfg_attr(feature = "ndarray-0_17", doc = include_str!("conversions/ndarray.md"))]
+#[cfg_attr(feature = "nalgebra-0_35", doc = include_str!("conversions/nalgebra.md"))]
+#[cfg_attr(feature = "faer-0_24", doc = include_str!("conversions/faer.md"))]
+pub mod conversions {}

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::{Builder, Evaluation, Network, Report};
+use rbfnet::{Builder, Evaluation, Network};
 use rbfnet_model::Evaluator;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::input::{Dealing, Roles, Rows};
 use crate::model_options::{ModelOptions, Source};
@@ -73,7 +73,7 @@ impl Fit {
         }
 
         if self.json {
-            let mut report = report_json(model.report());
+            let mut report = model.report().to_json();
             report["training"] = json!(training);
             report["holdout"] = json!(holdout);
             output::print_json(&report)?;
@@ -136,12 +136,4 @@ fn share(text: &str) -> Result<f64, &'static str> {
         .ok()
         .filter(|&share| share > 0.0 && share < 1.0)
         .ok_or("it must lie between 0 and 1")
-}
-
-/// The report, with its warnings as text and their codes beside them.
-pub fn report_json(report: &Report) -> Value {
-    let mut json = json!(report);
-    json["warnings"] = report.warnings.iter().map(ToString::to_string).collect();
-    json["warning_codes"] = report.warnings.iter().map(rbfnet::Warning::code).collect();
-    json
 }

@@ -63,7 +63,7 @@ fn describe(model: &Network) -> Value {
         },
         "ridge": report.ridge,
         "penalty": report.penalty,
-        "report": super::fit::report_json(report),
+        "report": report.to_json(),
     })
 }
 

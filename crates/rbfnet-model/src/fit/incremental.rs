@@ -217,9 +217,9 @@ impl Incremental {
         })
     }
 
-    /// The network's columns, classes and basis, with no weights.
-    pub fn outline(&self) -> &Network {
-        &self.outline
+    /// The network's columns and basis, with no weights.
+    pub fn into_outline(self) -> Network {
+        self.outline
     }
 
     /// Adds the rows of a fit that has the same origin.

@@ -1,0 +1,156 @@
+"""Scattered-data interpolation with SciPy's interface."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native, _options
+from ._input import Floats, Rows, matrix
+from ._warnings import warn
+
+if TYPE_CHECKING:
+    from ._native import Quantity
+
+SCALE_FREE = ("linear", "thin-plate", "cubic", "quintic")
+TAILS = ("none", "constant", "linear", "quadratic", "cubic", "quartic", "quintic")
+# A point with no smoothing gets this weight, beside at most 1 for the others.
+EXACT = 1e100
+
+
+class RBFInterpolator:
+    """Interpolates or smooths scattered data, as `scipy.interpolate.RBFInterpolator` does.
+
+    It also has gradients, warns when the result cannot be trusted, and fits one smooth surface to
+    any number of points with `centers`.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_points, n_dimensions)
+        The coordinates of the data.
+    d : array-like of shape (n_points, ...)
+        The values at them, real or complex.
+    neighbors : None
+        Anything else is refused, since it gives a discontinuous surface. Use `centers`.
+    smoothing : float or array-like of shape (n_points,), default=0
+        0 passes through the data. With `centers`, one for each point must be positive.
+    kernel : str, default="thin_plate_spline"
+        One of SciPy's eight, or another of rbfnet's, such as ``"matern32"``.
+    epsilon : float, optional
+        The factor on the distance. It is 1 by default for ``"linear"``, ``"thin_plate_spline"``,
+        ``"cubic"`` and ``"quintic"``; the other kernels need it.
+    degree : int, optional
+        Of the added polynomial, from -1 (none) to 5. The default is the kernel's minimum, or 0.
+    centers : str, int or array-like of shape (n_centers, n_dimensions), default="all"
+        Fewer centers than points make a least-squares fit: a count for k-means, a selector such as
+        ``"farthest:500"``, or the centers themselves.
+    memory : float, default=4
+        The GiB that the fit's matrices may take.
+
+    Attributes
+    ----------
+    report : dict
+        How the fit went, as ``rbfnet fit --json`` prints it.
+    """
+
+    def __init__(
+        self,
+        y: ArrayLike,
+        d: ArrayLike,
+        neighbors: None = None,
+        smoothing: ArrayLike = 0.0,
+        kernel: str = "thin_plate_spline",
+        epsilon: float | None = None,
+        degree: int | None = None,
+        *,
+        centers: str | int | ArrayLike = "all",
+        memory: float = 4,
+    ) -> None:
+        if neighbors is not None:
+            raise ValueError(
+                "neighbors gives a discontinuous surface; for many points use centers=, "
+                "such as centers=1000"
+            )
+        name = kernel.lower().replace("_", "-").removesuffix("-spline")
+        if epsilon is None and name not in SCALE_FREE:
+            raise ValueError(f"epsilon must be given for the kernel {kernel!r}")
+        if degree is not None and degree not in range(-1, len(TAILS) - 1):
+            raise ValueError(f"degree must be a whole number from -1 to 5, not {degree!r}")
+
+        self.y, self.d = matrix(y), np.asarray(d)
+        if self.d.shape[:1] != self.y.shape[:1]:
+            raise ValueError(f"d has shape {self.d.shape}, but there are {len(self.y)} points")
+        self.smoothing, self.kernel = smoothing, kernel
+        self.epsilon = 1.0 if epsilon is None else epsilon
+        on_all = centers is None or (isinstance(centers, str) and centers == "all")
+        ridge, weights = _ridge_and_weights(smoothing, len(self.y), on_all)
+        options = {
+            "kernel": name,
+            "centers": "all" if on_all else centers,
+            "epsilon": self.epsilon,
+            "tail": "auto" if degree is None else TAILS[int(degree) + 1],
+            "ridge": ridge,
+            "memory": memory,
+        }
+        self._kind = np.complex128 if np.iscomplexobj(self.d) else np.float64
+        values = np.ascontiguousarray(self.d.reshape(len(self.y), -1), dtype=self._kind)
+        rows = Rows(self.y, values.view(np.float64), weights)
+        self._model = _native.fit(_options.job(options), rows)
+        self.report: dict[str, Any] = json.loads(self._model.report())
+        warn(self._model.warnings())
+
+    def __call__(self, x: ArrayLike) -> NDArray[Any]:
+        """Evaluate the surface.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_queries, n_dimensions)
+
+        Returns
+        -------
+        ndarray of shape (n_queries, ...)
+        """
+        values = self._compute("scores", x)
+        return values.view(self._kind).reshape(len(values), *self.d.shape[1:])
+
+    def gradient(self, x: ArrayLike) -> NDArray[Any]:
+        """The derivatives of the surface by each coordinate.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_queries, n_dimensions)
+
+        Returns
+        -------
+        ndarray of shape (n_queries, ..., n_dimensions)
+        """
+        slopes, dimensions = self._compute("gradient", x), self.y.shape[1]
+        by_output = slopes.reshape(len(slopes), slopes.shape[1] // dimensions, dimensions)
+        by_axis = np.ascontiguousarray(by_output.swapaxes(1, 2)).view(self._kind)
+        return by_axis.swapaxes(1, 2).reshape(len(slopes), *self.d.shape[1:], dimensions)
+
+    def _compute(self, quantity: "Quantity", x: ArrayLike) -> Floats:
+        points = np.ascontiguousarray(x, dtype=np.float64)
+        if points.ndim != 2:
+            raise ValueError(f"x must have 2 dimensions, not shape {points.shape}")
+        values, warnings = self._model.compute(quantity, points, 0)
+        warn(warnings)
+        return values
+
+
+def _ridge_and_weights(
+    smoothing: ArrayLike, points: int, on_all: bool
+) -> tuple[float, Floats | None]:
+    """A point's smoothing is the ridge over its weight."""
+    each = np.asarray(smoothing, dtype=np.float64)
+    if each.shape not in [(), (points,)]:
+        raise ValueError(f"smoothing must be a number or have shape ({points},), not {each.shape}")
+    if not np.all(np.isfinite(each) & (each >= 0)):
+        raise ValueError("smoothing must be finite and not negative")
+    if each.ndim and not on_all and not each.all():
+        raise ValueError("with centers, smoothing for each point must be positive")
+    if each.min() == each.max():
+        return float(each.min()), None
+    ridge = float(each[each > 0].min())
+    return ridge, np.divide(ridge, each, out=np.full(points, EXACT), where=each > 0)

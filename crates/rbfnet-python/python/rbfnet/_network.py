@@ -1,0 +1,180 @@
+"""What the three estimators share."""
+
+import json
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import _input, _native, _options
+from ._input import Floats, Rows, Table
+from ._warnings import warn
+
+if TYPE_CHECKING:
+    from ._native import Quantity
+
+PARAMETERS = """kernel : str, default="auto"
+        Such as ``"gaussian"``, ``"thin-plate"``, ``"matern32"`` or ``"logistic:theta=1"``.
+    centers : str, int or array-like of shape (n_centers, n_features), default="auto"
+        A selector such as ``"all"``, ``"random:200"`` or ``"forward"``; a count for k-means; or
+        the centers themselves, in the data's units.
+    width : str, default="auto"
+        A rule or a search: ``"spacing"``, ``"cluster"``, ``"neighbors:P"``, ``"cv"``, ``"learn"``,
+        ``"learn-centers"`` or ``"learn-features"``.
+    epsilon, sigma, gamma : float, optional
+        A fixed width, in place of `width`: the factor on the distance for any kernel, or the
+        Gaussian ``exp(-r**2 / (2 * sigma**2))`` or ``exp(-gamma * r**2)``.
+    scale : {"auto", "standard", "none"}, default="auto"
+        ``"auto"`` leaves the features unscaled if the width is fixed or the kernel has none.
+    tail : {"auto", "none", "constant", "linear", "quadratic", "cubic", ...}, default="auto"
+        The polynomial that is added.
+    ridge : float or "auto", default="auto"
+        The factor on the penalty.
+    penalty : {"auto", "kernel", "weights"}, default="auto"
+        What the ridge multiplies: ``w'Kw`` or ``w'w``.
+    solver : {"auto", "normal", "qr", "svd"}, default="auto"
+        The least-squares method.
+    normalized : bool, default=False
+        Whether the activations of a row sum to one.
+    refine : bool, default=False
+        Whether to refine the weights in extended precision.
+    budget : float, default=60
+        About how many seconds ``centers="auto"`` may spend on adding centers.
+    memory : float, default=4
+        The GiB that the fit's matrices may take.
+    random_state : int or RandomState, optional
+        The seed of every random choice. None is 0, so fits repeat.
+    n_jobs : int, optional
+        The number of threads, which changes no result. None is all cores."""
+
+ATTRIBUTES = """centers_ : ndarray of shape (n_centers, n_columns)
+        In the data's units.
+    columns_ : list of str
+        The features, with a column ``NAME=CATEGORY`` for each category of a text feature.
+    weights_ : ndarray of shape (n_centers, n_outputs)
+    ridge_ : float
+    report_ : dict
+        What was asked for and what was used, as ``rbfnet fit --json`` prints it.
+    n_features_in_ : int
+    feature_names_in_ : ndarray of str
+        Only if the features had names."""
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Network(BaseEstimator):
+    kernel: str = "auto"
+    centers: str | int | ArrayLike = "auto"
+    width: str = "auto"
+    epsilon: float | None = None
+    sigma: float | None = None
+    gamma: float | None = None
+    scale: str = "auto"
+    tail: str = "auto"
+    ridge: float | str = "auto"
+    penalty: str = "auto"
+    solver: str = "auto"
+    normalized: bool = False
+    refine: bool = False
+    budget: float = 60
+    memory: float = 4
+    random_state: int | np.random.RandomState | None = None
+    n_jobs: int | None = None
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        text = (cls.__doc__ or "").replace("{parameters}", PARAMETERS)
+        cls.__doc__ = text.replace("{attributes}", ATTRIBUTES)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model file, which Rust, the command and `rbfnet.load` read.
+
+        Parameters
+        ----------
+        path : str or path-like
+            Whatever is there stays until the new file is complete.
+        """
+        check_is_fitted(self)
+        self._model.save(path)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def _keywords(self) -> dict[str, Any]:
+        return dict(self.get_params(deep=False))
+
+    def _targets(self, y: Any) -> Table:
+        raise NotImplementedError
+
+    def _rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Rows:
+        features = _input.features(X, self)
+        weights = _input.sample_weights(sample_weight, _input.row_count(features))
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None")
+        return Rows(features, self._targets(y), weights)
+
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_")] + ["_model", "_partial"]:
+            if hasattr(self, name):
+                delattr(self, name)
+
+    def _check_features(self, X: Any, table: Table, reset: bool) -> None:
+        validate_data(
+            self, X if isinstance(table, list) else table, skip_check_array=True, reset=reset
+        )
+
+    def _fit(self, X: Any, rows: Rows) -> Self:
+        self._check_features(X, rows.features, reset=True)
+        return self._adopt(_native.fit(_options.job(self._keywords()), rows))
+
+    def _continues(self, X: Any) -> bool:
+        """Whether `partial_fit` has earlier batches to add to."""
+        if self.__sklearn_is_fitted__():
+            self._check_features(X, _input.features(X, self), reset=False)
+        if hasattr(self, "_partial"):
+            return True
+        if self.__sklearn_is_fitted__():
+            warn([("restarted", "partial_fit starts afresh: it continues only its own batches")])
+        self._forget()
+        return False
+
+    def _partial_fit(self, X: Any, rows: Rows) -> Self:
+        if not hasattr(self, "_partial"):
+            self._check_features(X, rows.features, reset=True)
+            job = _options.job(self._keywords())
+            self._partial: tuple[_options.Job, bytes] = job, _native.start(job, rows, 0)
+        job, state = self._partial
+        self._partial = job, _native.add(job, state, rows)
+        return self._adopt(_native.solve(*self._partial))
+
+    def _adopt(self, model: _native.Model, by_name: bool = False) -> Self:
+        """With `by_name`, a data frame's columns are found as the command finds them."""
+        self._model, self._by_name = model, by_name
+        self.report_: dict[str, Any] = json.loads(model.report())
+        self.centers_, self.weights_ = model.centers(), model.weights()
+        self.columns_ = model.columns()
+        self.ridge_: float = self.report_["ridge"]
+        warn([] if by_name else self._warnings())
+        return self
+
+    def _warnings(self) -> list[tuple[str, str]]:
+        return self._model.warnings()
+
+    def _compute(self, X: Any, *quantities: "Quantity") -> list[Floats]:
+        check_is_fitted(self)
+        if _input.has_names(X) and not (self._by_name or hasattr(self, "feature_names_in_")):
+            table: Table = _input.matrix(X, self)
+        else:
+            table = _input.features(X, self, self._model.has_categories)
+        if not self._by_name:
+            validate_data(
+                self, X if _input.has_names(X) else table, skip_check_array=True, reset=False
+            )
+        threads = _options.threads(self.n_jobs)
+        results = [self._model.compute(quantity, table, threads) for quantity in quantities]
+        warn(results[0][1])
+        return [values for values, _ in results]

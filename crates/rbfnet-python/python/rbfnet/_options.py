@@ -1,0 +1,44 @@
+"""Keyword arguments as the native module takes them."""
+
+import os
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from ._input import matrix
+
+WIDTHS = ("width", "epsilon", "sigma", "gamma")
+
+
+class Job(NamedTuple):
+    options: dict[str, Any]
+    threads: int
+
+
+def threads(n_jobs: int | None) -> int:
+    """Count as joblib does, but for None, which like -1 is 0 here: all cores."""
+    if n_jobs is None or n_jobs == -1:
+        return 0
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    cores = os.cpu_count() or 1
+    return int(min(n_jobs, 1024) if n_jobs > 0 else max(1, cores + 1 + n_jobs))
+
+
+def job(keywords: dict[str, Any]) -> Job:
+    options = {name: value for name, value in keywords.items() if value is not None}
+    if options.get("width") == "auto":
+        del options["width"]
+    if len(widths := [name for name in WIDTHS if name in options]) > 1:
+        raise ValueError(f"give only one of {' and '.join(widths)}")
+    if not np.isscalar(centers := options.get("centers", "auto")):
+        points = np.asarray(centers, dtype=float)
+        options["centers"] = matrix(points[:, None] if points.ndim == 1 else points)
+    state = options.pop("random_state", 0)
+    options["seed"] = (
+        state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
+    )
+    count = threads(options.pop("n_jobs", None))
+    return Job(options, count)

@@ -1,0 +1,121 @@
+"""Regression."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self, overload
+
+from numpy.typing import ArrayLike
+from sklearn.base import MultiOutputMixin, RegressorMixin
+
+from . import _input
+from ._input import Floats, Table
+from ._network import Network
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
+    """A radial basis function network for one or more numeric targets.
+
+    Whatever is set stays as set, and the fit chooses the rest.
+
+    Parameters
+    ----------
+    {parameters}
+    uncertainty : bool, default=False
+        Whether to keep what ``predict(X, return_std=True)`` needs.
+
+    Attributes
+    ----------
+    {attributes}
+    """
+
+    uncertainty: bool = False
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the network.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A data frame may have text, categories, dates and missing values.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        sample_weight : array-like of shape (n_samples,), optional
+            A row counts as that many rows.
+
+        Returns
+        -------
+        self
+        """
+        self._forget()
+        return self._fit(X, self._rows(X, y, sample_weight))
+
+    def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Add a batch of rows, in memory that does not grow with them.
+
+        The first batch settles the scaling, centers and widths that the options leave open. At a
+        fixed ridge the result is then that of one fit to all batches.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A data frame may have text, categories, dates and missing values.
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        sample_weight : array-like of shape (n_samples,), optional
+            A row counts as that many rows.
+
+        Returns
+        -------
+        self
+        """
+        self._continues(X)
+        return self._partial_fit(X, self._rows(X, y, sample_weight))
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[False] = False) -> Floats: ...
+
+    @overload
+    def predict(self, X: Any, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
+
+    def predict(self, X: Any, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """Predict the targets.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+        return_std : bool, default=False
+            Whether to add the standard deviation of a new observation, noise included. It needs
+            ``uncertainty=True``.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,) or (n_samples, n_targets)
+        std : ndarray of that shape, if asked for
+        """
+        if not return_std:
+            return self._shaped(*self._compute(X, "scores"))
+        mean, std = map(self._shaped, self._compute(X, "scores", "std"))
+        return mean, std
+
+    def gradient(self, X: Any) -> Floats:
+        """The derivatives of the predictions by `columns_`, in the data's units.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_columns) or (n_samples, n_targets, n_columns)
+        """
+        [slopes] = self._compute(X, "gradient")
+        return self._shaped(
+            slopes.reshape(len(slopes), *self.weights_.shape[1:], len(self.columns_))
+        )
+
+    def _shaped(self, by_target: Floats) -> Floats:
+        return by_target[:, 0] if self._is_flat else by_target
+
+    def _targets(self, y: Any) -> Table:
+        targets, is_flat = _input.numeric_targets(y)
+        if not self.__sklearn_is_fitted__():
+            self._is_flat = is_flat
+        return targets

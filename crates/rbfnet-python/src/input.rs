@@ -1,0 +1,86 @@
+//! Arrays and columns from Python, as `_input.py` prepares them.
+
+use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use rbfnet::{Column, Data, Dataset, MatrixView};
+use rbfnet_core::{Notation, Values};
+
+use crate::running::exception;
+
+/// A contiguous matrix, which is borrowed, or named columns.
+#[derive(FromPyObject)]
+pub enum Table<'py> {
+    Matrix(PyReadonlyArray2<'py, f64>),
+    Columns(#[pyo3(from_py_with = columns)] Vec<Column>),
+}
+
+/// Text comes as its distinct `levels`, and as values that count them from 0.
+#[derive(FromPyObject)]
+struct RawColumn<'py> {
+    name: String,
+    values: PyReadonlyArray1<'py, f64>,
+    levels: Option<Vec<String>>,
+    dates: bool,
+}
+
+fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
+    let column = |RawColumn { name, values, levels, dates }| {
+        let values = match (values.as_array().to_vec(), levels) {
+            (numbers, None) => Values::Numbers(numbers),
+            (codes, Some(levels)) if codes.iter().all(|&code| (code as usize) < levels.len()) => {
+                Values::Text {
+                    levels,
+                    codes: codes.into_iter().map(|code| code as usize).collect(),
+                }
+            }
+            _ => {
+                return Err(PyValueError::new_err(format!(
+                    "{name:?} has codes that are no category"
+                )));
+            }
+        };
+        Ok(Column::new(name, values, Notation { dates, ..Notation::default() }))
+    };
+    list.extract::<Vec<RawColumn>>()?.into_iter().map(column).collect()
+}
+
+pub fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {
+    let of = if array.is_c_contiguous() {
+        MatrixView::from_row_major
+    } else {
+        MatrixView::from_column_major
+    };
+    of(array.as_slice()?, array.shape()[0], array.shape()[1]).map_err(exception)
+}
+
+impl Table<'_> {
+    pub fn data(&self) -> PyResult<Data<'_>> {
+        match self {
+            Self::Matrix(array) => view(array).map(Data::from),
+            Self::Columns(columns) => Ok(columns.into()),
+        }
+    }
+}
+
+/// Targets that are one column of text are classes.
+#[derive(FromPyObject)]
+pub struct Rows<'py> {
+    features: Table<'py>,
+    targets: Table<'py>,
+    weights: Option<PyReadonlyArray1<'py, f64>>,
+}
+
+impl Rows<'_> {
+    pub fn dataset(&self) -> PyResult<Dataset<'_>> {
+        let dataset = match self.targets.data()? {
+            Data::Columns([labels]) if matches!(labels.values(), Values::Text { .. }) => {
+                Dataset::classification(self.features.data()?, labels)
+            }
+            targets => Dataset::regression(self.features.data()?, targets),
+        };
+        self.weights
+            .iter()
+            .try_fold(dataset, |dataset, weights| Ok(dataset.weights(weights.as_slice()?)))
+    }
+}

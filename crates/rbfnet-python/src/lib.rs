@@ -1,0 +1,16 @@
+//! `rbfnet._native`, which the Python package in `../python` wraps. `_native.pyi` there states its
+//! interface.
+
+mod fitting;
+mod input;
+mod model;
+mod options;
+mod running;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::fitting::{add, compare, fit, merge, place, solve, start};
+    #[pymodule_export]
+    use crate::model::{Model, from_json, load};
+}

@@ -1,0 +1,63 @@
+"""`rbfnet.RBFInterpolator` stands in for SciPy's."""
+
+import numpy as np
+import pytest
+from scipy.interpolate import RBFInterpolator as SciPy
+from test_equalities import KERNELS, problem
+
+from rbfnet import RBFInterpolator, RBFWarning
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*far outside")
+
+
+def assert_same(x, d, queries, **options):
+    ours, theirs = (kind(x, d, **options)(queries) for kind in (RBFInterpolator, SciPy))
+    np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize("smoothing", [0, 0.1, "each"])
+@pytest.mark.parametrize("kernel", KERNELS.values())
+@pytest.mark.parametrize("data", ["meuse", "1-D", "3-D"])
+def test_it_equals_scipys(data, kernel, smoothing):
+    x, d, queries, epsilon = problem(data)
+    if smoothing == "each":
+        smoothing = np.resize([0, 0.01, 0.5, 20], len(x))
+    assert_same(x, d, queries, kernel=kernel, epsilon=epsilon, smoothing=smoothing)
+
+
+@pytest.mark.parametrize("degree", [None, 1, 2, 3, 4, 5])
+def test_defaults_degrees_and_shapes_are_scipys(degree):
+    x, d, queries, _ = problem("3-D")
+    for values in d, d[:, None], d[:, None, None] * np.arange(6).reshape(2, 3), d + 1j * x[:, 0]:
+        assert_same(x, values, queries, degree=degree)
+    assert RBFInterpolator(x, d)(np.empty((0, 3))).shape == (0,)
+
+
+def test_gradients_equal_differences_of_scipys_surface():
+    x, d, queries, _ = problem("3-D")
+    values = np.column_stack([d + 1j * x[:, 0], 2 * d])
+    scipy = SciPy(x, values, kernel="cubic")
+    steps = [(scipy(queries + h) - scipy(queries - h)) / 2e-5 for h in 1e-5 * np.eye(3)]
+    gradient = RBFInterpolator(x, values, kernel="cubic").gradient(queries)
+    np.testing.assert_allclose(gradient, np.stack(steps, axis=-1), rtol=0, atol=1e-4)
+
+
+def test_centers_fit_one_surface_to_many_points():
+    x = np.random.default_rng(0).random((50_000, 2))
+    d = np.sin(3 * x[:, 0]) * x[:, 1]
+    assert np.abs(RBFInterpolator(x, d, centers=200)(x) - d).max() < 0.01
+
+
+def test_garbage_is_refused_or_announced():
+    x, d, _, _ = problem("1-D")
+    for options, words in [
+        ({"neighbors": 5}, "centers="),
+        ({"kernel": "gaussian"}, "epsilon must be given"),
+        ({"smoothing": np.zeros(len(x)), "centers": 5}, "must be positive"),
+        ({"smoothing": [1, 2]}, "shape"),
+        ({"degree": -2}, "degree"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            RBFInterpolator(x, d, **options)
+    with pytest.warns(RBFWarning, match="misses its data"):
+        RBFInterpolator(x, d, kernel="gaussian", epsilon=0.1)

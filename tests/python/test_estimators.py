@@ -1,0 +1,120 @@
+"""The estimators keep scikit-learn's contract, and give its answers."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_iris
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import check_estimator
+
+from rbfnet import RBFClassifier, RBFFeatures, RBFRegressor, RBFWarning, compare_solvers
+
+close = np.testing.assert_allclose
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [RBFRegressor, RBFClassifier, RBFFeatures])
+def test_scikit_learns_checks_pass(kind):
+    results = check_estimator(kind(), on_fail=None)
+    failed = [(r["check_name"], r["exception"]) for r in results if r["status"] == "failed"]
+    assert len(results) > 40 and not failed
+
+
+def test_they_work_in_pipelines_and_parallel_searches(waves):
+    pipeline = make_pipeline(StandardScaler(), RBFRegressor(centers=30))
+    search = GridSearchCV(pipeline, {"rbfregressor__sigma": [0.05, 1.5]}, n_jobs=2).fit(*waves)
+    assert search.best_params_ == {"rbfregressor__sigma": 1.5} and search.best_score_ > 0.95
+    x, y = load_iris(return_X_y=True)
+    for model in RBFClassifier(), make_pipeline(RBFFeatures(centers=20), LogisticRegression()):
+        assert cross_val_score(model, x, y).mean() > 0.85
+
+
+@pytest.mark.parametrize("solver", ["normal", "qr", "svd"])
+def test_given_centers_equal_a_weighted_ridge_on_the_kernel(waves, solver):
+    (x, y), weights = waves, np.arange(600) % 4
+    centers, y = x[:30], np.column_stack([y, y**2])
+    model = RBFRegressor(centers=centers, gamma=9, ridge=0.1, penalty="weights", solver=solver)
+    design = rbf_kernel(x, centers, gamma=9)
+    peer = Ridge(0.1).fit(design, y, weights)
+    close(model.fit(x, y, weights).predict(x), peer.predict(design), atol=1e-9)
+    close(model.weights_, peer.coef_.T, atol=1e-8)
+    assert model.report_["solver"]["used"] == solver and model.ridge_ == 0.1
+    close(RBFFeatures(centers=centers, gamma=9).fit_transform(x), design, atol=1e-13)
+
+
+def test_a_center_on_every_row_equals_kernel_ridge(waves):
+    model = RBFRegressor(centers="all", gamma=9, ridge=0.1, tail="none").fit(*waves)
+    peer = KernelRidge(kernel="rbf", gamma=9, alpha=0.1).fit(*waves)
+    close(model.predict(waves[0]), peer.predict(waves[0]), atol=1e-9)
+
+
+def test_gradients_equal_differences_and_error_bars_the_noise(waves):
+    x, y = waves
+    model = RBFRegressor(centers=30, uncertainty=True).fit(x, np.column_stack([y, -2 * y]))
+    steps = [(model.predict(x + h) - model.predict(x - h)) / 2e-4 for h in 1e-4 * np.eye(2)]
+    close(model.gradient(x), np.stack(steps, axis=-1), atol=1e-4)
+    close(np.median(model.predict(x, return_std=True)[1], axis=0), [0.05, 0.1], rtol=0.15)
+    with pytest.raises(ValueError, match="uncertainty=True"):
+        RBFRegressor(centers=5).fit(x, y).predict(x, return_std=True)
+
+
+def test_classes_keep_scikit_learns_order():
+    # As text "10" sorts before "9"; the library sorts by value.
+    x, y = [[0], [1], [5], [6], [10], [11]], ["9", "9", "10", "10", "2", "2"]
+    model = RBFClassifier().fit(x, y)
+    assert list(model.classes_) == ["10", "2", "9"] and list(model.predict(x)) == y
+    for scores in model.predict_proba(x), model.decision_function(x):
+        assert list(model.classes_[scores.argmax(axis=1)]) == y
+
+
+def test_batches_give_the_model_of_one_fit_even_across_a_pickle(waves):
+    x, y = waves
+    regressor = RBFRegressor(centers=x[:20], sigma=0.3, ridge=0.01)
+    classifier = RBFClassifier(centers=x[:20], sigma=0.3, ridge=0.01)
+    labels = np.where(np.arange(600) < 200, 0, 1 + (y > 0))
+    for model, target, method, extra in [
+        (regressor, y, "predict", {}),
+        (classifier, labels, "decision_function", {"classes": [0, 1, 2]}),
+    ]:
+        whole = clone(model).fit(x, target)
+        for rows in np.array_split(np.arange(600), 3):
+            model = pickle.loads(pickle.dumps(model.partial_fit(x[rows], target[rows], **extra)))
+        close(getattr(model, method)(x), getattr(whole, method)(x), atol=1e-8)
+    with pytest.warns(RBFWarning, match="afresh"):
+        regressor.fit(x, y).partial_fit(x, y)
+
+
+def test_solvers_are_compared(waves):
+    trials = compare_solvers(*waves, centers=60, sigma=0.8)
+    by_name = {trial["solver"]: trial for trial in trials}
+    assert by_name["svd"]["rmse"] < 0.06 < by_name["inverse"]["rmse"]
+    assert "condition" in by_name["normal"]["message"]
+
+
+def test_faults_become_exceptions_and_warnings(waves):
+    x, y = waves
+    for options, words in [
+        ({"kernel": "gauss"}, "the choices are gaussian"),
+        ({"sigma": 1, "gamma": 1}, "only one of sigma and gamma"),
+        ({"sigma": "wide"}, "invalid sigma"),
+        ({"centers": 0}, "whole number above 0"),
+        ({"centers": np.zeros((3, 5))}, "coordinates of a center"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"centers": 60, "sigma": 2, "ridge": 0, "solver": "normal"}, "use solver='qr'"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            RBFRegressor(**options).fit(x, y)
+    with pytest.raises(ValueError, match="NaN in row 2, column 1"):
+        RBFRegressor().fit([[0], [np.nan]], [1, 2])
+    with pytest.raises(MemoryError, match="bytes"):
+        RBFRegressor(centers="all").fit(np.arange(200_000)[:, None], np.zeros(200_000))
+    with pytest.warns(RBFWarning, match="far outside") as caught:
+        RBFRegressor(centers=5).fit(x, y).predict([[9, 9]])
+    assert (caught[0].message.code, caught[0].filename) == ("far-rows", __file__)
