@@ -30,7 +30,7 @@ fn bad_data_are_named() {
     );
     assert_says(builder.fit(&X, &[0.0, 0.0, f64::INFINITY, 0.0]), "targets hold inf in row 3");
     assert_says(weighted(&[1.0, -2.0, 1.0, 1.0]), "weight in row 2 is -2");
-    assert_says(weighted(&[0.0; 4]), "no rows with a positive weight");
+    assert_says(weighted(&[0.0; 4]), "no rows with a weight above zero");
     assert_says(weighted(&[1.0]), "expected 4 sample weights");
 }
 

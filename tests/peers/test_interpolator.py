@@ -3,6 +3,8 @@
 import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator as SciPy
+from scipy.spatial.distance import cdist
+from scipy.special import xlogy
 from test_equalities import KERNELS, problem
 
 from rbfnet import RBFInterpolator, RBFWarning
@@ -42,10 +44,15 @@ def test_gradients_equal_differences_of_scipys_surface():
     np.testing.assert_allclose(gradient, np.stack(steps, axis=-1), rtol=0, atol=1e-4)
 
 
-def test_centers_fit_one_surface_to_many_points():
+def test_centers_give_the_least_squares_surface():
     x = np.random.default_rng(0).random((50_000, 2))
-    d = np.sin(3 * x[:, 0]) * x[:, 1]
-    assert np.abs(RBFInterpolator(x, d, centers=200)(x) - d).max() < 0.01
+    d, centers = np.sin(3 * x[:, 0]) * x[:, 1], x[:200]
+    squares = cdist(x, centers, "sqeuclidean")
+    design = np.column_stack([xlogy(squares, squares), np.ones(len(x)), x])
+    expected = design @ np.linalg.lstsq(design, d)[0]
+    surface = RBFInterpolator(x, d, centers=centers)
+    np.testing.assert_allclose(surface(x), expected, rtol=0, atol=1e-6)
+    assert np.std(RBFInterpolator(x, d, centers=200)(x) - d) < 0.01 * np.std(d)
 
 
 def test_garbage_is_refused_or_announced():

@@ -56,7 +56,7 @@ impl<'a> Dataset<'a> {
             return Err(Error::NegativeWeight { row, value: weights[row] });
         }
         match weights.iter().sum::<f64>() {
-            0.0 => Err(Error::Empty { what: "rows with a positive weight" }),
+            0.0 => Err(Error::Empty { what: "rows with a weight above zero" }),
             f64::INFINITY => Err(Error::Overflow { what: "the sum of the sample weights".into() }),
             _ => Ok(rows),
         }

@@ -78,7 +78,7 @@ impl<'a> Evaluator<'a> {
         match self.numbers.metrics(&self.model.report.targets, self.rows) {
             Some(metrics) => Ok(Evaluation::Regression(metrics)),
             None if self.rows == 0 => {
-                Err(Error::Empty { what: "rows with a target and a positive weight" })
+                Err(Error::Empty { what: "rows with a target and a weight above zero" })
             }
             None => Ok(Evaluation::Classification(self.classes.metrics(self.rows))),
         }

@@ -45,7 +45,7 @@ fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
     list.extract::<Vec<RawColumn>>()?.into_iter().map(column).collect()
 }
 
-pub fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {
+fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {
     let of = if array.is_c_contiguous() {
         MatrixView::from_row_major
     } else {

@@ -1,12 +1,10 @@
 //! A dictionary of model options as a builder.
 
-use numpy::PyReadonlyArray2;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rbfnet::{Builder, Centers, Network, Registry, Ridge, Width};
+use rbfnet::{Builder, Centers, Matrix, Network, Registry, Ridge, Width};
 
-use crate::input::view;
 use crate::running::exception;
 
 pub fn builder(options: &Bound<PyDict>) -> PyResult<Builder> {
@@ -32,8 +30,10 @@ fn set(
         value.extract::<String>()?.parse().map_err(exception)
     }
     Ok(match name {
-        "centers" if let Ok(points) = value.extract::<PyReadonlyArray2<f64>>() => {
-            builder.centers(Centers::given(view(&points)?))
+        "centers" if let Ok(points) = value.extract::<Vec<Vec<f64>>>() => {
+            let centers =
+                Matrix::from_vec(points.len(), points.first().map_or(0, Vec::len), points.concat());
+            builder.centers(Centers::given(&centers.map_err(exception)?))
         }
         "epsilon" => builder.width(Width::epsilon(value.extract()?)),
         "sigma" => builder.width(Width::sigma(value.extract()?)),

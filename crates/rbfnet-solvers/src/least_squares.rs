@@ -17,6 +17,7 @@ pub struct LeastSquares {
     layout: Layout,
     ridge: f64,
     penalty: Penalty,
+    kind: Kind,
     algebra: Algebra,
 }
 
@@ -36,7 +37,12 @@ impl LeastSquares {
     /// With no ridge the penalty is dropped, and its side condition with it.
     pub fn new(layout: Layout, ridge: f64, penalty: Penalty, algebra: Algebra) -> Self {
         let penalty = if ridge > 0.0 { penalty } else { Penalty::default() };
-        Self { layout, ridge, penalty, algebra }
+        Self { layout, ridge, penalty, kind: Kind::LeastSquares, algebra }
+    }
+
+    /// Says whether a search chose the ridge, which lets `auto` ask less of the normal equations.
+    pub fn tuned(self, is_tuned: bool) -> Self {
+        Self { kind: if is_tuned { Kind::Tuned } else { Kind::LeastSquares }, ..self }
     }
 
     /// Solves from rows that can be replayed, once for each form that a candidate asks for.
@@ -114,13 +120,7 @@ impl LeastSquares {
             matrix.mirror_lower();
             right.scale_rows(&factors);
         }
-        Ok(System {
-            matrix,
-            right,
-            scales,
-            kind: if self.ridge > 0.0 { Kind::Penalized } else { Kind::LeastSquares },
-            algebra: self.algebra.clone(),
-        })
+        Ok(System { matrix, right, scales, kind: self.kind, algebra: self.algebra.clone() })
     }
 
     fn to_weights(&self, mut scaled: Matrix, unscale: &[f64]) -> Matrix {

@@ -23,7 +23,8 @@ pub struct System {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Kind {
     LeastSquares,
-    Penalized,
+    /// Least squares with a ridge that a search chose.
+    Tuned,
     Definite,
     Indefinite,
 }

@@ -72,8 +72,10 @@ impl Incremental {
                 ridge_by_gcv(&network.basis, &penalty, &summary, tally.rows, factors, &algebra)?;
         }
 
+        let is_tuned = network.report.requested.ridge.parse() == Ok(Ridge::Auto);
         let problem =
-            equations(&network.basis, structure, network.report.ridge, outputs, &algebra)?;
+            equations(&network.basis, structure, network.report.ridge, outputs, &algebra)?
+                .tuned(is_tuned);
         // From a triangle, the normal equations save nothing, so only a solver that needs them gets them.
         let solver = builder.chosen_solver();
         let solution = problem.solve_with(&*solver, |form| {
@@ -94,7 +96,7 @@ impl Incremental {
             least_squares: Some((problem, solution)),
         };
 
-        network.take_weights(builder, &solved, &tally.targets);
+        network.take_weights(&solved, &tally.targets);
         network.report.rows = tally.rows;
         network.report.warnings.extend(diagnose::solution(builder, &network, &solved, None));
         network.coverage = Coverage::new(tally.pool.view(), &tally.features, &algebra.monitor)?;

@@ -28,7 +28,7 @@ pub(crate) fn fit(builder: &Builder, dataset: &Dataset) -> Result<Network> {
     let solved = problem.solve(&*builder.chosen_solver(), builder.refine, &algebra)?;
 
     let mut network = Network::outline(builder, &problem, &algebra)?;
-    network.take_weights(builder, &solved, &training.target_profile);
+    network.take_weights(&solved, &training.target_profile);
     network.report.warnings.extend(diagnose::solution(builder, &network, &solved, Some(&problem)));
     if builder.uncertainty {
         network.uncertainty = Some(error_bars::estimate(&problem, &solved, &algebra)?);

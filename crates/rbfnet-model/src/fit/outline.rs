@@ -37,7 +37,7 @@ impl Network {
     }
 
     /// Completes an outline.
-    pub(super) fn take_weights(&mut self, builder: &Builder, solved: &Solved, targets: &Profile) {
+    pub(super) fn take_weights(&mut self, solved: &Solved, targets: &Profile) {
         self.coefficients.add_scaled(1.0, &solved.weights.transposed());
         let mean = |values: &[f64]| values.iter().map(|value| value / values.len() as f64).sum();
         let explained =
@@ -46,14 +46,13 @@ impl Network {
         self.report.training = TrainingFit { rmse: mean(&solved.rmse), r2: mean(&r2) };
         let diagnostics = &solved.diagnostics;
         self.report.solver = SolverReport {
-            requested: builder.chosen_solver().name().into(),
             used: diagnostics.solver.clone(),
-            backend: std::mem::take(&mut self.report.solver.backend),
             rank: diagnostics.rank,
             columns: diagnostics.columns,
             condition: diagnostics.condition.min(f64::MAX),
             refined: solved.refined,
             passed_over: diagnostics.passed_over.iter().map(diagnose::why_passed_over).collect(),
+            ..std::mem::take(&mut self.report.solver)
         };
     }
 }
@@ -90,7 +89,11 @@ fn report(builder: &Builder, problem: &Problem, algebra: &Algebra) -> Report {
             class_weight: builder.class_weight.to_string(),
             seed: choices.seed,
         },
-        solver: SolverReport { backend: algebra.backend.name().into(), ..SolverReport::default() },
+        solver: SolverReport {
+            requested: builder.chosen_solver().name().into(),
+            backend: algebra.backend.name().into(),
+            ..SolverReport::default()
+        },
         training: TrainingFit::default(),
         cross_validated: estimate
             .map(|estimate| HeldOutFit::new(estimate, training.classes.is_some())),

@@ -6,7 +6,7 @@ use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Profile, Result, Scaling, Sites, text};
 use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Estimate, Source, Structure, Tuned, tune};
+use rbfnet_tune::{Estimate, Ridge, Source, Structure, Tuned, tune};
 
 use super::{Training, diagnose, sites};
 use crate::{Builder, Warning};
@@ -14,6 +14,7 @@ use crate::{Builder, Warning};
 pub(crate) struct Plan {
     pub basis: Basis,
     pub ridge: f64,
+    pub ridge_is_tuned: bool,
     /// The report's word for the scaling.
     pub scale: &'static str,
     /// For classes, what calibrates the scores.
@@ -38,7 +39,9 @@ pub(crate) fn plan(builder: &Builder, training: &Training, algebra: &Algebra) ->
         warnings.push(Warning::new("few-centers", message));
     }
     let sites = source.sites.into_inner().filter(|_| on_all_sites);
-    let mut plan = Plan { basis, ridge, scale, sharpness, estimate, sites, warnings };
+    let ridge_is_tuned = !matches!(builder.choices.ridge, Some(Ridge::Fixed(_)));
+    let mut plan =
+        Plan { basis, ridge, ridge_is_tuned, scale, sharpness, estimate, sites, warnings };
     plan.merge_sites(training)?;
     plan.add_tail(builder.choices.structure, training, algebra)?;
     Ok(plan)

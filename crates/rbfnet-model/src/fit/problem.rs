@@ -69,7 +69,8 @@ impl<'a> Problem<'a> {
 
         let Some(sites) = self.square_sites() else {
             let problem =
-                equations(basis, self.structure, self.plan.ridge, targets.columns(), algebra)?;
+                equations(basis, self.structure, self.plan.ridge, targets.columns(), algebra)?
+                    .tuned(self.plan.ridge_is_tuned);
             return Solved::least_squares(problem, &rows, total_weight, solver, refine, algebra);
         };
         let source = DesignRows {

@@ -94,7 +94,7 @@ class RBFInterpolator:
             "memory": memory,
         }
         self._kind = np.complex128 if np.iscomplexobj(self.d) else np.float64
-        values = np.ascontiguousarray(self.d.reshape(len(self.y), -1), dtype=self._kind)
+        values = np.require(self.d.reshape(len(self.y), -1), self._kind, "AC")
         rows = Rows(self.y, values.view(np.float64), weights)
         self._model = _native.fit(_options.job(options), rows)
         self.report: dict[str, Any] = json.loads(self._model.report())
@@ -131,7 +131,7 @@ class RBFInterpolator:
         return by_axis.swapaxes(1, 2).reshape(len(slopes), *self.d.shape[1:], dimensions)
 
     def _compute(self, quantity: "Quantity", x: ArrayLike) -> Floats:
-        points = np.ascontiguousarray(x, dtype=np.float64)
+        points = np.require(x, np.float64, "AC")
         if points.ndim != 2:
             raise ValueError(f"x must have 2 dimensions, not shape {points.shape}")
         values, warnings = self._model.compute(quantity, points, 0)

@@ -35,7 +35,8 @@ def job(keywords: dict[str, Any]) -> Job:
         raise ValueError(f"give only one of {' and '.join(widths)}")
     if not np.isscalar(centers := options.get("centers", "auto")):
         points = np.asarray(centers, dtype=float)
-        options["centers"] = matrix(points[:, None] if points.ndim == 1 else points)
+        # As lists, since an array that has traveled to a worker may arrive unaligned.
+        options["centers"] = matrix(points[:, None] if points.ndim == 1 else points).tolist()
     state = options.pop("random_state", 0)
     options["seed"] = (
         state if isinstance(state, Integral) else check_random_state(state).randint(2**31)

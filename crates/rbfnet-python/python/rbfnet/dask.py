@@ -105,7 +105,7 @@ def _survey(estimator: Estimator, parts: list[Any]) -> tuple[Estimator, int]:
     surveys = dask.compute(*(dask.delayed(Partition.survey)(part, has_classes) for part in parts))
     population = sum(rows for rows, _ in surveys)
     if population == 0:
-        raise ValueError("there are no rows with a positive weight")
+        raise ValueError("there are no rows with a weight above zero")
     if not isinstance(estimator, RBFClassifier):
         return copy.copy(estimator), population
 

@@ -10,8 +10,8 @@ use crate::{Factorization, Form, Solver, System};
 /// The fastest compiled method that is accurate enough for the problem.
 ///
 /// It takes the normal equations up to a condition of 1e5, where they still give the weights to
-/// five digits, or to 2e6 with a ridge; QR while the columns are independent; and the SVD beyond.
-/// The report says which.
+/// five digits, or to 2e6 if the fit chose the ridge; QR while the columns are independent; and
+/// the SVD beyond. The report says which.
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Auto;

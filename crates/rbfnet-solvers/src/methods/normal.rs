@@ -10,8 +10,8 @@ use crate::{Algebra, Factorization, Form, Solver, System, Triangle};
 /// The condition up to which `auto` trusts the normal equations. Their error is its square times
 /// the roundoff.
 const CAUTIOUS_CONDITION: f64 = 1e5;
-/// A ridge keeps the weights small, and with them what their errors do to predictions.
-const CAUTIOUS_WITH_RIDGE: f64 = 2e6;
+/// Predictions then keep about six digits, which is far more than a tuned ridge is known to.
+const CAUTIOUS_WHEN_TUNED: f64 = 2e6;
 const SQUARE: &str = "the square system";
 
 /// Solves `A'A w = A'y` by Cholesky, in `N K²` flops for `N` rows and `K` columns.
@@ -35,7 +35,7 @@ impl Solver for Normal {
 
     fn factorize(&self, system: System) -> Result<Box<dyn Factorization>> {
         let trusted =
-            if system.kind == Kind::Penalized { CAUTIOUS_WITH_RIDGE } else { CAUTIOUS_CONDITION };
+            if system.kind == Kind::Tuned { CAUTIOUS_WHEN_TUNED } else { CAUTIOUS_CONDITION };
         let factor = cholesky(system, "the normal equations", 1)?;
         if self.cautious && factor.condition > trusted {
             return Err(Error::IllConditioned {
