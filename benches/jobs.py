@@ -1,7 +1,7 @@
 """One job of `cargo xtask bench`, by one contestant, in a process of its own.
 
-`jobs.py JOB SIZE CONTESTANT ANSWER.npy` saves the answer, and prints the best time and the peak
-memory as JSON. The answer is a few predictions, or for k-means the inertia.
+`jobs.py JOB SIZE CONTESTANT` prints the best time, the peak memory and the answer as JSON. The
+answer is some predictions, or for k-means the inertia.
 """
 
 import json
@@ -35,6 +35,7 @@ SIZES = {
 }
 RIDGE = 1e-2
 CHUNK_ROWS = 4096
+PROBES = 1000
 # A job is repeated up to this many times, while it has taken less than this many seconds.
 RUNS, SECONDS = 7, 8.0
 
@@ -45,7 +46,7 @@ class Problem:
         random = np.random.default_rng(0)
         self.x = random.standard_normal((rows, features))
         self.y = np.sin(self.x.sum(axis=1) / np.sqrt(features)) + random.normal(0, 0.1, rows)
-        self.centers, self.probes = self.x[:centers].copy(), self.x[-1000:].copy()
+        self.centers, self.probes = self.x[:centers].copy(), self.x[-PROBES:].copy()
         self.gamma = 8 / features**1.5
 
     def kernel(self, x: Array) -> Array:
@@ -128,7 +129,7 @@ class Problem:
         return lambda: surface(self.x), lambda values: values
 
 
-def main(job: str, size: str, who: str, answer_path: str) -> None:
+def main(job: str, size: str, who: str) -> None:
     warnings.simplefilter("ignore", RBFWarning)
     work, answer = getattr(Problem(size), job)(who)
     times: list[float] = []
@@ -138,8 +139,8 @@ def main(job: str, size: str, who: str, answer_path: str) -> None:
         result = work()
         times.append(time.perf_counter() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    np.save(answer_path, answer(result))
-    print(json.dumps({"seconds": min(times), "mebibytes": peak}))
+    values = np.ravel(answer(result))[-PROBES:].tolist()
+    print(json.dumps({"seconds": min(times), "mebibytes": peak, "answer": values}))
 
 
 if __name__ == "__main__":

@@ -1,9 +1,11 @@
 //! Tasks for developing rbfnet: `cargo xtask --help`.
 
 mod accuracy;
+mod bench;
 mod features;
 mod install;
 mod layers;
+mod pictures;
 mod shell;
 
 use clap::Parser;
@@ -13,19 +15,25 @@ use clap::Parser;
 enum Task {
     /// Fit the twelve benchmark tables with no options, beside scikit-learn
     Accuracy(accuracy::Accuracy),
+    /// Time rbfnet and its peers, and check that their answers agree
+    Bench(bench::Bench),
     /// Build and try each backend alone, each method alone, none and all
     Features,
-    /// Install the command from the path and from a git URL, and run it
+    /// Install the command and the Python package as users do, and run them
     Install,
     /// Check that the crates depend on one another as docs/architecture.md says
     Layers,
+    /// Draw the pictures in docs/pictures
+    Pictures,
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Accuracy(accuracy) => accuracy.run(),
+        Task::Bench(bench) => bench.run(),
         Task::Features => features::check(),
         Task::Install => install::check(),
         Task::Layers => layers::check(),
+        Task::Pictures => pictures::draw(),
     }
 }

@@ -23,3 +23,16 @@ pub fn output(command: &mut Command) -> Result<String> {
     ensure!(output.status.success(), "{command:?} failed");
     Ok(String::from_utf8(output.stdout)?)
 }
+
+/// Runs a command that must succeed, and lets it print.
+pub fn run(command: &mut Command) -> Result<()> {
+    output(command.stdout(Stdio::inherit())).map(drop)
+}
+
+/// The pip of `python` with these words. What it builds shares the workspace's compiled crates.
+pub fn pip(python: &Path, words: &str) -> Command {
+    let mut command = Command::new(python);
+    command.env("CARGO_TARGET_DIR", root().join("target"));
+    command.args(["-m", "pip", "--quiet", "--disable-pip-version-check"]).args(words.split(' '));
+    command
+}

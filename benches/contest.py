@@ -1,0 +1,131 @@
+"""rbfnet against its peers: `contest.py COMMAND [JOB ...]`, as `cargo xtask bench` runs it.
+
+Each contestant has a process of its own, one after the other. A child inherits its parent's peak
+memory, so this script imports nothing large.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+# Predictions agree to this share of their size. Two tuned ridges differ, so their fits do too.
+AGREEMENT = {"leave_one_out": 0.05, "normal": 1e-4, "svd": 1e-4}
+CLOSE = 1e-6
+# Our inertia may exceed the peer's by this share.
+INERTIA = 0.02
+# Each job's peers, and how many times faster than each we mean to be at each size.
+TARGETS: dict[str, dict[str, dict[str, float]]] = {
+    "normal": {"Ridge": {"A": 3.5, "B": 2, "C": 5}, "NumPy": {"A": 1, "B": 1, "C": 1}},
+    "svd": {"lstsq": {"A": 6, "B": 3, "C": 12}},
+    "leave_one_out": {"RidgeCV": {"A": 15, "B": 10, "C": 20}},
+    "predict": {"rbf_kernel": {"A": 8, "B": 6, "C": 9}},
+    "k_means": {"KMeans": {"A": 10, "B": 10, "C": 10}, "MiniBatchKMeans": {"A": 1, "B": 1, "C": 1}},
+    "thin_plate_fit": {"SciPy": {"3-D": 1.5}},
+    "thin_plate_evaluation": {"SciPy": {"3-D": 15}},
+}
+FILE_ROWS = (500_000, 5_000_000)
+
+
+class Run(NamedTuple):
+    seconds: float
+    mebibytes: float
+    answer: list[float]
+
+
+def script(name: str, *arguments: object) -> list[str]:
+    return [sys.executable, str(HERE / name), *map(str, arguments)]
+
+
+def run_job(job: str, size: str, who: str) -> Run:
+    return Run(**json.loads(subprocess.check_output(script("jobs.py", job, size, who))))
+
+
+def run_program(words: list[str]) -> Run:
+    start = time.perf_counter()
+    child = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"this failed: {' '.join(words)}")
+    return Run(time.perf_counter() - start, usage.ru_maxrss / 1024, [])
+
+
+def difference(job: str, ours: Run, theirs: Run) -> tuple[str, bool]:
+    """How the answers differ, and whether that is little enough."""
+    if job == "k_means":
+        excess = ours.answer[0] / theirs.answer[0] - 1
+        return f"{excess:+.1%}", excess <= INERTIA
+    gaps = (abs(a - b) for a, b in zip(ours.answer, theirs.answer, strict=True))
+    share = max(gaps) / max(map(abs, theirs.answer))
+    return f"{share:.0e}", share <= AGREEMENT.get(job, CLOSE)
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def heading(titles: str, names: int) -> None:
+    cells = titles.split(", ")
+    print("\n| " + " | ".join(cells) + " |\n|" + "---|" * names + "--:|" * (len(cells) - names))
+
+
+def race(job: str) -> bool:
+    """Prints a row for each size and peer, and returns whether all answers agree."""
+    all_agree = True
+    for size in next(iter(TARGETS[job].values())):
+        ours = run_job(job, size, "rbfnet")
+        for peer, targets in TARGETS[job].items():
+            theirs = run_job(job, size, peer)
+            ratio, (gap, agrees) = theirs.seconds / ours.seconds, difference(job, ours, theirs)
+            row(
+                *(job.replace("_", " "), size, peer),
+                *(f"{ours.seconds:.3f}", f"{theirs.seconds:.3f}", f"{ratio:.1f}"),
+                f"{targets[size]:g}" + ("" if ratio >= targets[size] else ", missed"),
+                *(f"{ours.mebibytes:.0f}", f"{theirs.mebibytes:.0f}"),
+                gap + ("" if agrees else ", too large"),
+            )
+            all_agree &= agrees
+    return all_agree
+
+
+def stream(command: str, folder: Path) -> None:
+    heading("File, Rows, Fit s, MiB, Predict s, MiB, Peer's fit s, MiB", names=1)
+    model, predicted = str(folder / "model.json"), str(folder / "predicted.csv")
+    for kind in ("csv", "parquet"):
+        for rows in FILE_ROWS:
+            path = str(folder / f"table.{kind}")
+            run_program(script("files.py", "write", path, rows))
+            programs = [
+                [command, "fit", path, "--centers", "256", "-o", model],
+                [command, "predict", model, path, "-o", predicted],
+                script("files.py", "fit", path, 256),
+            ]
+            figures = [
+                f"{run.seconds:.1f} | {run.mebibytes:.0f}" for run in map(run_program, programs)
+            ]
+            row(kind, f"{rows:,}", *figures)
+
+
+def main(command: str, *jobs: str) -> None:
+    if unknown := set(jobs) - {*TARGETS, "files"}:
+        sys.exit(f"there is no job {unknown.pop()}; there are {', '.join(TARGETS)} and files")
+    races = [job for job in TARGETS if job in jobs or not jobs]
+    if races:
+        heading(
+            "Job, Size, Peer, Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference", 3
+        )
+    disputed = [job for job in races if not race(job)]
+    if "files" in jobs or not jobs:
+        with tempfile.TemporaryDirectory() as folder:
+            stream(command, Path(folder))
+    if disputed:
+        sys.exit(f"the answers disagree: {', '.join(disputed)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
