@@ -1,33 +1,41 @@
-//! The cost of tiles, fits and predictions, against faer's matrix product in the same run.
+//! What has no peer: the share of faer's product rate, the gain from threads, and single rows.
 //!
 //! `cargo bench -p rbfnet-benches`
 
 use std::hint::black_box;
 use std::time::Instant;
 
-use peak_alloc::PeakAlloc;
 use rayon::prelude::*;
 use rbfnet::backends::Faer;
-use rbfnet::centers::{KMeans, Random};
+use rbfnet::centers::Random;
 use rbfnet::kernels::{Gaussian, Matern32, ThinPlate};
-use rbfnet::solvers::{Normal, Qr, Svd};
-use rbfnet::{Backend, Builder, Centers, Matrix, Network, Result, Width};
-
-#[global_allocator]
-static HEAP: PeakAlloc = PeakAlloc;
+use rbfnet::solvers::{Normal, Qr};
+use rbfnet::{Backend, Builder, Centers, Matrix, Network, Penalty, Result, Width};
 
 const ROWS: usize = 200_000;
-const FEATURES: usize = 8;
-const CENTERS: usize = 256;
-const REPEATS: usize = 5;
+/// Features and centers.
+const SIZE_A: (usize, usize) = (8, 256);
+const SIZE_B: (usize, usize) = (32, 1024);
+const ROUNDS: usize = 7;
 
-/// The shortest of a few runs, in seconds.
-fn time<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
-    (0..REPEATS).try_fold(f64::INFINITY, |best, _| {
+/// The seconds that `work` takes on this many threads.
+fn time<T>(threads: usize, work: impl FnOnce() -> Result<T> + Send) -> Result<f64> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().expect("threads");
+    pool.install(|| {
         let start = Instant::now();
         black_box(work()?);
-        Ok(best.min(start.elapsed().as_secs_f64()))
+        Ok(start.elapsed().as_secs_f64())
     })
+}
+
+/// The median of each of the figures of a few rounds. Figures that are compared are taken in the
+/// same round, so that a busy spell of the machine slows them alike.
+fn medians<const N: usize>(mut round: impl FnMut() -> Result<[f64; N]>) -> Result<[f64; N]> {
+    let mut rounds: Vec<[f64; N]> = (0..ROUNDS).map(|_| round()).collect::<Result<_>>()?;
+    Ok(std::array::from_fn(|figure| {
+        rounds.sort_by(|a, b| a[figure].total_cmp(&b[figure]));
+        rounds[ROUNDS / 2][figure]
+    }))
 }
 
 fn cloud(rows: usize, columns: usize) -> (Matrix, Vec<f64>) {
@@ -37,87 +45,91 @@ fn cloud(rows: usize, columns: usize) -> (Matrix, Vec<f64>) {
     (x, y)
 }
 
-fn network_on(x: &Matrix) -> Builder {
-    let centers = Matrix::from_fn(CENTERS, x.columns(), |i, j| x[(i, j)]);
+fn network_on(x: &Matrix, centers: usize) -> Builder {
+    let centers = Matrix::from_fn(centers, x.columns(), |i, j| x[(i, j)]);
     let width = Width::epsilon((x.columns() as f64).sqrt().recip());
-    Network::builder().centers(Centers::given(&centers)).width(width).ridge(1e-3)
+    let builder = Network::builder().centers(Centers::given(&centers)).width(width);
+    builder.penalty(Penalty::Weights).ridge(1e-2)
 }
 
 /// Flops a second, with each thread multiplying square matrices of its own.
-fn product_rate() -> Result<f64> {
-    const SIZE: usize = 1536;
-    let (operand, _) = cloud(SIZE, SIZE);
-    let mut outputs = vec![Matrix::zeros(SIZE, SIZE); rayon::current_num_threads()];
-    let multiply = |out: &mut Matrix| {
-        Faer::default().multiply_add(out.view_mut(), 1.0, operand.view(), operand.view())
+fn product_rate(threads: usize) -> Result<f64> {
+    const SIZE: usize = 2000;
+    const REPEATS: usize = 4;
+    let mut matrices = vec![[(); 2].map(|()| cloud(SIZE, SIZE).0); threads];
+    let multiply = |[out, operand]: &mut [Matrix; 2]| {
+        for _ in 0..REPEATS {
+            Faer::default().multiply_add(out.view_mut(), 1.0, operand.view(), operand.view());
+        }
     };
-    let seconds = time(|| {
-        outputs.par_iter_mut().for_each(multiply);
+    let seconds = time(threads, || {
+        matrices.par_iter_mut().for_each(multiply);
         Ok(())
     })?;
-    Ok((2 * SIZE.pow(3) * outputs.len()) as f64 / seconds)
+    Ok((2 * SIZE.pow(3) * REPEATS * threads) as f64 / seconds)
 }
 
-fn tiles() -> Result<()> {
-    println!("\nnanoseconds an entry on one thread (distance, kernel and weighted sum)");
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread");
+fn near_the_limit(threads: usize) -> Result<()> {
+    let (features, centers) = SIZE_B;
+    let (x, y) = cloud(ROWS, features);
+    let (base, flops) = (network_on(&x, centers), (ROWS * centers * centers) as f64);
+    println!("\n| Size B | Seconds | faer's Gflop/s | Share of that | {threads} threads over 1 |");
+    println!("|---|--:|--:|--:|--:|");
+    let fits = [
+        ("normal", flops, base.clone().solver(Normal::default())),
+        ("qr", 2.0 * flops, base.clone().solver(Qr::default())),
+    ];
+    for (name, flops, builder) in fits {
+        let fit = || builder.fit(&x, &y);
+        let [seconds, rate, share, gain] = medians(|| {
+            let (rate, seconds) = (product_rate(threads)?, time(threads, fit)?);
+            Ok([seconds, rate / 1e9, 100.0 * flops / seconds / rate, time(1, fit)? / seconds])
+        })?;
+        println!("| fit, {name} | {seconds:.2} | {rate:.0} | {share:.0}% | {gain:.2} |");
+    }
+    let model = base.fit(&x, &y)?;
+    let [seconds, gain] = medians(|| {
+        let seconds = time(threads, || model.predict(&x))?;
+        Ok([seconds, time(1, || model.predict(&x))? / seconds])
+    })?;
+    println!("| predict | {seconds:.2} | | | {gain:.2} |");
+    Ok(())
+}
+
+fn single_rows() -> Result<()> {
+    let (features, centers) = SIZE_A;
+    let (x, y) = cloud(20_000, features);
+    let model = network_on(&x, centers).fit(&x, &y)?;
+    let mut predictor = model.predictor();
+    let mut each_row =
+        || x.iter_rows().try_fold(0.0, |sum, row| Ok(sum + predictor.predict(row)?[0]));
+    let [seconds] = medians(|| Ok([time(1, &mut each_row)?]))?;
+    println!("\nOne row at size A: {:.2} microseconds", 1e6 * seconds / x.rows() as f64);
+    Ok(())
+}
+
+fn entries() -> Result<()> {
+    let (_, centers) = SIZE_A;
+    println!("\nNanoseconds for a distance, its kernel and its share of the sum, on one thread:\n");
+    println!("| Features | gaussian | matern32 | thin-plate |\n|--:|--:|--:|--:|");
     for features in [2, 8, 32, 128] {
         let (x, y) = cloud(20_000, features);
-        let base = network_on(&x);
-        print!("  {features:>3} features:");
+        let base = network_on(&x, centers);
+        print!("| {features} |");
         for builder in
             [base.clone().kernel(Gaussian), base.clone().kernel(Matern32), base.kernel(ThinPlate)]
         {
             let model = builder.fit(&x, &y)?;
-            let seconds = pool.install(|| time(|| model.predict(&x)))?;
-            print!(
-                "  {} {:.2}",
-                model.kernel().name(),
-                1e9 * seconds / (x.rows() * CENTERS) as f64
-            );
+            let [seconds] = medians(|| Ok([time(1, || model.predict(&x))?]))?;
+            print!(" {:.2} |", 1e9 * seconds / (x.rows() * centers) as f64);
         }
         println!();
     }
     Ok(())
 }
 
-fn fits(rate: f64) -> Result<()> {
-    println!(
-        "\n{ROWS} rows, {FEATURES} features, {CENTERS} centers; the peak heap includes the data"
-    );
-    let (x, y) = cloud(ROWS, FEATURES);
-    let base = network_on(&x);
-    let flops = (ROWS * CENTERS * CENTERS) as f64;
-    let jobs = [
-        ("normal", flops, base.clone().solver(Normal::default())),
-        ("qr", 2.0 * flops, base.clone().solver(Qr::default())),
-        ("svd", 2.0 * flops, base.clone().solver(Svd::default())),
-        (
-            "k-means, normal",
-            flops,
-            base.clone().centers(KMeans::new(CENTERS)).solver(Normal::default()),
-        ),
-    ];
-    for (name, flops, builder) in jobs {
-        HEAP.reset_peak_usage();
-        let seconds = time(|| builder.fit(&x, &y))?;
-        let (share, peak) = (100.0 * flops / seconds / rate, HEAP.peak_usage_as_mb());
-        println!(
-            "  fit, {name:<16} {seconds:.3} s  {share:.0}% of the product's rate  {peak:.0} MiB"
-        );
-    }
-    let model = base.fit(&x, &y)?;
-    println!("  {:<21} {:.3} s", "predict", time(|| model.predict(&x))?);
-    Ok(())
-}
-
 fn main() -> Result<()> {
-    let rate = product_rate()?;
-    println!(
-        "faer's matrix product: {:.0} Gflop/s on {} threads",
-        rate / 1e9,
-        rayon::current_num_threads()
-    );
-    tiles()?;
-    fits(rate)
+    single_rows()?;
+    entries()?;
+    near_the_limit(rayon::current_num_threads())
 }

@@ -9,5 +9,6 @@ mod least_squares;
 mod model_file;
 mod raw_values;
 mod reference_data;
+mod single_rows;
 mod tuning;
 mod uncertainty;

@@ -1,5 +1,7 @@
 //! What selectors and width rules are shown of the data.
 
+use std::sync::{Arc, OnceLock};
+
 use rbfnet_core::{
     Error, Matrix, MatrixView, Monitor, PointSet, Profile, Random, Result, Scaling, Sites,
 };
@@ -12,8 +14,9 @@ use rbfnet_core::{
 /// row is repeated or weighted, nor, unless it is a sample, on the order of the rows.
 #[derive(Debug, Clone)]
 pub struct Context {
-    sites: Sites,
-    scaled: Matrix,
+    sites: Arc<Sites>,
+    /// Made when first asked for.
+    scaled: OnceLock<Matrix>,
     classes: Option<Vec<usize>>,
     scaling: Scaling,
     profile: Profile,
@@ -24,7 +27,7 @@ pub struct Context {
 impl Context {
     /// The rows, scaled. There is at least one.
     pub fn rows(&self) -> &Matrix {
-        &self.scaled
+        self.scaled.get_or_init(|| self.scaling.apply(self.sites.points.view()))
     }
 
     /// The positive weight of each row.
@@ -54,15 +57,16 @@ impl Context {
 
     /// The squared distance from each of `from` (a row each) to each of `to`, all scaled.
     pub fn squared_distances(&self, from: &Matrix, to: &Matrix) -> Result<Matrix> {
-        let targets = self.pack(from, to)?;
+        self.check_points(from, to)?;
         let mut squares = Matrix::zeros(from.rows(), to.rows());
-        (0..from.rows()).for_each(|i| targets.squared_distances(from.row(i), squares.row_mut(i)));
+        PointSet::new(to).squared_distances(from.as_slice(), squares.as_mut_slice());
         Ok(squares)
     }
 
     /// For each row, the nearest of the scaled `points` and the squared distance to it.
     pub fn nearest(&self, points: &Matrix) -> Result<Vec<(usize, f64)>> {
-        Ok(self.pack(&self.scaled, points)?.nearest(&self.scaled))
+        self.check_points(self.rows(), points)?;
+        Ok(PointSet::new(self.rows()).nearest(points))
     }
 
     /// Centers on some of the [`rows`](Self::rows).
@@ -76,7 +80,11 @@ impl Context {
 
     /// Centers on any scaled points.
     pub fn select_points(&self, points: &Matrix) -> Result<Selection> {
-        Error::check_shape("coordinates of a center", self.scaled.columns(), points.columns())?;
+        Error::check_shape(
+            "coordinates of a center",
+            self.sites.points.columns(),
+            points.columns(),
+        )?;
         Ok(Selection(self.scaling.undo(points)))
     }
 
@@ -94,13 +102,13 @@ impl Context {
         }))
     }
 
-    fn pack(&self, from: &Matrix, to: &Matrix) -> Result<PointSet> {
-        Error::check_shape("coordinates", self.scaled.columns(), from.columns())?;
-        Error::check_shape("coordinates", self.scaled.columns(), to.columns())?;
+    fn check_points(&self, from: &Matrix, to: &Matrix) -> Result<()> {
+        Error::check_shape("coordinates", self.sites.points.columns(), from.columns())?;
+        Error::check_shape("coordinates", self.sites.points.columns(), to.columns())?;
         if to.rows() == 0 {
             return Err(Error::Empty { what: "points to measure distances to" });
         }
-        Ok(PointSet::new(to))
+        Ok(())
     }
 }
 
@@ -116,8 +124,15 @@ impl Context {
         seed: u64,
         monitor: Monitor,
     ) -> Self {
-        let scaled = scaling.apply(sites.points.view());
-        Self { sites, scaled, classes, scaling, profile, seed, monitor }
+        Self {
+            sites: Arc::new(sites),
+            scaled: OnceLock::new(),
+            classes,
+            scaling,
+            profile,
+            seed,
+            monitor,
+        }
     }
 
     /// Unscaled, unweighted points, for checks and tests.
@@ -134,11 +149,7 @@ impl Context {
 
     /// The same rows under another scaling.
     pub fn rescaled(&self, scaling: &Scaling) -> Self {
-        Self {
-            scaled: scaling.apply(self.sites.points.view()),
-            scaling: scaling.clone(),
-            ..self.clone()
-        }
+        Self { scaled: OnceLock::new(), scaling: scaling.clone(), ..self.clone() }
     }
 
     pub fn radius(&self) -> f64 {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::{MatrixView, MatrixViewMut, Result};
+use crate::{Matrix, MatrixView, MatrixViewMut, Result};
 
 /// A matrix too large to store, whose rows can be made again and again, a block at a time.
 #[doc(hidden)]
@@ -13,6 +13,14 @@ pub trait RowSource: Sync {
 
     /// Fills `out` with the rows from `start` on.
     fn fill(&self, start: usize, out: MatrixViewMut) -> Result<()>;
+
+    /// Fills `out` with the first column of some `rows`, then the second, and so on.
+    fn fill_columns(&self, rows: Range<usize>, out: &mut [f64]) -> Result<()> {
+        let mut block = Matrix::zeros(rows.len(), self.columns());
+        self.fill(rows.start, block.view_mut())?;
+        MatrixViewMut::new(out, self.columns(), rows.len()).copy_from(block.view().t());
+        Ok(())
+    }
 }
 
 impl RowSource for MatrixView<'_> {

@@ -6,6 +6,8 @@ use crate::{Matrix, MatrixView, reduce_ranges};
 
 /// Rows that one thread sums at a time.
 const ROWS_PER_TASK: usize = 8192;
+/// Rows that stay in the cache while their columns are gone through one by one.
+const CACHED_ROWS: usize = 128;
 
 /// The range, weighted mean and weighted standard deviation of each column. Rows of weight zero do
 /// not count.
@@ -24,7 +26,9 @@ impl Profile {
     pub fn new(values: MatrixView, weights: Option<&[f64]>) -> Self {
         let total_weight = weights.map_or(values.rows() as f64, |weights| weights.iter().sum());
         let pass = Pass { values, weights };
-        let widen = |a: (f64, f64), b: (f64, f64)| (a.0.min(b.0), a.1.max(b.1));
+        let widen = |a: (f64, f64), b: (f64, f64)| {
+            (if b.0 < a.0 { b.0 } else { a.0 }, if b.1 > a.1 { b.1 } else { a.1 })
+        };
         let ranges = pass.run((f64::INFINITY, f64::NEG_INFINITY), |_, x, _| (x, x), widen);
         let (min, max): (Vec<f64>, Vec<f64>) = ranges.into_iter().unzip();
 
@@ -73,10 +77,13 @@ impl Pass<'_> {
     ) -> Vec<T> {
         let leaf = |rows: Range<usize>| {
             let mut totals = vec![neutral; self.values.columns()];
-            for row in rows {
-                let weight = self.weights.map_or(1.0, |weights| weights[row]);
-                for (j, total) in totals.iter_mut().enumerate().filter(|_| weight > 0.0) {
-                    *total = combine(*total, term(j, self.values.get(row, j), weight));
+            for start in rows.clone().step_by(CACHED_ROWS) {
+                let block = self.values.row_range(start..rows.end.min(start + CACHED_ROWS));
+                let weight = |row| self.weights.map_or(1.0, |weights| weights[start + row]);
+                for (j, total) in totals.iter_mut().enumerate() {
+                    let counted = block.column(j).enumerate().filter(|&(row, _)| weight(row) > 0.0);
+                    let terms = counted.map(|(row, value)| term(j, value, weight(row)));
+                    *total = combine(*total, terms.fold(neutral, &combine));
                 }
             }
             totals
@@ -121,18 +128,21 @@ impl Scaling {
         if radius.is_normal() { radius } else { 1.0 }
     }
 
-    /// Scales one row of `values` into `out`.
-    #[inline]
-    pub fn apply_row(&self, values: MatrixView, row: usize, out: &mut [f64]) {
-        let maps = self.offset.iter().zip(&self.factor);
-        for (j, (out, (offset, factor))) in out.iter_mut().zip(maps).enumerate() {
-            *out = (values.get(row, j) - offset) * factor;
+    /// Scales the rows of `values` into `out`, where they lie end to end.
+    pub fn apply_into(&self, values: MatrixView, out: &mut [f64]) {
+        for (row, out) in out.chunks_exact_mut(values.columns().max(1)).enumerate() {
+            let maps = self.offset.iter().zip(&self.factor);
+            for ((out, value), (offset, factor)) in
+                out.iter_mut().zip(values.t().column(row)).zip(maps)
+            {
+                *out = (value - offset) * factor;
+            }
         }
     }
 
     pub fn apply(&self, values: MatrixView) -> Matrix {
         let mut scaled = Matrix::zeros(values.rows(), values.columns());
-        (0..values.rows()).for_each(|row| self.apply_row(values, row, scaled.row_mut(row)));
+        self.apply_into(values, scaled.as_mut_slice());
         scaled
     }
 

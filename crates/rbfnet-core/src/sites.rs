@@ -28,18 +28,23 @@ impl Sites {
         features: MatrixView,
         targets: MatrixView,
         weights: Option<&[f64]>,
-        mut rows: Vec<usize>,
+        rows: Vec<usize>,
     ) -> Self {
         let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
         // Adding zero turns -0 into 0, which `total_cmp` would tell apart.
         let value = |row, j| features.get(row, j) + 0.0;
-        let compare = |&a: &usize, &b: &usize| {
-            let mut orders = (0..features.columns()).map(|j| value(a, j).total_cmp(&value(b, j)));
-            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        // Each row carries its first feature, which decides most comparisons without a look at the rows.
+        let compare = |&(first_a, a): &(f64, usize), &(first_b, b): &(f64, usize)| {
+            let mut orders = (1..features.columns()).map(|j| value(a, j).total_cmp(&value(b, j)));
+            first_a
+                .total_cmp(&first_b)
+                .then_with(|| orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal))
         };
-        rows.retain(|&row| weight(row) > 0.0);
+        let counted = rows.into_iter().filter(|&row| weight(row) > 0.0);
+        let mut rows = Vec::from_iter(counted.map(|row| (value(row, 0), row)));
         rows.par_sort_by(compare);
-        let groups = rows.chunk_by(|a, b| compare(a, b).is_eq()).map(<[usize]>::to_vec);
+        let groups = rows.chunk_by(|a, b| compare(a, b).is_eq());
+        let groups = groups.map(|group| group.iter().map(|&(_, row)| row).collect());
         Self::from_groups(features, targets, weights, groups.collect())
     }
 

@@ -8,38 +8,66 @@ pub fn vectorized<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(work)
 }
 
-/// The inner product of two equally long slices.
-pub fn dot(left: &[f64], right: &[f64]) -> f64 {
-    assert_eq!(left.len(), right.len());
-    Arch::new().dispatch(Dot(left, right))
+/// `len` numbers of `room` that start on a cache line, where vectors load and store twice as fast.
+/// It allocates only if `room` has never been asked for as many.
+pub fn aligned(room: &mut Vec<f64>, len: usize) -> &mut [f64] {
+    const LINE: usize = 8;
+    room.resize(room.len().max(len + LINE), 0.0);
+    let start = room.as_ptr().align_offset(LINE * size_of::<f64>()).min(LINE);
+    &mut room[start..][..len]
 }
 
-struct Dot<'a>(&'a [f64], &'a [f64]);
+/// The inner product of two equally long slices.
+pub fn dot(left: &[f64], right: &[f64]) -> f64 {
+    let mut product = [0.0];
+    dots(left, right, &mut product);
+    product[0]
+}
 
-impl WithSimd for Dot<'_> {
-    type Output = f64;
+/// Fills `out` with the inner product of `right` and each of some `rows`, which lie end to end.
+pub fn dots(rows: &[f64], right: &[f64], out: &mut [f64]) {
+    assert_eq!(rows.len(), right.len() * out.len());
+    Arch::new().dispatch(Dots { rows, right, out });
+}
+
+struct Dots<'a> {
+    rows: &'a [f64],
+    right: &'a [f64],
+    out: &'a mut [f64],
+}
+
+impl WithSimd for Dots<'_> {
+    type Output = ();
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> f64 {
-        let (left, left_rest) = S::as_simd_f64s(self.0);
-        let (right, right_rest) = S::as_simd_f64s(self.1);
-        let (left_fours, left) = left.as_chunks::<4>();
-        let (right_fours, right) = right.as_chunks::<4>();
-        // Four sums hide the latency of the additions.
-        let mut sums = [simd.splat_f64s(0.0); 4];
-        for (left, right) in left_fours.iter().zip(right_fours) {
-            for i in 0..4 {
-                sums[i] = simd.mul_add_e_f64s(left[i], right[i], sums[i]);
-            }
+    fn with_simd<S: Simd>(self, simd: S) {
+        let len = self.right.len();
+        for (row, out) in self.out.iter_mut().enumerate() {
+            *out = dot_with(simd, &self.rows[row * len..][..len], self.right);
         }
-        let [a, b, c, d] = sums;
-        let mut sum = simd.add_f64s(simd.add_f64s(a, b), simd.add_f64s(c, d));
-        for (&left, &right) in left.iter().zip(right) {
-            sum = simd.mul_add_e_f64s(left, right, sum);
-        }
-        let rest: f64 = left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum();
-        simd.reduce_sum_f64s(sum) + rest
     }
+}
+
+#[inline(always)]
+fn dot_with<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
+    let (left, left_rest) = S::as_simd_f64s(left);
+    let (right, right_rest) = S::as_simd_f64s(right);
+    let (left_fours, left) = left.as_chunks::<4>();
+    let (right_fours, right) = right.as_chunks::<4>();
+    // Four sums hide the latency of the additions.
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for (left, right) in left_fours.iter().zip(right_fours) {
+        for i in 0..4 {
+            sums[i] = simd.mul_add_e_f64s(left[i], right[i], sums[i]);
+        }
+    }
+    let [a, b, c, d] = sums;
+    let mut sum = simd.add_f64s(simd.add_f64s(a, b), simd.add_f64s(c, d));
+    for (&left, &right) in left.iter().zip(right) {
+        sum = simd.mul_add_e_f64s(left, right, sum);
+    }
+    let rest: f64 = left_rest.iter().zip(right_rest).map(|(a, b)| a * b).sum();
+    simd.reduce_sum_f64s(sum) + rest
 }
 
 /// Adds `factor * addend` to `sum`.
@@ -64,6 +92,19 @@ pub fn multiply(values: &mut [f64], factors: &[f64]) {
     vectorized(
         #[inline(always)]
         || values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor),
+    );
+}
+
+/// Lowers each value to its own ceiling, if it is above that.
+pub fn lower_to(values: &mut [f64], ceilings: &[f64]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            values
+                .iter_mut()
+                .zip(ceilings)
+                .for_each(|(value, &ceiling)| *value = value.min(ceiling))
+        },
     );
 }
 

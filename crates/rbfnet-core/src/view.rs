@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use crate::matrix::TRANSPOSE_TILE;
-use crate::{Error, Matrix, Result};
+use crate::{Error, Matrix, Result, reduce_ranges, vector};
+
+/// Entries that one thread checks at a time.
+const TASK_ENTRIES: usize = 1 << 17;
 
 /// A borrowed matrix, stored by rows or by columns.
 ///
@@ -55,6 +58,7 @@ impl<'a> MatrixView<'a> {
     }
 
     /// The transpose, without a copy.
+    #[inline]
     pub fn t(self) -> Self {
         Self { rows: self.columns, columns: self.rows, row_major: !self.row_major, ..self }
     }
@@ -86,18 +90,28 @@ impl<'a> MatrixView<'a> {
 /// For the other crates of rbfnet.
 #[doc(hidden)]
 impl MatrixView<'_> {
+    #[inline]
     pub fn block(self, rows: Range<usize>, columns: Range<usize>) -> Self {
         assert!(rows.end <= self.rows && columns.end <= self.columns, "block out of range");
         let start = self.offset(rows.start, columns.start).min(self.data.len());
         Self { data: &self.data[start..], rows: rows.len(), columns: columns.len(), ..self }
     }
 
+    #[inline]
     pub fn row_range(self, rows: Range<usize>) -> Self {
         self.block(rows, 0..self.columns)
     }
 
+    /// The entries of one column, from the top.
     #[inline]
-    pub fn copy_row(&self, row: usize, out: &mut [f64]) {
+    pub fn column(self, column: usize) -> impl Iterator<Item = f64> {
+        let (data, step) = (self.data, self.offset(1, 0));
+        let first = self.offset(0, column);
+        (0..self.rows).map(move |row| data[first + row * step])
+    }
+
+    #[inline]
+    fn copy_row(&self, row: usize, out: &mut [f64]) {
         if self.row_major && self.columns > 0 {
             out.copy_from_slice(&self.data[row * self.stride..][..self.columns]);
         } else {
@@ -115,7 +129,11 @@ impl MatrixView<'_> {
 
     /// Fails with the place of the first NaN or infinity.
     pub fn check_finite(&self, what: &'static str) -> Result<()> {
-        if self.data.iter().fold(true, |finite, entry| finite & entry.is_finite()) {
+        // From the first entry to the last; what lies between rows is only a false alarm.
+        let end = self.offset(self.rows.max(1) - 1, self.columns.max(1) - 1) + 1;
+        let span = &self.data[..end.min(self.data.len())];
+        let is_finite = |part: Range<usize>| vector::max_abs(&span[part]).is_finite();
+        if reduce_ranges(0..span.len(), TASK_ENTRIES, &is_finite, &|a, b| a && b) {
             return Ok(());
         }
         let mut places = (0..self.rows).flat_map(|i| (0..self.columns).map(move |j| (i, j)));
@@ -181,7 +199,8 @@ pub struct MatrixViewMut<'a> {
 
 impl<'a> MatrixViewMut<'a> {
     #[inline]
-    pub(crate) fn new(data: &'a mut [f64], rows: usize, columns: usize) -> Self {
+    #[doc(hidden)]
+    pub fn new(data: &'a mut [f64], rows: usize, columns: usize) -> Self {
         Self { data, rows, columns, stride: columns }
     }
 
@@ -283,5 +302,12 @@ mod tests {
         let rows = [[1.0, 2.0], [3.0, f64::INFINITY], [f64::NAN, 0.0]];
         let error = MatrixView::from(&rows).check_finite("features").unwrap_err();
         assert_eq!(error.to_string(), "the features hold inf in row 2, column 2");
+    }
+
+    #[test]
+    fn a_block_is_finite_whatever_lies_around_it() {
+        let rows = [[1.0, f64::NAN], [3.0, 4.0], [f64::NAN, 0.0]];
+        assert!(MatrixView::from(&rows).block(0..2, 0..1).check_finite("features").is_ok());
+        assert!(MatrixView::from(&rows).block(1..3, 0..1).check_finite("features").is_err());
     }
 }

@@ -7,13 +7,10 @@ use rayon::prelude::*;
 use rbfnet_core::{Error, Matrix, MatrixView, MatrixViewMut, PointSet, Result, Scaling, vector};
 use rbfnet_kernels::Kernel;
 
-use crate::Polynomials;
+use crate::{Polynomials, Strip};
 
-/// Activations computed at a time: few enough to stay in the first-level cache from the distances,
-/// through the kernel, to their use.
-const STRIP_ENTRIES: usize = 2048;
 /// Activations that one thread takes at a time.
-const TASK_ENTRIES: usize = 1 << 16;
+const TASK_ENTRIES: usize = 1 << 17;
 
 /// One basis function for each center, then the terms of the tail: the columns of the design
 /// matrix. Inputs are in the data's own units.
@@ -26,7 +23,8 @@ pub struct Basis {
     scaling: Scaling,
     centers: Matrix,
     epsilon: Vec<f64>,
-    epsilon_squared: Vec<f64>,
+    pub(crate) scaled_centers: Matrix,
+    /// The scaled centers again, with their squared epsilons.
     packed: PointSet,
 }
 
@@ -49,12 +47,14 @@ impl Basis {
             let reason = format!("epsilon is {bad:e}, but must lie between 1e-153 and 1e154");
             return Err(Error::invalid("width", reason));
         }
+        let scaled_centers = scaling.apply(centers.view());
+        let squares = Vec::from_iter(epsilon.iter().map(|epsilon| epsilon * epsilon));
         Ok(Self {
             kernel,
             tail: Polynomials::none(features),
             normalized: false,
-            packed: PointSet::new(&scaling.apply(centers.view())),
-            epsilon_squared: epsilon.iter().map(|epsilon| epsilon * epsilon).collect(),
+            packed: PointSet::new(&scaled_centers).with_factors(&squares),
+            scaled_centers,
             scaling,
             centers,
             epsilon,
@@ -106,43 +106,62 @@ impl Basis {
     /// The columns of the design matrix that belong to the centers.
     pub fn activations(&self, x: MatrixView) -> Matrix {
         let mut activations = Matrix::zeros(x.rows(), self.centers.rows());
-        self.for_each_row(x, activations.view_mut(), |_, _, row, out| out.copy_from_slice(row));
+        self.for_each_strip(x, activations.view_mut(), |strip, x, out| strip.write(x, out));
         activations
     }
 
     /// Writes the design matrix of `x` into `out`.
     pub fn fill(&self, x: MatrixView, out: MatrixViewMut) {
-        self.for_each_row(x, out, |row, _, activations, out| {
-            let (left, right) = out.split_at_mut(activations.len());
-            left.copy_from_slice(activations);
-            self.tail.evaluate(x, row, right);
+        self.for_each_strip(x, out, |strip, x, mut out| {
+            strip.write(x, out.reborrow());
+            for row in 0..x.rows() {
+                self.tail.evaluate(x, row, &mut out.row_mut(row)[self.centers.rows()..]);
+            }
         });
+    }
+
+    /// Writes the design matrix of `x` into `out`, column after column, with the bits that
+    /// [`fill`](Self::fill) gives. The rows then share the SIMD vectors, and nothing is copied.
+    pub(crate) fn fill_columns(&self, x: MatrixView, out: &mut [f64]) {
+        if self.normalized {
+            return MatrixViewMut::new(out, self.columns(), x.rows())
+                .copy_from(self.matrix(x).view().t());
+        }
+        const AT_ONCE: usize = PointSet::QUERIES_AT_ONCE;
+        let (kernels, tail) = out.split_at_mut(self.centers.rows() * x.rows());
+        let rows = PointSet::scaled(x, &self.scaling);
+        let centers = self.scaled_centers.as_slice().par_chunks(AT_ONCE * x.columns());
+        let strips =
+            (centers, self.epsilon.par_chunks(AT_ONCE), kernels.par_chunks_mut(AT_ONCE * x.rows()));
+        let strips = strips.into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(AT_ONCE * x.rows()));
+        strips.for_each(|(centers, epsilon, strip)| {
+            rows.squared_distances(centers, strip);
+            for (squares, epsilon) in strip.chunks_exact_mut(x.rows()).zip(epsilon) {
+                vector::scale(squares, epsilon * epsilon);
+            }
+            self.kernel.values(strip);
+        });
+        self.tail.fill_columns(x, tail);
     }
 
     /// The design matrix of `x` times the coefficients, which have a row for each output. The
     /// matrix is never stored.
     pub fn evaluate(&self, x: MatrixView, coefficients: &Matrix) -> Matrix {
         let mut outputs = Matrix::zeros(x.rows(), coefficients.rows());
-        self.for_each_row(x, outputs.view_mut(), |row, terms, activations, out| {
-            self.tail.evaluate(x, row, terms);
-            for (out, coefficients) in out.iter_mut().zip(coefficients.iter_rows()) {
-                let (weights, tail) = coefficients.split_at(activations.len());
-                let polynomial: f64 = tail.iter().zip(&*terms).map(|(c, term)| c * term).sum();
-                *out = vector::dot(weights, activations) + polynomial;
-            }
+        self.for_each_strip(x, outputs.view_mut(), |strip, x, out| {
+            strip.evaluate(x, coefficients, out);
         });
         outputs
     }
 
     /// For each row of `x`, the nearest center and the squared scaled distance to it.
     pub fn nearest(&self, x: MatrixView) -> Vec<(usize, f64)> {
-        self.packed.nearest(&self.scaling.apply(x))
+        PointSet::scaled(x, &self.scaling).nearest(&self.scaled_centers)
     }
 
-    /// Fills `out` with `s²` from the scaled `point` to each center.
-    pub(crate) fn scaled_squares(&self, point: &[f64], out: &mut [f64]) {
-        self.packed.squared_distances(point, out);
-        vector::multiply(out, &self.epsilon_squared);
+    /// Fills `out` with `s²` from each of the scaled `points` to each center.
+    pub(crate) fn scaled_squares(&self, points: &[f64], out: &mut [f64]) {
+        self.packed.squared_distances(points, out);
     }
 
     /// Shares the rows of `out` among the threads.
@@ -151,40 +170,26 @@ impl Basis {
         out: MatrixViewMut,
         work: impl Fn(Range<usize>, MatrixViewMut) + Sync,
     ) {
-        let height = TASK_ENTRIES.div_ceil(self.centers.rows());
+        let height =
+            TASK_ENTRIES.div_ceil(self.centers.rows()).next_multiple_of(Strip::height(self));
         if out.rows() <= height {
             return work(0..out.rows(), out);
         }
         out.into_bands(height).into_par_iter().for_each(|(rows, band)| work(rows, band));
     }
 
-    /// Calls `visit(row, room for the tail's terms, activations, that row of out)` in parallel.
-    fn for_each_row(
+    /// Calls `visit(room, a strip's worth of rows of x, those rows of out)` in parallel.
+    fn for_each_strip(
         &self,
         x: MatrixView,
         out: MatrixViewMut,
-        visit: impl Fn(usize, &mut [f64], &[f64], &mut [f64]) + Sync,
+        visit: impl Fn(&mut Strip, MatrixView, MatrixViewMut) + Sync,
     ) {
-        let count = self.centers.rows();
-        self.for_each_band(out, |rows, mut band| {
-            let height = (STRIP_ENTRIES / count).min(rows.len()).max(1);
-            let mut room = vec![0.0; height * count + x.columns() + self.tail.len()];
-            let (strip, room) = room.split_at_mut(height * count);
-            let (point, terms) = room.split_at_mut(x.columns());
-            for start in rows.clone().step_by(height) {
-                let strip = &mut strip[..height.min(rows.end - start) * count];
-                for (row, squares) in (start..).zip(strip.chunks_exact_mut(count)) {
-                    self.scaling.apply_row(x, row, point);
-                    self.scaled_squares(point, squares);
-                }
-                self.kernel.values(strip);
-                for (row, activations) in (start..).zip(strip.chunks_exact_mut(count)) {
-                    if self.normalized {
-                        self.scaling.apply_row(x, row, point);
-                        self.normalize(point, activations);
-                    }
-                    visit(row, terms, activations, band.row_mut(row - rows.start));
-                }
+        self.for_each_band(out, |rows, band| {
+            let (x, height) = (x.row_range(rows), Strip::height(self));
+            let mut strip = Strip::new(self, height.min(x.rows()));
+            for (rows, out) in band.into_bands(height) {
+                visit(&mut strip, x.row_range(rows), out);
             }
         });
     }

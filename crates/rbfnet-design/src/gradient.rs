@@ -9,13 +9,13 @@ impl Basis {
     /// output's derivative by every feature, then the second's, and so on.
     pub fn gradient(&self, x: MatrixView, coefficients: &Matrix) -> Matrix {
         let (features, count) = (x.columns(), self.centers().rows());
-        let centers = self.scaling().apply(self.centers().view()).transposed();
+        let centers = self.scaled_centers.transposed();
         let mut gradients = Matrix::zeros(x.rows(), coefficients.rows() * features);
         self.for_each_band(gradients.view_mut(), |rows, mut band| {
             let mut point = vec![0.0; features];
             let [mut slopes, mut shares, mut pulls] = [(); 3].map(|()| vec![0.0; count]);
             for row in rows.clone() {
-                self.scaling().apply_row(x, row, &mut point);
+                self.scaling().apply_into(x.row_range(row..row + 1), &mut point);
                 self.slopes(&point, &mut slopes, &mut shares);
                 let outputs = band.row_mut(row - rows.start).chunks_exact_mut(features);
                 for (gradient, coefficients) in outputs.zip(coefficients.iter_rows()) {

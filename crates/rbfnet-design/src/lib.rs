@@ -7,7 +7,8 @@ mod basis;
 mod gradient;
 mod normalize;
 mod rows;
+mod strip;
 mod tail;
 
 #[doc(hidden)]
-pub use {basis::Basis, rows::DesignRows, tail::Polynomials};
+pub use {basis::Basis, rows::DesignRows, strip::Strip, tail::Polynomials};

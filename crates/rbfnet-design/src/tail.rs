@@ -59,7 +59,16 @@ impl Polynomials {
     #[inline]
     pub fn evaluate(&self, x: MatrixView, row: usize, out: &mut [f64]) {
         for (out, term) in out.iter_mut().zip(&self.terms) {
-            *out = term.iter().map(|&feature| self.mapped(x, row, feature)).product();
+            *out = self.monomial(term, x, row);
+        }
+    }
+
+    /// Fills `out` with the first term at each row of `x`, then the second, and so on.
+    pub(crate) fn fill_columns(&self, x: MatrixView, out: &mut [f64]) {
+        for (column, term) in out.chunks_exact_mut(x.rows()).zip(&self.terms) {
+            for (row, out) in column.iter_mut().enumerate() {
+                *out = self.monomial(term, x, row);
+            }
         }
     }
 
@@ -78,6 +87,11 @@ impl Polynomials {
                 visit(index, feature, product * self.scaling.factor[feature]);
             }
         }
+    }
+
+    #[inline]
+    fn monomial(&self, term: &[usize], x: MatrixView, row: usize) -> f64 {
+        term.iter().map(|&feature| self.mapped(x, row, feature)).product()
     }
 
     #[inline]

@@ -65,12 +65,27 @@ const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.3190468138462996e-17;
 /// Between these, `exp` is a normal number.
 const EXP_RANGE: (f64, f64) = (-708.0, 709.0);
 
-/// `1 / k!`. For `|r| <= ln 2 / 2` the first term left out, `r^14 / 14!`, is below 5e-18.
-const EXP_SERIES: [f64; 14] = {
-    let (mut terms, mut factorial, mut k) = ([1.0; 14], 1.0, 1);
+/// A polynomial within 4e-18 of `exp r` for `|r| <= ln 2 / 2`: the series up to `r^13 / 13!`, less the
+/// multiples of the Chebyshev polynomials on that interval that cancel its last two terms.
+const EXP_SERIES: [f64; 12] = {
+    const TERMS: usize = 14;
+    // Monic: `T(n + 1) = r T(n) - (a / 2)² T(n - 1)` on `[-a, a]`, from `T(0) = 2` and `T(1) = r`.
+    let (mut series, mut chebyshev) = ([1.0; TERMS], [[0.0; TERMS]; TERMS]);
+    (chebyshev[0][0], chebyshev[1][1]) = (2.0, 1.0);
+    let mut n = 2;
+    while n < TERMS {
+        series[n] = series[n - 1] / n as f64;
+        let mut k = 0;
+        while k <= n {
+            let raised = if k > 0 { chebyshev[n - 1][k - 1] } else { 0.0 };
+            chebyshev[n][k] = raised - LN_2 * LN_2 / 16.0 * chebyshev[n - 2][k];
+            k += 1;
+        }
+        n += 1;
+    }
+    let (mut terms, mut k) = ([0.0; 12], 0);
     while k < terms.len() {
-        factorial *= k as f64;
-        terms[k] = 1.0 / factorial;
+        terms[k] = series[k] - series[12] * chebyshev[12][k] - series[13] * chebyshev[13][k];
         k += 1;
     }
     terms
@@ -136,7 +151,7 @@ impl<S: Simd> Lanes<S> {
     /// `e^x = 2^n e^r`, with `x = n ln 2 + r`. Zero below -708; stays at `e^709` above 709.
     #[inline(always)]
     pub fn exp(self) -> Self {
-        let x = self.max(EXP_RANGE.0).min(EXP_RANGE.1);
+        let x = self.min(EXP_RANGE.1);
         // The sum rounds to a whole number and leaves `n + bias` in its low bits.
         let shifted = x.mul_add(x.splat(LOG2_E), x.splat(WHOLE + EXPONENT_BIAS));
         let n = shifted - (WHOLE + EXPONENT_BIAS);

@@ -3,6 +3,8 @@
 //! A bounding box is not enough: data along a river leave its corners empty, and a fit is free to
 //! do anything there. So the data are also covered by balls around a few of their rows.
 
+use std::ops::Range;
+
 use rbfnet_centers::{farthest_points, neighbor_distances};
 use rbfnet_core::{Matrix, MatrixView, Monitor, PointSet, Profile, Result, Scaling, reduce_ranges};
 
@@ -15,7 +17,7 @@ const COVER_MARGIN: f64 = 2.0;
 const LEAST_REACH: f64 = 0.1;
 /// It is also far if one feature lies outside its range by this share of that range.
 const RANGE_MARGIN: f64 = 0.5;
-const ROWS_PER_TASK: usize = 4096;
+const ROWS_PER_TASK: usize = 1024;
 
 /// Distances here are measured with each column's range mapped to `[-1, 1]`.
 #[derive(Debug, Clone)]
@@ -38,9 +40,8 @@ impl Coverage {
         let landmarks = candidates.select_rows(&chosen);
 
         let scaled = scaling.apply(landmarks.view());
-        let packed = PointSet::new(&scaled);
         let farthest = |range| {
-            let nearest = packed.nearest(&scaling.apply(rows.row_range(range)));
+            let nearest = PointSet::scaled(rows.row_range(range), &scaling).nearest(&scaled);
             nearest.iter().map(|&(_, square)| square).fold(0.0, f64::max)
         };
         let cover = reduce_ranges(0..rows.rows(), ROWS_PER_TASK, &farthest, &f64::max).sqrt();
@@ -54,11 +55,19 @@ impl Coverage {
     /// Those of the `rows` that are far from the training data.
     pub fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
         let scaling = Scaling::onto_unit_box(&self.min, &self.max);
-        let scaled = scaling.apply(rows);
-        let nearest = PointSet::new(&scaling.apply(self.landmarks.view())).nearest(&scaled);
-        let out_of_range = |row| scaled.row(row).iter().any(|x| x.abs() > 1.0 + 2.0 * RANGE_MARGIN);
-        let is_far = |&row: &usize| nearest[row].1.sqrt() > self.reach || out_of_range(row);
-        (0..rows.rows()).filter(is_far).collect()
+        let landmarks = scaling.apply(self.landmarks.view());
+        let search = |range: Range<usize>| {
+            let block = rows.row_range(range.clone());
+            let nearest = PointSet::scaled(block, &scaling).nearest(&landmarks);
+            let mut far = Vec::from_iter(nearest.iter().map(|found| found.1 > self.reach.powi(2)));
+            for (j, (middle, factor)) in scaling.offset.iter().zip(&scaling.factor).enumerate() {
+                for (far, value) in far.iter_mut().zip(block.column(j)) {
+                    *far |= ((value - middle) * factor).abs() > 1.0 + 2.0 * RANGE_MARGIN;
+                }
+            }
+            Vec::from_iter(range.zip(far).filter(|&(_, far)| far).map(|(row, _)| row))
+        };
+        reduce_ranges(0..rows.rows(), ROWS_PER_TASK, &search, &|a, b| [a, b].concat())
     }
 }
 

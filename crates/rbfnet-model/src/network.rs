@@ -251,10 +251,14 @@ impl Network {
 }
 
 fn finite(results: Matrix) -> Result<Matrix> {
+    check_results(&results).map(|()| results)
+}
+
+pub(crate) fn check_results(results: &Matrix) -> Result<()> {
     match results.view().check_finite("results") {
         Err(Error::NotFinite { row, .. }) => {
             Err(Error::Overflow { what: format!("the result for row {}", row + 1) })
         }
-        _ => Ok(results),
+        other => other,
     }
 }

@@ -107,7 +107,7 @@ impl Penalty {
                 let others = Matrix::zeros(summary.matrix.rows() - size, size);
                 let mut columns = self.root(size, algebra)?.stacked(&others);
                 columns.scale(ridge.sqrt());
-                algebra.fold_columns(&mut summary.matrix, columns.view_mut());
+                algebra.fold_rows(&mut summary.matrix, columns.view().t());
             }
         }
         Ok(())

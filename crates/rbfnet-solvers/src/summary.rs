@@ -3,15 +3,18 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use rbfnet_core::{Error, Matrix, MatrixView, Result, RowSource, reduce_ranges, vector};
+use rbfnet_core::{Error, Matrix, MatrixViewMut, Result, RowSource, reduce_ranges, vector};
 
+use crate::dense::{FOLD_ROWS, Panels};
 use crate::{Algebra, Form};
 
-/// Rows folded at a time. Fewer make poor products; more leave the cache.
+/// A pass over the residuals makes this many rows at a time, or fewer if they have more entries
+/// than this.
 pub(crate) const BLOCK_ROWS: usize = 1024;
+const BLOCK_ENTRIES: usize = 1 << 18;
 /// A thread folds at least this many rows for each column into a summary of its own, so that
 /// merging the summaries costs little beside making them.
-const ROWS_PER_COLUMN: usize = 32;
+const ROWS_PER_COLUMN: usize = 64;
 /// All those summaries together stay under this many entries.
 const ENTRIES_IN_FLIGHT: usize = 1 << 26;
 /// A sum of squared residuals is taken from a summary if rounding leaves it this accurate.
@@ -57,56 +60,54 @@ impl Summary {
     pub fn of(source: &dyn RowSource, form: Form, algebra: &Algebra) -> Result<Self> {
         let (rows, columns) = (source.rows(), source.columns());
         let most_parts = (ENTRIES_IN_FLIGHT / (columns * columns)).clamp(1, 256);
-        let part = (ROWS_PER_COLUMN * columns).max(4 * BLOCK_ROWS).max(rows.div_ceil(most_parts));
+        let part = (ROWS_PER_COLUMN * columns).max(16 * FOLD_ROWS).max(rows.div_ceil(most_parts));
         let done = AtomicUsize::new(0);
         let fold_part = |range: Range<usize>| {
-            let mut summary = Self::empty(form, columns);
-            let mut room = Matrix::default();
-            for_each_block(source, range, |block| {
-                summary.fold(block.view(), &mut room, algebra);
-                let done = done.fetch_add(block.rows(), Ordering::Relaxed) + block.rows();
+            Self::empty(form, columns).fold(source, range, algebra, |folded| {
+                let done = done.fetch_add(folded, Ordering::Relaxed) + folded;
                 algebra.monitor.report("fitting", done, rows)
-            })?;
-            Ok(summary)
+            })
         };
         let merge = |first: Result<Self>, second: Result<Self>| first?.merge(&second?, algebra);
-        let mut summary = reduce_ranges(0..rows, part, &fold_part, &merge)?;
-        if form == Form::Gram {
-            summary.matrix.mirror_lower();
-        }
-        Ok(summary)
+        reduce_ranges(0..rows, part, &fold_part, &merge)
     }
 
-    /// Adds rows; a Gram matrix gets its lower triangle only. `room` is reused between calls.
-    fn fold(&mut self, rows: MatrixView, room: &mut Matrix, algebra: &Algebra) {
-        match self.form {
-            Form::Gram => algebra.add_outer(self.matrix.view_mut(), 1.0, rows.t()),
-            Form::Triangular => {
-                if room.columns() != rows.rows() {
-                    *room = Matrix::zeros(rows.columns(), rows.rows());
-                }
-                room.view_mut().copy_from(rows.t());
-                algebra.fold_columns(&mut self.matrix, room.view_mut());
+    /// Adds the rows in `range`, and tells `after_block` how many each block had.
+    fn fold(
+        self,
+        source: &dyn RowSource,
+        range: Range<usize>,
+        algebra: &Algebra,
+        after_block: impl Fn(usize) -> Result<()>,
+    ) -> Result<Self> {
+        let (Self { form, matrix }, columns) = (self, source.columns());
+        let mut lower =
+            Panels::new(if form == Form::Gram { matrix.view() } else { matrix.view().t() });
+        drop(matrix);
+        let mut room = Vec::new();
+        for start in range.clone().step_by(FOLD_ROWS) {
+            let rows = FOLD_ROWS.min(range.end - start);
+            let entries = vector::aligned(&mut room, columns * rows);
+            source.fill_columns(start..start + rows, entries)?;
+            let block = MatrixViewMut::new(entries, columns, rows);
+            match form {
+                Form::Gram => lower.add_gram(block.view(), algebra),
+                Form::Triangular => lower.fold(block, algebra),
             }
+            after_block(rows)?;
         }
+        let matrix = if form == Form::Gram { lower.into_symmetric() } else { lower.into_upper() };
+        Ok(Self { form, matrix })
     }
 
     /// Folds in more rows. Few are not worth a summary of their own, whose merging costs as much as
     /// a row for each column.
-    pub fn extend(mut self, source: &dyn RowSource, algebra: &Algebra) -> Result<Self> {
+    pub fn extend(self, source: &dyn RowSource, algebra: &Algebra) -> Result<Self> {
         if source.rows() > ROWS_PER_COLUMN * source.columns() {
             let more = Self::of(source, self.form, algebra)?;
             return self.merge(&more, algebra);
         }
-        let mut room = Matrix::default();
-        for_each_block(source, 0..source.rows(), |block| {
-            self.fold(block.view(), &mut room, algebra);
-            algebra.monitor.check()
-        })?;
-        if self.form == Form::Gram {
-            self.matrix.mirror_lower();
-        }
-        Ok(self)
+        self.fold(source, 0..source.rows(), algebra, |_| algebra.monitor.check())
     }
 
     /// The summary of the rows of both.
@@ -190,7 +191,7 @@ pub(crate) fn for_each_block(
     range: Range<usize>,
     mut visit: impl FnMut(&Matrix) -> Result<()>,
 ) -> Result<()> {
-    let height = range.len().div_ceil(range.len().div_ceil(BLOCK_ROWS).max(1)).max(1);
+    let height = (BLOCK_ENTRIES / source.columns()).min(BLOCK_ROWS).min(range.len()).max(1);
     let mut block = Matrix::zeros(height, source.columns());
     for start in range.clone().step_by(height) {
         block = block.into_block(0..height.min(range.end - start), 0..source.columns());

@@ -45,7 +45,7 @@ impl CenterSelector for Silhouette {
 /// cluster and `b` that to the nearest other cluster. A point alone scores 0.
 fn mean_silhouette(points: &Matrix, weights: &[f64], centers: &Matrix) -> f64 {
     let clusters: Vec<usize> =
-        PointSet::new(centers).nearest(points).iter().map(|&(cluster, _)| cluster).collect();
+        PointSet::new(points).nearest(centers).iter().map(|&(cluster, _)| cluster).collect();
     let mut sizes = vec![0.0; centers.rows()];
     clusters.iter().zip(weights).for_each(|(&cluster, weight)| sizes[cluster] += weight);
     let scores = PointSet::new(points).map_distances(points, |point, squares| {

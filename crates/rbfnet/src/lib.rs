@@ -41,7 +41,7 @@ pub use rbfnet_core::{
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
     Builder, ClassWeight, Comparison, Dataset, Evaluation, Folds, Incremental, Labels, Network,
-    Registry, Report, Warning,
+    Predictor, Registry, Report, Warning,
 };
 pub use rbfnet_solvers::Solver;
 pub use rbfnet_tune::{Centers, Penalty, Ridge, Scale, Tail, Width};

@@ -54,10 +54,7 @@ pub fn farthest_points(
         monitor.check()?;
         chosen.push(next);
         packed.squared_distances(points.row(next), &mut squares);
-        nearest
-            .iter_mut()
-            .zip(&squares)
-            .for_each(|(nearest, &square)| *nearest = nearest.min(square));
+        vector::lower_to(&mut nearest, &squares);
         next = vector::argmax(&nearest);
     }
     Ok(chosen)

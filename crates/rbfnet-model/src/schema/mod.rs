@@ -16,8 +16,9 @@ use crate::Dataset;
 /// identifiers or measurements.
 #[doc(hidden)]
 pub const MAX_LABELS: usize = 1000;
-/// Of more rows than this, the medians are those of a sample.
-const MEDIAN_ROWS: usize = 1 << 16;
+/// Of more rows than the first, the medians are those of a sample the size of the second.
+const EXACT_MEDIAN_ROWS: usize = 1 << 16;
+const MEDIAN_SAMPLE: usize = 1 << 14;
 
 /// An input column.
 #[derive(Debug, Clone, PartialEq)]
@@ -78,7 +79,8 @@ impl Feature {
 /// The features of `dataset`, as its rows of positive weight show them.
 pub(crate) fn describe(dataset: &Dataset, rows: usize) -> Result<Vec<Feature>> {
     let names = names(dataset.features, "x")?;
-    let sample = Random::new(0).subset(rows, MEDIAN_ROWS);
+    let sample =
+        Random::new(0).subset(rows, if rows > EXACT_MEDIAN_ROWS { MEDIAN_SAMPLE } else { rows });
     match dataset.features.matrix() {
         Err(columns) => columns
             .par_iter()

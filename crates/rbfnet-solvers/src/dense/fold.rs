@@ -7,7 +7,7 @@
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, MatrixView, MatrixViewMut, vector};
 
-use super::{Algebra, bands};
+use super::{Algebra, BAND, FOLD_ROWS, Panels};
 
 /// Panels up to this width are reflected a column at a time.
 const LEAF_WIDTH: usize = 8;
@@ -38,81 +38,88 @@ pub(super) fn apply_reflection(tau: f64, v: &[f64], head: &mut f64, rest: &mut [
 impl Algebra {
     /// Updates the upper triangular `R` so that `R'R` grows by `rows' rows`.
     pub fn fold_rows(&self, triangle: &mut Matrix, rows: MatrixView) {
-        self.fold_columns(triangle, rows.t().to_matrix().view_mut());
-    }
-
-    /// As [`fold_rows`](Self::fold_rows), given the new rows transposed, which it overwrites.
-    pub fn fold_columns(&self, triangle: &mut Matrix, mut columns: MatrixViewMut) {
-        // A wider panel makes better products, but more of the work is then inside it.
-        let width = if triangle.rows() > 400 { 64 } else { 32 };
-        for first in (0..triangle.rows()).step_by(width) {
-            let here = width.min(columns.rows());
-            let (mut panel, mut rest) = columns.split_rows(here);
-            let t = self.factor_panel(triangle, first, panel.reborrow());
-            self.apply_panel(triangle, first, panel.view(), &t, rest.reborrow());
-            columns = rest;
+        let mut factor = Panels::new(triangle.view().t());
+        // Rows that start with zeros, as a triangle's do, leave the first panels as they are.
+        for start in (0..rows.rows()).step_by(FOLD_ROWS) {
+            let band = rows.row_range(start..rows.rows().min(start + FOLD_ROWS));
+            factor.fold(band.t().to_matrix().view_mut(), self);
         }
+        *triangle = factor.into_upper();
     }
+}
 
-    /// Turns the columns from `first` on into reflection vectors, and returns their `T`.
-    fn factor_panel(&self, triangle: &mut Matrix, first: usize, panel: MatrixViewMut) -> Matrix {
-        let width = panel.rows();
-        if width <= LEAF_WIDTH {
-            return factor_leaf(triangle, first, panel);
-        }
-        let half = (width / 2).next_multiple_of(LEAF_WIDTH);
-        let (mut left, mut right) = panel.split_rows(half);
-        let left_t = self.factor_panel(triangle, first, left.reborrow());
-        self.apply_panel(triangle, first, left.view(), &left_t, right.reborrow());
-        let right_t = self.factor_panel(triangle, first + half, right.reborrow());
-
-        let overlap =
-            self.product(left_t.view(), self.product(left.view(), right.view().t()).view());
-        let mut t = Matrix::zeros(width, width);
-        t.block_mut(0..half, 0..half).copy_from(left_t.view());
-        t.block_mut(half..width, half..width).copy_from(right_t.view());
-        self.multiply_add(t.block_mut(0..half, half..width), -1.0, overlap.view(), right_t.view());
-        t
-    }
-
-    /// Applies a panel's reflections to the `columns` that follow it.
-    fn apply_panel(
-        &self,
-        triangle: &mut Matrix,
-        first: usize,
-        panel: MatrixView,
-        t: &Matrix,
-        columns: MatrixViewMut,
-    ) {
-        let heads = first..first + panel.rows();
-        let reflect_band = |(range, band): (std::ops::Range<usize>, MatrixViewMut)| {
-            let range = heads.end + range.start..heads.end + range.end;
-            let mut overlaps = triangle.block(heads.clone(), range.clone()).t().to_matrix();
-            self.multiply_add(overlaps.view_mut(), 1.0, band.view(), panel.t());
-            let amounts = self.product(overlaps.view(), t.view());
-            self.multiply_add(band, -1.0, amounts.view(), panel);
-            (range, amounts.transposed())
-        };
-        for (range, amounts) in bands(columns).into_par_iter().map(reflect_band).collect::<Vec<_>>()
-        {
-            for (head, amounts) in heads.clone().zip(amounts.iter_rows()) {
-                vector::add_scaled(&mut triangle.row_mut(head)[range.clone()], -1.0, amounts);
+impl Panels {
+    /// Updates this `L` so that `L L'` grows by the Gram matrix of some rows. They are given
+    /// transposed, and are overwritten.
+    pub fn fold(&mut self, mut columns: MatrixViewMut, algebra: &Algebra) {
+        for panel in &mut self.panels {
+            let width = panel.columns();
+            let (mut vectors, mut rest) = columns.split_rows(width);
+            let is_zero = (0..width).all(|j| vectors.row_mut(j).iter().all(|&entry| entry == 0.0));
+            if !is_zero {
+                let (corner, heads) = panel.view_mut().split_rows(width);
+                let t = factor_panel(corner, vectors.reborrow(), algebra);
+                apply_panel(vectors.view(), &t, heads, rest.reborrow(), algebra);
             }
+            columns = rest;
         }
     }
 }
 
-fn factor_leaf(triangle: &mut Matrix, first: usize, panel: MatrixViewMut) -> Matrix {
-    let width = panel.rows();
+/// Turns the columns under a triangular `corner` into reflection vectors, and returns their `T`.
+fn factor_panel(corner: MatrixViewMut, columns: MatrixViewMut, algebra: &Algebra) -> Matrix {
+    let width = columns.rows();
+    if width <= LEAF_WIDTH {
+        return factor_leaf(corner, columns);
+    }
+    let half = (width / 2).next_multiple_of(LEAF_WIDTH);
+    let ((top, mut bottom), (mut left, mut right)) =
+        (corner.split_rows(half), columns.split_rows(half));
+    let left_t = factor_panel(top, left.reborrow(), algebra);
+    apply_panel(left.view(), &left_t, bottom.column_range(0..half), right.reborrow(), algebra);
+    let right_t = factor_panel(bottom.column_range(half..width), right.reborrow(), algebra);
+
+    let overlap = algebra.product(left.view(), right.view().t());
+    let overlap = algebra.product(left_t.view(), overlap.view());
     let mut t = Matrix::zeros(width, width);
-    let mut columns = panel.into_bands(1);
+    t.block_mut(0..half, 0..half).copy_from(left_t.view());
+    t.block_mut(half..width, half..width).copy_from(right_t.view());
+    algebra.multiply_add(t.block_mut(0..half, half..width), -1.0, overlap.view(), right_t.view());
+    t
+}
+
+/// Applies the reflections of `vectors` and `t` to later `columns` and their `heads` in the triangle.
+fn apply_panel(
+    vectors: MatrixView,
+    t: &Matrix,
+    heads: MatrixViewMut,
+    columns: MatrixViewMut,
+    algebra: &Algebra,
+) {
+    let bands = heads.into_bands(BAND).into_par_iter().zip(columns.into_bands(BAND));
+    bands.for_each(|((_, mut heads), (_, columns))| {
+        let mut overlaps = heads.view().to_matrix();
+        let mut amounts = Matrix::zeros(heads.rows(), heads.columns());
+        algebra.backend.multiply_add(overlaps.view_mut(), 1.0, columns.view(), vectors.t());
+        algebra.backend.multiply_add(amounts.view_mut(), -1.0, overlaps.view(), t.view());
+        algebra.backend.multiply_add(columns, 1.0, amounts.view(), vectors);
+        for (row, amounts) in amounts.iter_rows().enumerate() {
+            heads.row_mut(row).iter_mut().zip(amounts).for_each(|(head, amount)| *head += amount);
+        }
+    });
+}
+
+fn factor_leaf(mut corner: MatrixViewMut, columns: MatrixViewMut) -> Matrix {
+    let width = columns.rows();
+    let mut t = Matrix::zeros(width, width);
+    let mut columns = columns.into_bands(1);
     for j in 0..width {
         let (done, rest) = columns.split_at_mut(j);
         let (own, later) = rest.split_at_mut(1);
-        let (v, heads) = (own[0].1.row_mut(0), &mut triangle.row_mut(first + j)[first + j..]);
-        let tau = reflect(&mut heads[0], v);
-        for ((_, column), head) in later.iter_mut().zip(&mut heads[1..]) {
-            apply_reflection(tau, v, head, column.row_mut(0));
+        let v = own[0].1.row_mut(0);
+        let tau = reflect(&mut corner.row_mut(j)[j], v);
+        for (k, column) in later {
+            apply_reflection(tau, v, &mut corner.row_mut(k.start)[j], column.row_mut(0));
         }
         t[(j, j)] = tau;
         for (k, (_, earlier)) in done.iter_mut().enumerate() {

@@ -5,6 +5,7 @@
 mod checked;
 mod cholesky;
 mod fold;
+mod panels;
 mod pivoted;
 mod triangle;
 
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 #[cfg(feature = "normal")]
 pub use checked::Lu;
+pub(crate) use panels::Panels;
 pub use pivoted::PivotedQr;
 use rayon::prelude::*;
 use rbfnet_core::{
@@ -30,6 +32,10 @@ pub const RANK_CUTOFF: f64 = 16.0 * f64::EPSILON;
 /// Rows of a product that one thread takes at a time. Each band packs the right operand anew, so
 /// lower bands would waste time.
 const BAND: usize = 256;
+
+/// Rows folded into a summary at a time. Fewer make poor products, and more leave the cache; at 512
+/// all columns would compete for the same cache sets.
+pub(crate) const FOLD_ROWS: usize = 480;
 
 /// A backend, with the limits that its work runs under.
 #[doc(hidden)]

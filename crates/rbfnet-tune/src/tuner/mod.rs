@@ -19,6 +19,8 @@ use crate::structure::SUMMARY_COPIES;
 use crate::{Centers, Ridge, Scale, Structure, Width};
 
 const DEFAULT_BUDGET: f64 = 60.0;
+/// Searches see no more than this, even where a selector was given more.
+const MOST_SITES: usize = 1 << 16;
 
 /// The options that decide the basis and the ridge.
 #[doc(hidden)]
@@ -177,6 +179,7 @@ impl<'a> Tuner<'a> {
         self.shuffled.get_or_init(|| {
             let mut order: Vec<usize> = (0..self.context().sites().len()).collect();
             self.random().shuffle(&mut order);
+            order.truncate(MOST_SITES);
             self.context().sites().select(&order)
         })
     }
