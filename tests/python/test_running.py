@@ -10,7 +10,15 @@ import pytest
 from rbfnet import RBFRegressor
 
 
-def test_ctrl_c_stops_a_fit_and_other_threads_run_meanwhile():
+@pytest.fixture
+def interruptible():
+    """A process that a shell starts in the background inherits an ignored SIGINT."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_stops_a_fit_and_other_threads_run_meanwhile(interruptible):
     x = np.random.default_rng(0).random((400_000, 4))
     # Uninterrupted this takes minutes, and the timer's thread needs the GIL to send its signal.
     model = RBFRegressor(centers=x[:5000], sigma=0.1, ridge=1, solver="qr")
