@@ -91,7 +91,7 @@ def sample_weights(weights: ArrayLike | None, rows: int) -> Floats | None:
     values = np.asarray(weights, dtype=np.float64)
     if values.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight has shape {values.shape}, not ({rows},)")
-    return np.require(np.broadcast_to(values, rows), requirements="AC")
+    return np.require(np.broadcast_to(values, rows), requirements=["A", "C"])
 
 
 def row_count(table: Table) -> int:

@@ -94,7 +94,7 @@ class RBFInterpolator:
             "memory": memory,
         }
         self._kind = np.complex128 if np.iscomplexobj(self.d) else np.float64
-        values = np.require(self.d.reshape(len(self.y), -1), self._kind, "AC")
+        values = np.require(self.d.reshape(len(self.y), -1), self._kind, ["A", "C"])
         rows = Rows(self.y, values.view(np.float64), weights)
         self._model = _native.fit(_options.job(options), rows)
         self.report: dict[str, Any] = json.loads(self._model.report())
@@ -131,7 +131,7 @@ class RBFInterpolator:
         return by_axis.swapaxes(1, 2).reshape(len(slopes), *self.d.shape[1:], dimensions)
 
     def _compute(self, quantity: "Quantity", x: ArrayLike) -> Floats:
-        points = np.require(x, np.float64, "AC")
+        points = np.require(x, np.float64, ["A", "C"])
         if points.ndim != 2:
             raise ValueError(f"x must have 2 dimensions, not shape {points.shape}")
         values, warnings = self._model.compute(quantity, points, 0)

@@ -62,8 +62,9 @@ impl<R> Tidy<R> {
         let is_plain = self.delimiter != b' '
             && !self.after_return
             && ![b'\r', b'"', b' '].iter().any(|byte| bytes.contains(byte));
-        let mut kept = if is_plain { bytes.len() - 1 } else { 0 };
-        for place in kept..bytes.len() {
+        let start = if is_plain { bytes.len() - 1 } else { 0 };
+        let mut kept = start;
+        for place in start..bytes.len() {
             if let Some(byte) = self.step(bytes[place]) {
                 bytes[kept] = byte;
                 kept += 1;
