@@ -9,6 +9,8 @@ use rbfnet_centers::{farthest_points, neighbor_distances};
 use rbfnet_core::{Matrix, MatrixView, Monitor, PointSet, Profile, Result, Scaling, reduce_ranges};
 
 const LANDMARKS: usize = 64;
+/// Each landmark is the farthest from those before it, so this many already reach most rows.
+const LEADING: usize = 16;
 /// The landmarks are picked from at most about this many rows.
 const CANDIDATES: usize = 4096;
 /// A row is far beyond this many times the distance that covers all training rows...
@@ -56,10 +58,17 @@ impl Coverage {
     pub fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
         let scaling = Scaling::onto_unit_box(&self.min, &self.max);
         let landmarks = scaling.apply(self.landmarks.view());
+        let leading = landmarks.view().row_range(0..landmarks.rows().min(LEADING)).to_matrix();
+        let out_of_reach = |rows: MatrixView, landmarks: &Matrix| {
+            let nearest = PointSet::scaled(rows, &scaling).nearest(landmarks);
+            Vec::from_iter(nearest.iter().map(|found| found.1 > self.reach.powi(2)))
+        };
         let search = |range: Range<usize>| {
             let block = rows.row_range(range.clone());
-            let nearest = PointSet::scaled(block, &scaling).nearest(&landmarks);
-            let mut far = Vec::from_iter(nearest.iter().map(|found| found.1 > self.reach.powi(2)));
+            let mut far = out_of_reach(block, &leading);
+            let doubtful = Vec::from_iter((0..far.len()).filter(|&row| far[row]));
+            let verdicts = out_of_reach(block.select_rows(&doubtful).view(), &landmarks);
+            doubtful.into_iter().zip(verdicts).for_each(|(row, verdict)| far[row] = verdict);
             for (j, (middle, factor)) in scaling.offset.iter().zip(&scaling.factor).enumerate() {
                 for (far, value) in far.iter_mut().zip(block.column(j)) {
                     *far |= ((value - middle) * factor).abs() > 1.0 + 2.0 * RANGE_MARGIN;
