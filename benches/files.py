@@ -8,6 +8,9 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.linear_model import Ridge
 from sklearn.metrics.pairwise import rbf_kernel
 
+# On five million rows MiniBatchKMeans alone takes minutes, so it gets a sample as large as ours.
+SAMPLE_ROWS = 65_536
+
 
 def write(path: str, rows: int) -> None:
     """Four features and a target, sorted by the first feature."""
@@ -26,7 +29,8 @@ def fit(path: str, count: int) -> None:
     """The quickest way with pandas and scikit-learn. It is given its width and its ridge."""
     frame = pd.read_csv(path) if path.endswith(".csv") else pd.read_parquet(path)
     x, y = frame.iloc[:, :-1].to_numpy(), frame.iloc[:, -1].to_numpy()
-    centers = MiniBatchKMeans(count, n_init=1, random_state=0).fit(x).cluster_centers_
+    sample = x[:: len(x) // SAMPLE_ROWS]
+    centers = MiniBatchKMeans(count, n_init=1, random_state=0).fit(sample).cluster_centers_
     Ridge(1e-2, copy_X=False).fit(rbf_kernel(x, centers, gamma=0.25), y)
 
 

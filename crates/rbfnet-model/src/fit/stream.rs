@@ -29,7 +29,7 @@ impl Builder {
         let fastest = solver.candidates().first().cloned().unwrap_or_else(|| solver.clone());
 
         let outline = fit.outline.clone();
-        let mut attempt = |form: Form| {
+        let mut attempt = |form: Form, replay: Replay<E>| {
             (fit.form, fit.tally) = (form, None);
             let mut scrutiny = Scrutiny::new(&outline);
             replay(&mut |batch| {
@@ -44,9 +44,17 @@ impl Builder {
             fit.outline.report.warnings.extend(scrutiny.warnings());
             Ok::<_, E>(fit.network())
         };
-        match attempt(fastest.form())? {
-            Err(error) if fastest.form() != solver.form() && error != Error::Cancelled => {
-                let mut network = attempt(solver.form())??;
+        if fastest.form() == solver.form() {
+            return Ok(attempt(solver.form(), replay)??);
+        }
+        // A method that fails on the sample is not worth a pass over all rows.
+        let outcome = match attempt(fastest.form(), &|add| Ok(add(sample)?))? {
+            Ok(_) => attempt(fastest.form(), replay)?,
+            failure => failure,
+        };
+        match outcome {
+            Err(error) if error != Error::Cancelled => {
+                let mut network = attempt(solver.form(), replay)??;
                 network
                     .report
                     .solver
