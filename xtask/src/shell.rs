@@ -16,17 +16,17 @@ pub fn cargo(words: &str) -> Command {
     command
 }
 
-/// The standard output of a command that must succeed.
+/// The standard output of a command that must succeed. Its notes are shown only if it does not.
 pub fn output(command: &mut Command) -> Result<String> {
-    let output =
-        command.stderr(Stdio::inherit()).output().with_context(|| format!("{command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed");
+    let output = command.output().with_context(|| format!("{command:?}"))?;
+    let notes = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed\n{notes}");
     Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Runs a command that must succeed, and lets it print.
 pub fn run(command: &mut Command) -> Result<()> {
-    output(command.stdout(Stdio::inherit())).map(drop)
+    output(command.stdout(Stdio::inherit()).stderr(Stdio::inherit())).map(drop)
 }
 
 /// The pip of `python` with these words. What it builds shares the workspace's compiled crates.

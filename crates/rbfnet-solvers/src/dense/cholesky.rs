@@ -18,7 +18,6 @@ impl Algebra {
             let corner =
                 self.cholesky_block(matrix.block(block.clone(), block.clone()).to_matrix())?;
             matrix.block_mut(block.clone(), block.clone()).copy_from(corner.view());
-            block.clone().for_each(|row| matrix.row_mut(row)[block.end..].fill(0.0));
 
             let panel = matrix.block_mut(below.clone(), block.clone());
             panel.into_bands(BAND).into_par_iter().for_each(|(_, mut band)| {
@@ -26,8 +25,13 @@ impl Algebra {
                     Triangle::lower(corner.view()).solve(self, band.view().t().to_matrix());
                 band.copy_from(solved.view().t());
             });
-            let panel = matrix.block(below.clone(), block).to_matrix();
-            self.add_outer(matrix.block_mut(below.clone(), below), -1.0, panel.view());
+
+            // The panel waits in its mirror image above the diagonal, which saves the memory of a copy.
+            let (above, mut rest) = matrix.view_mut().split_rows(block.end);
+            let mut mirror = above.into_block(block.clone(), below.clone());
+            mirror.copy_from(rest.column_range(block.clone()).view().t());
+            self.add_outer(rest.column_range(below), -1.0, mirror.view().t());
+            (0..block.len()).for_each(|row| mirror.row_mut(row).fill(0.0));
         }
         Ok(matrix)
     }
