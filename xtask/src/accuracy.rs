@@ -68,16 +68,19 @@ impl Accuracy {
             let ratio = error / nystroem.min(svm);
             let [log_loss, svc] = [log_loss, peers["svm"]["log_loss"].as_f64()]
                 .map(|loss| loss.map_or(String::new(), |loss| format!("{loss:.3}")));
+            let shown = if self.alone { String::new() } else { format!("{theirs:.1}") };
             println!(
-                "| {name} | {error:.4} | {nystroem:.4} | {svm:.4} | {boosting:.4} | {ratio:.2} | {seconds:.1} | {theirs:.1} | {log_loss} | {svc} | {choice} |"
+                "| {name} | {error:.4} | {nystroem:.4} | {svm:.4} | {boosting:.4} | {ratio:.2} | {seconds:.1} | {shown} | {log_loss} | {svc} | {choice} |"
             );
             ratios.push(ratio);
             (our_time, their_time) = (our_time + seconds, their_time + theirs);
         }
         let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
         let worst = ratios.iter().copied().fold(0.0, f64::max);
+        let against =
+            if self.alone { String::new() } else { format!(" against {their_time:.0} s") };
         println!(
-            "\nGeometric mean of the ratios {mean:.3}, worst {worst:.2}; {our_time:.0} s against {their_time:.0} s."
+            "\nGeometric mean of the ratios {mean:.3}, worst {worst:.2}; {our_time:.0} s{against}."
         );
         Ok(())
     }
