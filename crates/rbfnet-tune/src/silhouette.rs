@@ -44,11 +44,12 @@ impl CenterSelector for Silhouette {
 /// The mean of `(b - a) / max(a, b)`, where `a` is a point's mean distance to the others of its
 /// cluster and `b` that to the nearest other cluster. A point alone scores 0.
 fn mean_silhouette(points: &Matrix, weights: &[f64], centers: &Matrix) -> f64 {
+    let packed = PointSet::new(points);
     let clusters: Vec<usize> =
-        PointSet::new(points).nearest(centers).iter().map(|&(cluster, _)| cluster).collect();
+        packed.nearest(centers).iter().map(|&(cluster, _)| cluster).collect();
     let mut sizes = vec![0.0; centers.rows()];
     clusters.iter().zip(weights).for_each(|(&cluster, weight)| sizes[cluster] += weight);
-    let scores = PointSet::new(points).map_distances(points, |point, squares| {
+    let scores = packed.map_distances(points, |point, squares| {
         let (own, mut sums) = (clusters[point], vec![0.0; sizes.len()]);
         for ((square, &cluster), weight) in squares.iter().zip(&clusters).zip(weights) {
             sums[cluster] += weight * square.sqrt();

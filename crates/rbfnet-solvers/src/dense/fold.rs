@@ -39,7 +39,6 @@ impl Algebra {
     /// Updates the upper triangular `R` so that `R'R` grows by `rows' rows`.
     pub fn fold_rows(&self, triangle: &mut Matrix, rows: MatrixView) {
         let mut factor = Panels::new(triangle.view().t());
-        // Rows that start with zeros, as a triangle's do, leave the first panels as they are.
         for start in (0..rows.rows()).step_by(FOLD_ROWS) {
             let band = rows.row_range(start..rows.rows().min(start + FOLD_ROWS));
             factor.fold(band.t().to_matrix().view_mut(), self);
@@ -55,6 +54,7 @@ impl Panels {
         for panel in &mut self.panels {
             let width = panel.columns();
             let (mut vectors, mut rest) = columns.split_rows(width);
+            // Rows that start with zeros, as a triangle's do, leave the first panels as they are.
             let is_zero = (0..width).all(|j| vectors.row_mut(j).iter().all(|&entry| entry == 0.0));
             if !is_zero {
                 let (corner, heads) = panel.view_mut().split_rows(width);
