@@ -1,0 +1,63 @@
+"""Pickles that release 0.1.0 wrote open whole, and give what that release gave."""
+
+import json
+import pickle
+
+import pytest
+from pickle_cases import FOLDER, add_a_batch, answers
+from sklearn.base import clone
+
+PARTIAL = ["partial_open_ridge", "partial_normal", "partial_classifier"]
+ESTIMATORS = ["regressor", "classifier", "features", *PARTIAL]
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::rbfnet.RBFWarning"),
+    pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning"),
+]
+
+
+def opened(name):
+    return pickle.loads((FOLDER / f"{name}.pickle").read_bytes())
+
+
+def recorded(name):
+    return json.loads((FOLDER / f"{name}.json").read_text())
+
+
+def assert_contains(found, expected, tolerance, place=""):
+    """A dictionary may have gained keys, and a number may differ by the tolerance."""
+    if isinstance(expected, dict):
+        for key, value in expected.items():
+            assert key in found, f"{place}/{key} is missing"
+            assert_contains(found[key], value, tolerance, f"{place}/{key}")
+    elif isinstance(expected, list):
+        assert len(found) == len(expected), place
+        for index, value in enumerate(expected):
+            assert_contains(found[index], value, tolerance, f"{place}/{index}")
+    elif isinstance(expected, float):
+        assert found == pytest.approx(expected, rel=tolerance, abs=tolerance), place
+    else:
+        assert found == expected, place
+
+
+@pytest.mark.parametrize("name", [*ESTIMATORS, "interpolator"])
+def test_a_pickle_has_its_attributes_and_predictions(name):
+    model = opened(name)
+    assert_contains(answers(model), recorded(name), 1e-9)
+    assert_contains(answers(pickle.loads(pickle.dumps(model))), recorded(name), 1e-9)
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_a_pickle_can_be_cloned_although_it_lacks_newer_options(name):
+    options = clone(opened(name)).get_params()
+    stored = {key: value for key, value in recorded(name).items() if key[-1] not in "_)"}
+    assert_contains(options, stored, 0)
+
+
+@pytest.mark.parametrize("name", PARTIAL)
+def test_a_partial_fit_continues_as_it_did_in_the_release(name):
+    found = answers(add_a_batch(opened(name)))
+    expected = recorded(f"{name}.continued")
+    # The report is new after a batch, and its words and estimates are free to improve.
+    expected["report_"] = {"rows": expected["report_"]["rows"]}
+    assert_contains(found, expected, 1e-6)
