@@ -4,62 +4,91 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use serde_json::Value;
 
-use crate::shell::{cargo, output, root};
+use crate::shell::{artifact, cargo, output};
 
-/// Features, the solver and backend that they must give by default, and an option they must refuse
-/// along with the feature that the refusal names.
-type Build = (&'static str, &'static str, &'static str, Option<(&'static str, &'static str)>);
+/// A set of features, and what it must give.
+struct Build {
+    features: &'static str,
+    /// The solver and the backend of a fit that names neither.
+    default: &'static str,
+}
 
 const BUILDS: [Build; 8] = [
-    ("faer,nalgebra,lapack,normal,qr,svd", "normal", "faer", None),
-    ("faer,normal,qr,svd", "normal", "faer", Some(("--backend", "nalgebra"))),
-    ("nalgebra,normal,qr,svd", "normal", "nalgebra", Some(("--backend", "faer"))),
-    ("lapack,normal,qr,svd", "normal", "lapack", Some(("--backend", "faer"))),
-    ("faer,normal", "normal", "faer", Some(("--solver", "svd"))),
-    ("faer,qr", "qr", "faer", Some(("--solver", "normal"))),
-    ("faer,svd", "svd", "faer", Some(("--solver", "qr"))),
-    ("nalgebra,svd", "svd", "nalgebra", Some(("--solver", "qr"))),
+    Build { features: "faer,nalgebra,lapack,normal,qr,svd", default: "normal faer" },
+    Build { features: "faer,normal,qr,svd", default: "normal faer" },
+    Build { features: "nalgebra,normal,qr,svd", default: "normal nalgebra" },
+    Build { features: "lapack,normal,qr,svd", default: "normal lapack" },
+    Build { features: "faer,normal", default: "normal faer" },
+    Build { features: "faer,qr", default: "qr faer" },
+    Build { features: "faer,svd", default: "svd faer" },
+    Build { features: "nalgebra,svd", default: "svd nalgebra" },
 ];
-const SINE: &str = "--kernel gaussian --centers grid:10 --width spacing --tail none --ridge 0";
+const BACKENDS: [&str; 3] = ["faer", "nalgebra", "lapack"];
+const SOLVERS: [&str; 3] = ["normal", "qr", "svd"];
 const SINE_RMSE: f64 = 0.094_643_157_148;
 
-/// Each build is one `cargo -p`, so that no other member of the workspace adds features to it.
-fn rbfnet(features: &str, subcommand: &str, model: Option<&Path>) -> Command {
-    let mut command = cargo("run --quiet --profile features -p rbfnet-cli --no-default-features");
-    command.args(["--features", features, "--", subcommand]).args(model);
-    command.arg(root().join("crates/rbfnet-cli/data/sine.csv"));
-    command
-}
+/// The crates that each set of features compiles again. The probe computes too little for
+/// optimizing them to pay.
+const RECOMPILED: [&str; 5] =
+    ["rbfnet-solvers", "rbfnet-tune", "rbfnet-model", "rbfnet", "rbfnet-probe"];
 
 pub fn check() -> Result<()> {
     let directory = tempfile::tempdir()?;
     let model = directory.path().join("model.json");
-    for (features, solver, backend, absent) in BUILDS {
-        println!("features: {features}");
-        let mut fit = rbfnet(features, "fit", None);
-        let report = json(fit.args(SINE.split(' ')).arg("-o").arg(&model))?;
-        let used = &report["solver"];
-        ensure!(used["used"] == solver && used["backend"] == backend, "it used {used}");
-        fits_the_sine(&report["training"])?;
-        if let Some((option, feature)) = absent {
-            names_feature(rbfnet(features, "fit", None).args([option, feature]), feature)?;
+    for build in BUILDS {
+        println!("features: {}", build.features);
+        let features = Vec::from_iter(build.features.split(','));
+        let probe = Probe::build(&features, &model)?;
+        let used = output(&mut probe.command("fit"))?;
+        ensure!(used.trim() == build.default, "it used {used}");
+        probe.fits_the_sine()?;
+        for (option, choices) in [("backend", BACKENDS), ("solver", SOLVERS)] {
+            for absent in choices.into_iter().filter(|choice| !features.contains(choice)) {
+                names_feature(probe.command("fit").args([option, absent]), absent)?;
+            }
         }
     }
     println!("features: none");
-    fits_the_sine(&json(&mut rbfnet("", "evaluate", Some(&model)))?)?;
-    names_feature(&mut rbfnet("", "fit", None), "faer")
+    let probe = Probe::build(&[], &model)?;
+    probe.fits_the_sine()?;
+    names_feature(&mut probe.command("fit"), "faer")
 }
 
-fn json(command: &mut Command) -> Result<Value> {
-    Ok(serde_json::from_str(&output(command.arg("--json"))?)?)
+/// The program in `xtask/probe`, and the model file that it writes and reads.
+struct Probe<'a> {
+    program: String,
+    model: &'a Path,
 }
 
-fn fits_the_sine(errors: &Value) -> Result<()> {
-    let right = errors["rmse"].as_f64().is_some_and(|rmse| (rmse - SINE_RMSE).abs() < 1e-9);
-    ensure!(right, "its errors on the sine are {errors}");
-    Ok(())
+impl<'a> Probe<'a> {
+    /// The features are given to the command's crate, which is selected but not compiled. That
+    /// checks that it forwards them. With `rbfnet-unify`, it also gives the dependencies the
+    /// features that they have in `cargo test`, so they are not compiled again.
+    fn build(features: &[&str], model: &'a Path) -> Result<Self> {
+        let mut build = cargo("build --locked");
+        build.args(["-p", "rbfnet-probe", "-p", "rbfnet-cli", "-p", "rbfnet-unify"]);
+        build.args(["--bin", "probe", "--no-default-features"]);
+        for feature in features {
+            build.args(["--features", &format!("rbfnet-cli/{feature}")]);
+        }
+        for name in RECOMPILED {
+            build.args(["--config", &format!("profile.dev.package.{name}.opt-level=0")]);
+        }
+        Ok(Self { program: artifact(&mut build, "probe")?, model })
+    }
+
+    fn command(&self, action: &str) -> Command {
+        let mut command = Command::new(&self.program);
+        command.arg(action).arg(self.model);
+        command
+    }
+
+    fn fits_the_sine(&self) -> Result<()> {
+        let rmse: f64 = output(&mut self.command("evaluate"))?.trim().parse()?;
+        ensure!((rmse - SINE_RMSE).abs() < 1e-9, "its RMSE on the sine is {rmse}");
+        Ok(())
+    }
 }
 
 fn names_feature(command: &mut Command, feature: &str) -> Result<()> {

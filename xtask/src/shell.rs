@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
@@ -27,6 +28,17 @@ pub fn output(command: &mut Command) -> Result<String> {
 /// Runs a command that must succeed, and lets it print.
 pub fn run(command: &mut Command) -> Result<()> {
     output(command.stdout(Stdio::inherit()).stderr(Stdio::inherit())).map(drop)
+}
+
+/// Runs a `cargo build`, and returns the path of the file that it made for the target `name`.
+pub fn artifact(build: &mut Command, name: &str) -> Result<String> {
+    let messages = output(build.args(["--message-format", "json-render-diagnostics"]))?;
+    let file = messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Value>(line).ok())
+        .filter(|message| message["target"]["name"] == name)
+        .find_map(|message| message["filenames"][0].as_str().map(String::from));
+    file.with_context(|| format!("{build:?} did not make {name}"))
 }
 
 /// The pip of `python` with these words. What it builds shares the workspace's compiled crates.
