@@ -3,9 +3,9 @@
 mod accuracy;
 mod bench;
 mod features;
-mod install;
 mod layers;
 mod pictures;
+mod release_check;
 mod shell;
 
 use clap::Parser;
@@ -19,12 +19,12 @@ enum Task {
     Bench(bench::Bench),
     /// Build and try each backend alone, each method alone, none and all
     Features,
-    /// Install the command and the Python package as users do, and run them
-    Install,
     /// Check that the crates depend on one another as docs/architecture.md says
     Layers,
     /// Draw the pictures in docs/pictures
     Pictures,
+    /// Install the command and the Python package as users do, and run the slowest test
+    ReleaseCheck,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -32,8 +32,8 @@ fn main() -> anyhow::Result<()> {
         Task::Accuracy(accuracy) => accuracy.run(),
         Task::Bench(bench) => bench.run(),
         Task::Features => features::check(),
-        Task::Install => install::check(),
         Task::Layers => layers::check(),
         Task::Pictures => pictures::draw(),
+        Task::ReleaseCheck => release_check::check(),
     }
 }

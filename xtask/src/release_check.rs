@@ -1,4 +1,4 @@
-//! `cargo xtask install`
+//! `cargo xtask release-check`
 
 use std::path::Path;
 use std::process::Command;
@@ -9,6 +9,8 @@ use crate::shell::{cargo, output, pip, root};
 
 /// The git URL is that of this repository, so it installs what is committed.
 pub fn check() -> Result<()> {
+    a_million_points()?;
+
     let url = format!("file://{}", root().display());
     the_command(&["--path", "crates/rbfnet-cli"])?;
     the_command(&["--git", &url, "rbfnet-cli"])?;
@@ -22,10 +24,19 @@ pub fn check() -> Result<()> {
     the_package(&format!("git+{url}"))
 }
 
+/// The one test that `.ci/run` skips.
+fn a_million_points() -> Result<()> {
+    println!("a million points");
+    let mut test = cargo("test --locked --test library through_a_million_points -- --ignored");
+    let results = output(&mut test)?;
+    ensure!(results.contains(" 1 passed"), "{test:?} did not find its test");
+    Ok(())
+}
+
 fn the_command(source: &[&str]) -> Result<()> {
     println!("cargo install {}", source.join(" "));
     let prefix = tempfile::tempdir()?;
-    let mut install = cargo("install --quiet --locked --profile features --target-dir target");
+    let mut install = cargo("install --quiet --locked --target-dir target");
     output(install.args(source).arg("--root").arg(prefix.path()))?;
     let story = output(Command::new(prefix.path().join("bin/rbfnet")).args(["demo", "sine"]))?;
     ensure!(story.contains("RMSE 0.094643"), "the installed command printed: {story}");
