@@ -5,6 +5,7 @@ mod bench;
 mod features;
 mod layers;
 mod pictures;
+mod python;
 mod release_check;
 mod shell;
 
@@ -23,6 +24,8 @@ enum Task {
     Layers,
     /// Draw the pictures in docs/pictures
     Pictures,
+    /// Build the Python package for the tests, in target/python
+    Python,
     /// Install the command and the Python package as users do, and run the slowest test
     ReleaseCheck,
 }
@@ -34,6 +37,7 @@ fn main() -> anyhow::Result<()> {
         Task::Features => features::check(),
         Task::Layers => layers::check(),
         Task::Pictures => pictures::draw(),
+        Task::Python => python::build(),
         Task::ReleaseCheck => release_check::check(),
     }
 }
