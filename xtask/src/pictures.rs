@@ -14,7 +14,7 @@ pub fn draw() -> Result<()> {
         ("stability", format!("compare {SINE} --centers grid:20 --sweep")),
     ];
     pictures.iter().try_for_each(|(name, words)| {
-        let words = format!("run --quiet -p rbfnet-cli -- {words} --plot docs/pictures/{name}.svg");
+        let words = format!("run --quiet -- {words} --plot docs/pictures/{name}.svg");
         output(&mut cargo(&words)).map(drop)
     })
 }
