@@ -14,6 +14,11 @@ impl Warning {
         Self { code: code.into(), message: message.into() }
     }
 
+    /// The words as they are stored, before any control character is escaped.
+    pub(crate) fn message(&self) -> &str {
+        &self.message
+    }
+
     /// The kind of warning, such as `rank-deficient`, for programs to act on. The codes stay the
     /// same between releases, while the words may change. `docs/warnings.md` lists them.
     pub fn code(&self) -> &str {

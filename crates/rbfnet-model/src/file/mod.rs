@@ -2,6 +2,7 @@
 
 mod atomic;
 mod v1;
+mod v1_report;
 
 use std::path::Path;
 

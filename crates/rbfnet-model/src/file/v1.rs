@@ -7,6 +7,7 @@ use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::Parameters;
 use serde::{Deserialize, Serialize};
 
+use super::v1_report::StoredReport;
 use super::{FORMAT, VERSION, damaged};
 use crate::coverage::Coverage;
 use crate::network::Classes;
@@ -37,7 +38,7 @@ pub(super) struct File {
     tail: StoredTail,
     coverage: StoredCoverage,
     uncertainty: Option<StoredUncertainty>,
-    report: Report,
+    report: StoredReport,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -143,7 +144,7 @@ impl From<&Network> for File {
                 reach: coverage.reach,
             },
             uncertainty: network.uncertainty.clone().map(uncertainty),
-            report: network.report.clone(),
+            report: network.report.clone().into(),
         }
     }
 }
@@ -164,12 +165,13 @@ impl File {
         require(self.distance == DISTANCE, "distance", "only euclidean is known")?;
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
+        let report = Report::from(self.report);
         let names = features.iter().map(|feature| &feature.name);
-        require(names.eq(&self.report.features), "report", "its features are not the model's")?;
+        require(names.eq(&report.features), "report", "its features are not the model's")?;
         let columns = features.iter().map(Feature::width).sum();
 
         let classes = self.classes.map(StoredClasses::restore).transpose()?;
-        let targets = self.report.targets.len();
+        let targets = report.targets.len();
         require(
             targets == 1 || (targets > 1 && classes.is_none()),
             "report",
@@ -208,7 +210,7 @@ impl File {
             coefficients,
             coverage,
             uncertainty,
-            report: self.report,
+            report,
         })
     }
 }
