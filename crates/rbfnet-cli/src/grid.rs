@@ -6,7 +6,8 @@ use std::str::FromStr;
 
 use anyhow::Result;
 use rbfnet::{Column, Network};
-use rbfnet_core::{date, names, text};
+use rbfnet_core::text;
+use rbfnet_data::{date, names};
 use rbfnet_table::Raster;
 
 use crate::usage;

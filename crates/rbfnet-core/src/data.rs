@@ -1,4 +1,7 @@
 //! Values as a user has them.
+//!
+//! [`Data`] converts from anything that makes a [`MatrixView`], and also from slices of [`Column`]s.
+//! Rust allows both only in the crate of `MatrixView`, so these two types are not in `rbfnet-data`.
 
 use crate::{Column, Error, MatrixView, Result};
 

@@ -8,15 +8,11 @@ mod catalog;
 mod column;
 mod convert;
 mod data;
-#[doc(hidden)]
-pub mod date;
 mod distance;
 mod error;
 mod matrix;
 mod monitor;
 mod named;
-#[doc(hidden)]
-pub mod names;
 mod random;
 mod rows;
 mod scaling;

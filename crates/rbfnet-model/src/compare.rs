@@ -10,7 +10,8 @@ use rbfnet_tune::{Ridge, SUMMARY_COPIES};
 use serde::Serialize;
 
 use crate::fit::{Problem, Solved, Training, plan};
-use crate::{Builder, Dataset, Registry};
+use crate::{Builder, Registry};
+use rbfnet_data::Dataset;
 
 /// Unless told otherwise, a comparison has a center for every four rows, and at most this many.
 const DEFAULT_CENTERS: usize = 40;

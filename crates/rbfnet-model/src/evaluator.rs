@@ -2,9 +2,9 @@
 
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, vector};
 
-use crate::dataset::{Targets, classes_of};
 use crate::evaluation::r_squared;
-use crate::{ClassMetrics, Dataset, Evaluation, Network, RegressionMetrics, TargetMetrics, schema};
+use crate::{ClassMetrics, Evaluation, Network, RegressionMetrics, TargetMetrics};
+use rbfnet_data::{Dataset, Targets, classes_of, schema};
 
 const LEAST_CHANCE: f64 = 1e-15;
 

@@ -1,14 +1,14 @@
 //! The fitted model.
 
 use rbfnet_core::{Data, Error, Matrix, MatrixView, Notation, Result};
+use rbfnet_data::{Dataset, Labels, Targets, Warning, classes_of};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
 use crate::coverage::Coverage;
-use crate::dataset::{Targets, classes_of};
-use crate::schema::{self, Encoded, Feature};
 use crate::uncertainty::Uncertainty;
-use crate::{Builder, Dataset, Labels, Report, Scrutiny, Warning};
+use crate::{Builder, Report, Scrutiny};
+use rbfnet_data::schema::{self, Encoded, Feature};
 
 /// A fitted radial basis function network:
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.

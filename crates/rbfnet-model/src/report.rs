@@ -6,7 +6,7 @@ use rbfnet_core::text::{self, short, some_of};
 use rbfnet_tune::Estimate;
 use serde::{Deserialize, Serialize};
 
-use crate::Warning;
+use rbfnet_data::Warning;
 
 /// The account of a fit. It prints as a few lines for people, and is stored with the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

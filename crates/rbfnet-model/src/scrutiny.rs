@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use rbfnet_core::{Column, Data, Result, text};
+use rbfnet_data::Warning;
 
-use crate::schema::{self, Feature};
-use crate::{Network, Warning};
+use crate::Network;
+use rbfnet_data::schema::{self, Feature};
 
 pub(crate) const MISSING_VALUES: &str = "missing-values";
 

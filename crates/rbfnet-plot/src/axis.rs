@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-use rbfnet_core::date;
+use rbfnet_data::date;
 
 /// The most ticks on an axis of numbers or dates.
 const TICKS: f64 = 7.0;

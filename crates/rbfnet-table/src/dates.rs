@@ -1,6 +1,6 @@
 //! Finding the one way that a column's dates are written.
 
-use rbfnet_core::date;
+use rbfnet_data::date;
 
 use crate::error::{Reading, Spot};
 use crate::{ReadOptions, Result};

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use rbfnet_core::{Column, Notation, Values, date};
+use rbfnet_core::{Column, Notation, Values};
+use rbfnet_data::date;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::Missing;

@@ -5,7 +5,8 @@ use std::ops::ControlFlow::{Break, Continue};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use rbfnet_core::{names, text};
+use rbfnet_core::text;
+use rbfnet_data::names;
 
 use crate::cell::{self, Missing};
 use crate::formats::{Format, Visit};

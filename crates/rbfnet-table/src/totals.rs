@@ -1,6 +1,6 @@
 //! Noticing a last row that sums up the others.
 
-use rbfnet_core::names;
+use rbfnet_data::names;
 
 use crate::error::Spot;
 use crate::{Batch, Census, Content, Decimal, Result, number};

@@ -38,10 +38,10 @@ pub use rbfnet_centers::{CenterSelector, WidthRule};
 pub use rbfnet_core::{
     Backend, Column, Data, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
+pub use rbfnet_data::{ClassWeight, Dataset, Labels, Warning};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, ClassWeight, Comparison, Dataset, Evaluation, Folds, Incremental, Labels, Network,
-    Predictor, Registry, Report, Warning,
+    Builder, Comparison, Evaluation, Folds, Incremental, Network, Predictor, Registry, Report,
 };
 pub use rbfnet_solvers::Solver;
 pub use rbfnet_tune::{Centers, Penalty, Ridge, Scale, Tail, Width};

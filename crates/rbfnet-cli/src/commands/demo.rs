@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
-use rbfnet_core::{Random, date, text};
+use rbfnet_core::{Random, text};
+use rbfnet_data::date;
 
 use super::{Command, inspect};
 use crate::model_options::Source;

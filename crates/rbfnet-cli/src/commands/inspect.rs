@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::Network;
-use rbfnet_core::date;
 use rbfnet_core::text::short;
+use rbfnet_data::date;
 use serde_json::{Value, json};
 
 use crate::{App, output, render};

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::{Column, Network};
-use rbfnet_core::{Values, date};
+use rbfnet_core::Values;
+use rbfnet_data::date;
 use rbfnet_model::Scrutiny;
 use rbfnet_table::{Table, Writer};
 

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use anyhow::{Result, bail};
 use rbfnet::Network;
 use rbfnet_core::{Random, text};
-use rbfnet_model::MAX_LABELS;
+use rbfnet_data::schema::MAX_LABELS;
 use rbfnet_table::{Batch, Content, Field, Gatherer, Table};
 
 use super::rows::{Rows, take};

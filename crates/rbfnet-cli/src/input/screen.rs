@@ -1,7 +1,8 @@
 //! Judging columns by their census, and saying what was found.
 
 use anyhow::{Result, bail};
-use rbfnet_core::{names, text};
+use rbfnet_core::text;
+use rbfnet_data::names;
 use rbfnet_table::{Content, Table};
 
 use crate::output;

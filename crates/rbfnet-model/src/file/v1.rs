@@ -11,9 +11,9 @@ use super::v1_report::StoredReport;
 use super::{FORMAT, VERSION, damaged};
 use crate::coverage::Coverage;
 use crate::network::Classes;
-use crate::schema::Feature;
 use crate::uncertainty::{Shape, Uncertainty};
 use crate::{Network, Registry, Report};
+use rbfnet_data::schema::Feature;
 
 const DISTANCE: &str = "euclidean";
 /// Far above any tail that can be fitted; it bounds the work that a file can ask for.
@@ -203,15 +203,7 @@ impl File {
         let uncertainty =
             self.uncertainty.map(|stored| stored.restore(&basis, outputs)).transpose()?;
         let coverage = self.coverage.restore(columns)?;
-        Ok(Network {
-            features,
-            classes,
-            basis,
-            coefficients,
-            coverage,
-            uncertainty,
-            report,
-        })
+        Ok(Network { features, classes, basis, coefficients, coverage, uncertainty, report })
     }
 }
 

@@ -3,7 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HeldOutFit, Report, Requested, SolverReport, TrainingFit, Warning};
+use crate::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
+use rbfnet_data::Warning;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredReport {

@@ -7,8 +7,9 @@ use rbfnet_tune::Tail;
 
 use super::{Problem, Solved};
 
-use crate::schema::{self, Feature};
-use crate::{Builder, Network, Warning};
+use crate::{Builder, Network};
+use rbfnet_data::Warning;
+use rbfnet_data::schema::{self, Feature};
 
 pub(super) const DROPPED_TERMS: &str = "dropped-terms";
 

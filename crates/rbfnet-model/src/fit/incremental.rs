@@ -9,7 +9,8 @@ use super::problem::{equations, root_means};
 use super::tally::{Packed, Tally};
 use super::{Problem, Solved, Training, diagnose, error_bars, plan};
 use crate::coverage::Coverage;
-use crate::{Builder, ClassWeight, Dataset, Network};
+use crate::{Builder, Network};
+use rbfnet_data::{ClassWeight, Dataset};
 
 /// A fit that takes its rows a batch at a time, in memory that does not grow with them.
 ///

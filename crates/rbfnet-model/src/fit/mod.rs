@@ -17,7 +17,8 @@ pub(crate) use problem::{Problem, Solved};
 use rbfnet_core::Result;
 pub(crate) use training::{Training, check_class_count};
 
-use crate::{Builder, Dataset, Network};
+use crate::{Builder, Network};
+use rbfnet_data::Dataset;
 
 pub(crate) fn fit(builder: &Builder, dataset: &Dataset) -> Result<Network> {
     builder.check()?;

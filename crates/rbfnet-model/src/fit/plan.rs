@@ -9,7 +9,8 @@ use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Estimate, Ridge, Source, Structure, Tuned, tune};
 
 use super::{Training, diagnose, sites};
-use crate::{Builder, Warning};
+use crate::Builder;
+use rbfnet_data::Warning;
 
 pub(crate) struct Plan {
     pub basis: Basis,

@@ -4,7 +4,7 @@ use rbfnet_core::{PointSet, Sites, text};
 use rbfnet_design::Basis;
 
 use super::Training;
-use crate::Warning;
+use rbfnet_data::Warning;
 
 /// Sites closer than this share of the data's extent, and of the kernel's width, give the same row
 /// of the kernel matrix to working precision, which squares the share.

@@ -6,7 +6,8 @@ use rbfnet_tune::Ridge;
 
 use super::training::balancing_factors;
 use super::{Incremental, diagnose};
-use crate::{Builder, ClassWeight, Dataset, Network, Scrutiny};
+use crate::{Builder, Network, Scrutiny};
+use rbfnet_data::{ClassWeight, Dataset};
 
 /// Calls its argument with each batch in turn.
 type Replay<'a, E> = &'a dyn Fn(&mut dyn FnMut(&Dataset) -> Result<()>) -> Result<(), E>;

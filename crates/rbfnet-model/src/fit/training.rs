@@ -2,12 +2,12 @@
 
 use rbfnet_centers::Context;
 use rbfnet_core::{Data, Error, MatrixView, Profile, Random, Result, Scaling, Sites};
+use rbfnet_data::{ClassWeight, Dataset, Targets, Warning, classes_of, numeric_targets};
 use rbfnet_solvers::Algebra;
 
-use crate::dataset::{Targets, classes_of, numeric_targets};
 use crate::network::Classes;
-use crate::schema::{self, Encoded, Feature, MAX_LABELS};
-use crate::{Builder, ClassWeight, Dataset, Warning, scrutiny};
+use crate::{Builder, scrutiny};
+use rbfnet_data::schema::{self, Encoded, Feature, MAX_LABELS};
 
 /// Centers and widths are chosen on a sample of at least this many rows.
 const SAMPLE_ROWS: usize = 1 << 16;

@@ -8,7 +8,7 @@ use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::schema::types::Type;
-use rbfnet_core::date;
+use rbfnet_data::date;
 
 use super::Visit;
 use crate::{Result, TableError};

@@ -7,7 +7,8 @@ use std::path::Path;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use csv::StringRecord;
-use rbfnet_core::{names, text};
+use rbfnet_core::text;
+use rbfnet_data::names;
 
 use super::{Visit, check_columns};
 use crate::{Result, TableError};

@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
-use rbfnet_core::{Column, Data, Error, Matrix, MatrixView, Result, Values, date, names};
+use crate::{date, names};
+use rbfnet_core::{Column, Data, Error, Matrix, MatrixView, Result, Values};
 
 use super::{Feature, label_key, places};
 
 /// Numbers that are borrowed if they needed no encoding.
 #[derive(Debug)]
-pub(crate) enum Encoded<'a> {
+pub enum Encoded<'a> {
     Borrowed(MatrixView<'a>),
     Owned(Matrix),
 }
@@ -32,7 +33,7 @@ impl Encoded<'_> {
 }
 
 /// The finite matrix of `features` in `data`. An unseen category has zeros in all of its columns.
-pub(crate) fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded<'a>> {
+pub fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded<'a>> {
     let width = features.iter().map(Feature::width).sum();
     checked(data, width, "features", |columns, matrix| {
         let mut first = 0;
@@ -46,7 +47,7 @@ pub(crate) fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded
 }
 
 /// The finite matrix of the targets with these `names` in `data`.
-pub(crate) fn targets<'a>(names: &[String], data: Data<'a>) -> Result<Encoded<'a>> {
+pub fn targets<'a>(names: &[String], data: Data<'a>) -> Result<Encoded<'a>> {
     checked(data, names.len(), "targets", |columns, matrix| {
         for (j, column) in find_columns(names, columns)?.into_iter().enumerate() {
             let Values::Numbers(numbers) = column.values() else {
@@ -81,7 +82,7 @@ fn checked<'a>(
 }
 
 /// The columns of these names, whatever their case, spacing or Unicode form.
-pub(crate) fn find_columns<'a, 'b>(
+pub fn find_columns<'a, 'b>(
     wanted: impl IntoIterator<Item = &'b String>,
     columns: &'a [Column],
 ) -> Result<Vec<&'a Column>> {

@@ -28,7 +28,8 @@ named_options! {
 
 impl Labels {
     /// The number of outputs for this many classes.
-    pub(crate) fn outputs(self, classes: usize) -> Result<usize> {
+    #[doc(hidden)]
+    pub fn outputs(self, classes: usize) -> Result<usize> {
         match self {
             Self::OneHot => Ok(classes),
             Self::Ordinal if classes <= MAX_ORDINAL_CLASSES => Ok(1),
@@ -42,14 +43,16 @@ impl Labels {
         }
     }
 
-    pub(crate) fn encode(self, row_classes: &[usize], classes: usize) -> Result<Matrix> {
+    #[doc(hidden)]
+    pub fn encode(self, row_classes: &[usize], classes: usize) -> Result<Matrix> {
         Ok(Matrix::from_fn(row_classes.len(), self.outputs(classes)?, |row, output| match self {
             Self::OneHot => f64::from(row_classes[row] == output),
             Self::Ordinal => (row_classes[row] + 1) as f64,
         }))
     }
 
-    pub(crate) fn decode(self, scores: &[f64], classes: usize) -> usize {
+    #[doc(hidden)]
+    pub fn decode(self, scores: &[f64], classes: usize) -> usize {
         match self {
             Self::OneHot => vector::argmax(scores),
             // From 1 to 10, one significant digit is the nearest whole number, halves to even.

@@ -7,13 +7,17 @@ use crate::schema::{self, Encoded};
 /// Rows to fit or to evaluate on: features, targets or class labels, and any sample weights.
 #[derive(Debug, Clone, Copy)]
 pub struct Dataset<'a> {
-    pub(crate) features: Data<'a>,
-    pub(crate) targets: Targets<'a>,
-    pub(crate) weights: Option<&'a [f64]>,
+    #[doc(hidden)]
+    pub features: Data<'a>,
+    #[doc(hidden)]
+    pub targets: Targets<'a>,
+    #[doc(hidden)]
+    pub weights: Option<&'a [f64]>,
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Targets<'a> {
+#[doc(hidden)]
+pub enum Targets<'a> {
     Numbers(Data<'a>),
     Classes(&'a Column),
 }
@@ -36,7 +40,8 @@ impl<'a> Dataset<'a> {
     }
 
     /// The number of rows, once the parts are seen to agree and some row to have weight.
-    pub(crate) fn checked_rows(&self) -> Result<usize> {
+    #[doc(hidden)]
+    pub fn checked_rows(&self) -> Result<usize> {
         let rows = self.features.rows()?;
         if matches!(self.features, Data::Columns([])) {
             return Err(Error::Empty { what: "features" });
@@ -62,13 +67,15 @@ impl<'a> Dataset<'a> {
         }
     }
 
-    pub(crate) fn weight(&self, row: usize) -> f64 {
+    #[doc(hidden)]
+    pub fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
 }
 
 /// Numeric targets as a matrix, with their names.
-pub(crate) fn numeric_targets(targets: Data<'_>) -> Result<(Encoded<'_>, Vec<String>)> {
+#[doc(hidden)]
+pub fn numeric_targets(targets: Data<'_>) -> Result<(Encoded<'_>, Vec<String>)> {
     let names = schema::names(targets, "y")?;
     if names.is_empty() {
         return Err(Error::Empty { what: "targets" });
@@ -77,7 +84,8 @@ pub(crate) fn numeric_targets(targets: Data<'_>) -> Result<(Encoded<'_>, Vec<Str
 }
 
 /// The sorted classes of `labels`, and which of them each row has.
-pub(crate) fn classes_of(labels: &Column) -> Result<(Vec<String>, Vec<usize>)> {
+#[doc(hidden)]
+pub fn classes_of(labels: &Column) -> Result<(Vec<String>, Vec<usize>)> {
     if let Values::Numbers(numbers) = labels.values() {
         rbfnet_core::MatrixView::from(numbers).check_finite("labels")?;
     }

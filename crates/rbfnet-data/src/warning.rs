@@ -10,12 +10,14 @@ pub struct Warning {
 }
 
 impl Warning {
-    pub(crate) fn new(code: &str, message: impl Into<String>) -> Self {
+    #[doc(hidden)]
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
         Self { code: code.into(), message: message.into() }
     }
 
     /// The words as they are stored, before any control character is escaped.
-    pub(crate) fn message(&self) -> &str {
+    #[doc(hidden)]
+    pub fn message(&self) -> &str {
         &self.message
     }
 

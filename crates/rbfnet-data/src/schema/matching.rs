@@ -2,12 +2,11 @@
 
 use std::collections::HashMap;
 
-use rbfnet_core::{names, text};
-
-use crate::Warning;
+use crate::{Warning, names};
+use rbfnet_core::text;
 
 /// Sorts by value if all labels are numbers, so that 10 follows 9, and otherwise as text.
-pub(crate) fn sort_labels(labels: &mut [String]) {
+pub fn sort_labels(labels: &mut [String]) {
     labels.sort();
     if labels.iter().all(|label| label.parse::<f64>().is_ok()) {
         let value = |label: &String| label.parse().unwrap_or(f64::NAN);
@@ -16,13 +15,13 @@ pub(crate) fn sort_labels(labels: &mut [String]) {
 }
 
 /// What labels share if they differ only in case, spacing, Unicode form or a number's spelling.
-pub(crate) fn label_key(label: &str) -> String {
+pub fn label_key(label: &str) -> String {
     let key = names::key(label);
     key.parse::<f64>().map_or(key, |number| (number + 0.0).to_string())
 }
 
 /// Where each of `labels` stands in `known`: as it is, or else as the only one with its key.
-pub(crate) fn places(labels: &[String], known: &[String]) -> Vec<Option<usize>> {
+pub fn places(labels: &[String], known: &[String]) -> Vec<Option<usize>> {
     let exact: HashMap<&String, usize> = known.iter().zip(0..).collect();
     let alike = std::cell::LazyCell::new(|| by_key(known));
     let only = |label: &str| {
@@ -41,7 +40,7 @@ fn by_key(labels: &[String]) -> HashMap<String, Vec<usize>> {
 }
 
 /// Names the training `labels` of a column that are probably one, spelled in several ways.
-pub(crate) fn similar_labels(column: &str, labels: &[String]) -> Option<Warning> {
+pub fn similar_labels(column: &str, labels: &[String]) -> Option<Warning> {
     let mut groups = Vec::from_iter(by_key(labels).into_values().filter(|group| group.len() > 1));
     groups.sort();
     let spell = |group: &Vec<usize>| {

@@ -5,12 +5,11 @@ mod matching;
 
 use std::collections::HashSet;
 
-pub(crate) use encode::{Encoded, encode, find_columns, targets};
-pub(crate) use matching::{label_key, places, similar_labels, sort_labels};
+use crate::Dataset;
+pub use encode::{Encoded, encode, find_columns, targets};
+pub use matching::{label_key, places, similar_labels, sort_labels};
 use rayon::prelude::*;
 use rbfnet_core::{Column, Data, Error, Notation, Random, Result, Values, vector};
-
-use crate::Dataset;
 
 /// A feature may have this many categories, and a target this many classes. More are names,
 /// identifiers or measurements.
@@ -22,7 +21,7 @@ const MEDIAN_SAMPLE: usize = 1 << 14;
 
 /// An input column.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Feature {
+pub struct Feature {
     pub name: String,
     /// For text: the sorted categories, each of which becomes a column of ones and zeros.
     pub categories: Option<Vec<String>>,
@@ -77,7 +76,7 @@ impl Feature {
 }
 
 /// The features of `dataset`, as its rows of positive weight show them.
-pub(crate) fn describe(dataset: &Dataset, rows: usize) -> Result<Vec<Feature>> {
+pub fn describe(dataset: &Dataset, rows: usize) -> Result<Vec<Feature>> {
     let names = names(dataset.features, "x")?;
     let sample =
         Random::new(0).subset(rows, if rows > EXACT_MEDIAN_ROWS { MEDIAN_SAMPLE } else { rows });
@@ -105,7 +104,7 @@ pub(crate) fn describe(dataset: &Dataset, rows: usize) -> Result<Vec<Feature>> {
 }
 
 /// The names of the columns of `data`. A matrix's are `prefix` and their number.
-pub(crate) fn names(data: Data, prefix: &str) -> Result<Vec<String>> {
+pub fn names(data: Data, prefix: &str) -> Result<Vec<String>> {
     let names: Vec<String> = match data.matrix() {
         Ok(matrix) if matrix.columns() == 1 => vec![prefix.into()],
         Ok(matrix) => (1..=matrix.columns()).map(|j| format!("{prefix}{j}")).collect(),
@@ -139,7 +138,7 @@ fn median(weighted: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
 }
 
 /// The names of the encoded columns: `NAME`, or `NAME=CATEGORY`.
-pub(crate) fn column_names(features: &[Feature]) -> Vec<String> {
+pub fn column_names(features: &[Feature]) -> Vec<String> {
     let names = |Feature { name, categories, .. }: &Feature| match categories {
         None => vec![name.clone()],
         Some(categories) => {
@@ -150,7 +149,7 @@ pub(crate) fn column_names(features: &[Feature]) -> Vec<String> {
 }
 
 /// Whether each encoded column is a number, not a category's indicator.
-pub(crate) fn numeric_columns(features: &[Feature]) -> Vec<bool> {
+pub fn numeric_columns(features: &[Feature]) -> Vec<bool> {
     features
         .iter()
         .flat_map(|feature| vec![feature.categories.is_none(); feature.width()])
