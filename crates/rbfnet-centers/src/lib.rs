@@ -10,7 +10,7 @@ mod widths;
 
 pub use context::{Context, Selection};
 pub use selectors::{
-    CenterSelector, FarthestPoint, Grid, KMeans, KMeansPerClass, RandomRows, Uniform,
+    CenterSelector, FarthestPoint, Grid, KMeans, KMeansPerClass, RandomRows, Silhouette, Uniform,
 };
 pub use widths::{Cluster, Lengths, Neighbors, Spacing, WidthRule};
 #[doc(hidden)]

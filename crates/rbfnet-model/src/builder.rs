@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rbfnet_core::{Backend, Column, Data, Error, Monitor, Result};
 use rbfnet_data::{ClassWeight, Dataset, Labels};
+use rbfnet_design::{Penalty, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, Solver, default_backend};
-use rbfnet_tune::{Centers, Choices, Penalty, Ridge, Scale, Tail, Width};
+use rbfnet_tune::{Centers, Choices, Ridge, Scale, Width};
 
 use crate::Network;
 

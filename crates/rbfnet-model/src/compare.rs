@@ -5,8 +5,9 @@ use std::time::Instant;
 
 use rbfnet_centers::{KMeans, Spacing};
 use rbfnet_core::{Backend, Error, Matrix, Result, vector};
+use rbfnet_design::SUMMARY_COPIES;
 use rbfnet_solvers::{Algebra, Form, Layout, LeastSquares, Penalty, Solver, TextbookInverse};
-use rbfnet_tune::{Ridge, SUMMARY_COPIES};
+use rbfnet_tune::Ridge;
 use serde::Serialize;
 
 use crate::fit::{Problem, Solved, Training, plan};

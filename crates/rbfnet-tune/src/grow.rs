@@ -6,7 +6,7 @@ use crate::holdout::Holdout;
 use crate::judge::Judge;
 use crate::loss::Verdict;
 use crate::shape::Shape;
-use crate::structure::{SQUARE_COPIES, SUMMARY_COPIES};
+use rbfnet_design::{SQUARE_COPIES, SUMMARY_COPIES};
 
 const FIRST_CENTERS: usize = 250;
 /// A doubling must cut the held-out loss by this share: half a percent of an RMSE.

@@ -1,7 +1,7 @@
 //! Scoring a basis on sites that it was not fitted to, by the cheapest way that is exact enough.
 
 use rbfnet_core::{Error, Result, Sites};
-use rbfnet_design::Basis;
+use rbfnet_design::{Basis, SUMMARY_COPIES, Structure};
 use rbfnet_solvers::{Algebra, Form, Penalty};
 
 use crate::exact::Exact;
@@ -9,7 +9,6 @@ use crate::holdout::Holdout;
 use crate::loss::{Loss, Verdict};
 use crate::path::RidgePath;
 use crate::spectrum::{LEAST_RIDGE, MODEST_RIDGE};
-use crate::structure::{SUMMARY_COPIES, Structure};
 
 /// A change must gain this share of the loss to be worth making.
 pub(crate) const WORTHWHILE: f64 = 2e-3;

@@ -14,18 +14,13 @@ mod loss;
 mod options;
 mod path;
 mod shape;
-mod silhouette;
 mod spectrum;
-mod structure;
 mod tuner;
 
 pub use options::{Centers, Ridge, Scale, Width};
-pub use silhouette::Silhouette;
-pub use structure::{Penalty, Tail};
 #[doc(hidden)]
 pub use {
     loss::{Estimate, probabilities},
     spectrum::ridge_by_gcv,
-    structure::{SQUARE_COPIES, SUMMARY_COPIES, Structure, fold_terms, independent_terms},
     tuner::{Choices, Source, Tuned, tune},
 };

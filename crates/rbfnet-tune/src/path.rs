@@ -176,7 +176,7 @@ mod tests {
     use rbfnet_solvers::{Auto, Layout, LeastSquares, default_backend};
 
     use super::*;
-    use crate::Structure;
+    use rbfnet_design::Structure;
 
     /// The residual of each site by a fit without it, with the basis and the ridge as they are.
     fn refitted(

@@ -39,12 +39,13 @@ pub use rbfnet_core::{
     Backend, Column, Data, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
 pub use rbfnet_data::{ClassWeight, Dataset, Labels, Warning};
+pub use rbfnet_design::{Penalty, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
     Builder, Comparison, Evaluation, Folds, Incremental, Network, Predictor, Registry, Report,
 };
 pub use rbfnet_solvers::Solver;
-pub use rbfnet_tune::{Centers, Penalty, Ridge, Scale, Tail, Width};
+pub use rbfnet_tune::{Centers, Ridge, Scale, Width};
 
 /// The built-in kernels, and what a new one needs.
 pub mod kernels {
@@ -57,10 +58,10 @@ pub mod kernels {
 /// The built-in center selectors, and what a new one needs.
 pub mod centers {
     pub use rbfnet_centers::{
-        Context, FarthestPoint, Grid, KMeans, KMeansPerClass, RandomRows, Selection, Uniform,
+        Context, FarthestPoint, Grid, KMeans, KMeansPerClass, RandomRows, Selection, Silhouette,
+        Uniform,
     };
     pub use rbfnet_core::Random;
-    pub use rbfnet_tune::Silhouette;
 }
 
 /// The built-in width rules, and what a new one needs.

@@ -5,6 +5,7 @@ mod grid;
 mod kmeans;
 mod per_class;
 mod random;
+mod silhouette;
 
 pub use farthest::{FarthestPoint, farthest_points};
 pub use grid::Grid;
@@ -12,6 +13,7 @@ pub use kmeans::KMeans;
 pub use per_class::KMeansPerClass;
 pub use random::{RandomRows, Uniform};
 use rbfnet_core::Result;
+pub use silhouette::Silhouette;
 
 use crate::{Context, Selection};
 

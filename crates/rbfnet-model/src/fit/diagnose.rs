@@ -2,8 +2,8 @@
 
 use rbfnet_core::text::{self, short};
 use rbfnet_core::{Error, vector};
+use rbfnet_design::Tail;
 use rbfnet_solvers::Form;
-use rbfnet_tune::Tail;
 
 use super::{Problem, Solved};
 

@@ -1,9 +1,9 @@
 //! A fit that takes its rows a batch at a time.
 
 use rbfnet_core::{Error, Result, Scaling};
-use rbfnet_design::{DesignRows, Polynomials};
+use rbfnet_design::{DesignRows, Polynomials, SUMMARY_COPIES, independent_terms};
 use rbfnet_solvers::{Algebra, Form};
-use rbfnet_tune::{Ridge, SUMMARY_COPIES, independent_terms, ridge_by_gcv};
+use rbfnet_tune::{Ridge, ridge_by_gcv};
 
 use super::problem::{equations, root_means};
 use super::tally::{Packed, Tally};

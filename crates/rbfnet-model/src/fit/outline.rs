@@ -1,8 +1,8 @@
 //! A network and its report, in two steps: what a plan settles, and then the weights.
 
 use rbfnet_core::{Matrix, Profile, Result, Scaling, vector};
+use rbfnet_design::{Penalty, Tail};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Penalty, Tail};
 
 use super::{Plan, Problem, Solved, Training, diagnose};
 use crate::coverage::Coverage;

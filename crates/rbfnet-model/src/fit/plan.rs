@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Profile, Result, Scaling, Sites, text};
-use rbfnet_design::Basis;
+use rbfnet_design::{Basis, Structure};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Estimate, Ridge, Source, Structure, Tuned, tune};
+use rbfnet_tune::{Estimate, Ridge, Source, Tuned, tune};
 
 use super::{Training, diagnose, sites};
 use crate::Builder;

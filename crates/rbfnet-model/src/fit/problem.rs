@@ -1,12 +1,11 @@
 //! A plan as equations, and their solution.
 
 use rbfnet_core::{Error, Matrix, Result, Sites};
-use rbfnet_design::{Basis, DesignRows};
+use rbfnet_design::{Basis, DesignRows, SUMMARY_COPIES, Structure};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver, Square,
     residual_lengths,
 };
-use rbfnet_tune::{SUMMARY_COPIES, Structure};
 
 use super::{Plan, Training};
 

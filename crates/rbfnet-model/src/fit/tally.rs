@@ -2,9 +2,8 @@
 
 use rbfnet_centers::farthest_points;
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Scaling};
-use rbfnet_design::{DesignRows, Polynomials};
+use rbfnet_design::{DesignRows, Polynomials, fold_terms};
 use rbfnet_solvers::{Algebra, Form, Summary};
-use rbfnet_tune::fold_terms;
 use serde::{Deserialize, Serialize};
 
 /// Rows that each batch adds to the pool, and that the pool is thinned to when it has twice as many.

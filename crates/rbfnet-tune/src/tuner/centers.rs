@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result};
-use rbfnet_design::Basis;
+use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES};
 
 use super::shapes::{FINAL_SITES, JUDGING_SITES, Placement, STAND_IN_CENTERS};
 use super::{Found, Tuner};
@@ -14,7 +14,6 @@ use crate::judge::MOST_PATH_CENTERS;
 use crate::loss::Verdict;
 use crate::options::WidthChoice;
 use crate::shape::{Metric, Shape};
-use crate::structure::{SQUARE_COPIES, SUMMARY_COPIES};
 use crate::{forward, learn_widths};
 
 /// `cv` doubles the number of centers up to this, while one of the last few doublings paid this share.

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Monitor, Profile, Random, Result, Scaling, Sites};
-use rbfnet_design::{Basis, Polynomials};
+use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32};
 use rbfnet_solvers::{Algebra, Form};
 
@@ -15,8 +15,7 @@ use crate::judge::Judge;
 use crate::loss::{Estimate, Loss, Verdict};
 use crate::options::{CenterChoice, WidthChoice};
 use crate::shape::{Metric, Shape};
-use crate::structure::SUMMARY_COPIES;
-use crate::{Centers, Ridge, Scale, Structure, Width};
+use crate::{Centers, Ridge, Scale, Width};
 
 const DEFAULT_BUDGET: f64 = 60.0;
 /// Searches see no more than this, even where a selector was given more.

@@ -1,9 +1,10 @@
 //! Which tail and which penalty go with a kernel.
 
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Scaling, named_options, vector};
-use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::{Definiteness, Kernel};
 use rbfnet_solvers::{self as solvers, Algebra};
+
+use crate::{Basis, Polynomials};
 
 named_options! {
     /// The polynomial added to the basis functions. It is never penalized.

@@ -1,7 +1,8 @@
 //! The number of clusters, by the silhouette.
 
-use rbfnet_centers::{CenterSelector, Context, KMeans, Selection};
 use rbfnet_core::{Matrix, PointSet, Result, vector};
+
+use crate::{CenterSelector, Context, KMeans, Selection};
 
 /// The silhouette takes all pairs of rows, so it is measured on a sample of this many.
 const SAMPLE: usize = 2000;
@@ -78,6 +79,6 @@ mod tests {
 
     #[test]
     fn it_keeps_the_contract() {
-        rbfnet_centers::conformance::center_selector(&Silhouette).unwrap();
+        crate::conformance::center_selector(&Silhouette).unwrap();
     }
 }
