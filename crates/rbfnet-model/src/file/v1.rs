@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 
 use super::v1_report::StoredReport;
 use super::{FORMAT, VERSION, damaged};
-use crate::coverage::Coverage;
 use crate::network::Classes;
-use crate::uncertainty::{Shape, Uncertainty};
+use crate::network::coverage::Coverage;
+use crate::network::uncertainty::{Shape, Uncertainty};
 use crate::{Network, Registry, Report};
 use rbfnet_data::schema::Feature;
 

@@ -5,7 +5,7 @@ use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
 use super::{Problem, Solved, Training};
-use crate::uncertainty::{Shape, Uncertainty};
+use crate::network::uncertainty::{Shape, Uncertainty};
 
 /// The share of the training rows that lie within the reach of a center.
 const WITHIN_REACH: f64 = 0.95;

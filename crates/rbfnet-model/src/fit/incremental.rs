@@ -8,7 +8,7 @@ use rbfnet_tune::{Ridge, ridge_by_gcv};
 use super::problem::{equations, root_means};
 use super::tally::{Packed, Tally};
 use super::{Problem, Solved, Training, diagnose, error_bars, plan};
-use crate::coverage::Coverage;
+use crate::network::coverage::Coverage;
 use crate::{Builder, Network};
 use rbfnet_data::{ClassWeight, Dataset};
 

@@ -5,9 +5,9 @@ use rbfnet_design::{Penalty, Tail};
 use rbfnet_solvers::Algebra;
 
 use super::{Plan, Problem, Solved, Training, diagnose};
-use crate::coverage::Coverage;
-use crate::evaluation::r_squared;
+use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
+use crate::network::coverage::Coverage;
 use crate::{Builder, HeldOutFit, Network, Report, Requested, SolverReport, TrainingFit};
 
 impl Network {

@@ -41,7 +41,7 @@ impl Builder {
             fit.outline
                 .report
                 .warnings
-                .retain(|warning| warning.code() != crate::scrutiny::MISSING_VALUES);
+                .retain(|warning| warning.code() != crate::network::scrutiny::MISSING_VALUES);
             fit.outline.report.warnings.extend(scrutiny.warnings());
             Ok::<_, E>(fit.network())
         };

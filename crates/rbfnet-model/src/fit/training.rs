@@ -5,8 +5,8 @@ use rbfnet_core::{Data, Error, MatrixView, Profile, Random, Result, Scaling, Sit
 use rbfnet_data::{ClassWeight, Dataset, Targets, Warning, classes_of, numeric_targets};
 use rbfnet_solvers::Algebra;
 
-use crate::network::Classes;
-use crate::{Builder, scrutiny};
+use crate::Builder;
+use crate::network::{Classes, scrutiny};
 use rbfnet_data::schema::{self, Encoded, Feature, MAX_LABELS};
 
 /// Centers and widths are chosen on a sample of at least this many rows.

@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, vector};
 
-use crate::evaluation::r_squared;
+use crate::assess::evaluation::r_squared;
 use crate::{ClassMetrics, Evaluation, Network, RegressionMetrics, TargetMetrics};
 use rbfnet_data::{Dataset, Targets, classes_of, schema};
 

@@ -1,12 +1,18 @@
 //! The fitted model.
 
+pub(crate) mod coverage;
+pub(crate) mod predictor;
+pub(crate) mod report;
+pub(crate) mod scrutiny;
+pub(crate) mod uncertainty;
+
 use rbfnet_core::{Data, Error, Matrix, MatrixView, Notation, Result};
 use rbfnet_data::{Dataset, Labels, Targets, Warning, classes_of};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
-use crate::coverage::Coverage;
-use crate::uncertainty::Uncertainty;
+use crate::network::coverage::Coverage;
+use crate::network::uncertainty::Uncertainty;
 use crate::{Builder, Report, Scrutiny};
 use rbfnet_data::schema::{self, Encoded, Feature};
 

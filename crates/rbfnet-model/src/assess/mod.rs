@@ -1,0 +1,6 @@
+//! Measuring a network's errors, and comparing solvers.
+
+pub(crate) mod compare;
+pub(crate) mod cross_validation;
+pub(crate) mod evaluation;
+pub(crate) mod evaluator;
