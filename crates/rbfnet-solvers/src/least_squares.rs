@@ -8,7 +8,7 @@ use crate::dense::RANK_CUTOFF;
 use crate::extended::{self, Columns, Double};
 use crate::solver::first_success;
 use crate::summary::{BLOCK_ROWS, for_each_block};
-use crate::system::Kind;
+use crate::system::SystemKind;
 use crate::{Algebra, Diagnostics, Factorization, Form, Layout, Penalty, Solver, Summary, System};
 
 /// The problem of minimizing `|A w - y|² + ridge * penalty(w)`, apart from its rows.
@@ -17,7 +17,7 @@ pub struct LeastSquares {
     layout: Layout,
     ridge: f64,
     penalty: Penalty,
-    kind: Kind,
+    kind: SystemKind,
     algebra: Algebra,
 }
 
@@ -37,12 +37,12 @@ impl LeastSquares {
     /// With no ridge the penalty is dropped, and its side condition with it.
     pub fn new(layout: Layout, ridge: f64, penalty: Penalty, algebra: Algebra) -> Self {
         let penalty = if ridge > 0.0 { penalty } else { Penalty::default() };
-        Self { layout, ridge, penalty, kind: Kind::LeastSquares, algebra }
+        Self { layout, ridge, penalty, kind: SystemKind::LeastSquares, algebra }
     }
 
     /// Says whether a search chose the ridge, which lets `auto` ask less of the normal equations.
     pub fn tuned(self, is_tuned: bool) -> Self {
-        Self { kind: if is_tuned { Kind::Tuned } else { Kind::LeastSquares }, ..self }
+        Self { kind: if is_tuned { SystemKind::Tuned } else { SystemKind::LeastSquares }, ..self }
     }
 
     /// Solves from rows that can be replayed, once for each form that a candidate asks for.

@@ -11,7 +11,7 @@ use crate::extended::{self, Columns, Double};
 use crate::penalty::factorize_tail;
 use crate::solver::first_success;
 use crate::summary::{BLOCK_ROWS, for_each_block};
-use crate::system::Kind;
+use crate::system::SystemKind;
 use crate::{Algebra, Diagnostics, Factorization, PivotedQr, Solver, System, Triangle};
 
 /// An interpolation or smoothing problem.
@@ -85,7 +85,7 @@ impl Square<'_> {
             let (matrix, targets, projected) = self.project()?;
             let (within, right) = projected.split(targets);
             kept = Some((projected, within));
-            let kind = if self.definite { Kind::Definite } else { Kind::Indefinite };
+            let kind = if self.definite { SystemKind::Definite } else { SystemKind::Indefinite };
             let scales = vec![1.0; matrix.rows()];
             Ok(Some(System { matrix, right, scales, kind, algebra: self.algebra.clone() }))
         })?;

@@ -16,12 +16,12 @@ pub struct System {
     pub(crate) matrix: Matrix,
     pub(crate) right: Matrix,
     pub(crate) scales: Vec<f64>,
-    pub(crate) kind: Kind,
+    pub(crate) kind: SystemKind,
     pub(crate) algebra: Algebra,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum SystemKind {
     LeastSquares,
     /// Least squares with a ridge that a search chose.
     Tuned,
@@ -52,7 +52,7 @@ impl System {
 
     /// Whether this is a square system whose matrix may have negative eigenvalues.
     pub fn is_indefinite(&self) -> bool {
-        self.kind == Kind::Indefinite
+        self.kind == SystemKind::Indefinite
     }
 
     /// The share of the largest singular value below which the built-in solvers see zero.
@@ -71,7 +71,7 @@ impl System {
     }
 
     pub(crate) fn is_square(&self) -> bool {
-        matches!(self.kind, Kind::Definite | Kind::Indefinite)
+        matches!(self.kind, SystemKind::Definite | SystemKind::Indefinite)
     }
 
     /// A square system as the least-squares problem whose design matrix is `M`.
@@ -83,6 +83,6 @@ impl System {
         drop(rows);
         let (matrix, right) = summary.split(Layout::kernels(size, 0));
         let (scales, algebra) = (self.scales.clone(), self.algebra.clone());
-        Ok(Self { matrix, right, scales, kind: Kind::LeastSquares, algebra })
+        Ok(Self { matrix, right, scales, kind: SystemKind::LeastSquares, algebra })
     }
 }

@@ -6,7 +6,7 @@ use rbfnet_design::{Basis, DesignRows};
 use rbfnet_kernels::Definiteness;
 use rbfnet_solvers::{Form, Summary};
 
-use crate::judge::Judge;
+use crate::validator::Validator;
 
 /// A candidate with less than this share of its square outside the chosen ones is rounding.
 const SPENT: f64 = 1e-11;
@@ -20,15 +20,15 @@ pub(crate) fn select(
     sites: &Sites,
     ridge: f64,
     count: Option<usize>,
-    judge: &Judge,
+    validator: &Validator,
 ) -> Result<Vec<usize>> {
     let (candidates, unknowns) = (pool.centers().rows(), pool.columns());
     let offsets = pool.offsets(&sites.target_means());
     let mut gram =
-        Summary::of(&DesignRows::of_sites(pool, sites, &offsets), Form::Gram, &judge.algebra)?
+        Summary::of(&DesignRows::of_sites(pool, sites, &offsets), Form::Gram, &validator.algebra)?
             .matrix;
     // A side condition would differ from subset to subset, so only plain penalties are carried.
-    if !judge.structure.uses_kernel_penalty(pool, false)? {
+    if !validator.structure.uses_kernel_penalty(pool, false)? {
         gram.add_to_diagonal(|j| if j < candidates { ridge } else { 0.0 });
     } else if pool.kernel.definiteness() == Definiteness::Positive {
         for (j, row) in pool.activations(pool.centers().view()).iter_rows().enumerate() {
@@ -44,16 +44,17 @@ pub(crate) fn select(
 
     let (mut chosen, mut best) = (Vec::new(), (f64::INFINITY, 1));
     while count.map_or(chosen.len() < best.1 + PATIENCE, |count| chosen.len() < count) {
-        judge.algebra.monitor.check()?;
-        let gain =
-            |j: usize| judge.loss.squared(gram.row(j)[unknowns..].iter().copied()) / gram[(j, j)];
+        validator.algebra.monitor.check()?;
+        let gain = |j: usize| {
+            validator.loss.squared(gram.row(j)[unknowns..].iter().copied()) / gram[(j, j)]
+        };
         let open = (0..candidates).filter(|&j| gram[(j, j)] > floors[j] && !chosen.contains(&j));
         let Some(next) = open.max_by(|&a, &b| gain(a).total_cmp(&gain(b))) else { break };
         eliminate(&mut gram, next);
         chosen.push(next);
 
         let error =
-            judge.loss.squared((unknowns..gram.rows()).map(|j| gram[(j, j)].max(0.0).sqrt()));
+            validator.loss.squared((unknowns..gram.rows()).map(|j| gram[(j, j)].max(0.0).sqrt()));
         let score =
             error / (sites.len().saturating_sub(chosen.len() + pool.tail.len()) as f64).powi(2);
         if score < best.0 {

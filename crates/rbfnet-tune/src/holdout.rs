@@ -1,11 +1,11 @@
-//! Judging a large basis on sites set aside, where an eigendecomposition would cost too much.
+//! Assessing a large basis on sites set aside, where an eigendecomposition would cost too much.
 
 use rbfnet_core::{Matrix, Result, Sites};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
 
-use crate::judge::{Judge, descend};
-use crate::loss::Verdict;
+use crate::loss::Assessment;
+use crate::validator::{Validator, descend};
 
 /// A fifth of the sites is set aside, but no more than this many.
 const MOST_HELD_OUT: usize = 4000;
@@ -30,9 +30,14 @@ impl Holdout {
     }
 
     /// Fits `basis`, with the best ridge `near` the given one unless that is fixed. Returns the
-    /// verdict, and the training sites' residuals.
-    pub fn judge(&self, judge: &Judge, basis: &Basis, near: f64) -> Result<(Verdict, Matrix)> {
-        let algebra = &judge.algebra;
+    /// assessment, and the training sites' residuals.
+    pub fn assess(
+        &self,
+        validator: &Validator,
+        basis: &Basis,
+        near: f64,
+    ) -> Result<(Assessment, Matrix)> {
+        let algebra = &validator.algebra;
         let offsets = basis.offsets(&self.training.target_means());
         let summary = Summary::of(
             &DesignRows::of_sites(basis, &self.training, &offsets),
@@ -40,7 +45,7 @@ impl Holdout {
             algebra,
         )?;
         let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
-        let penalty = judge.structure.penalty(basis)?;
+        let penalty = validator.structure.penalty(basis)?;
         let residuals = |sites: &Sites, coefficients: &Matrix| {
             let fitted = basis.evaluate(sites.points.view(), coefficients);
             Matrix::from_fn(sites.len(), offsets.len(), |i, j| {
@@ -48,11 +53,11 @@ impl Holdout {
             })
         };
         let attempt = |step: i32| {
-            let ridge = judge.ridge.unwrap_or(near * RIDGE_STEP.powi(step));
+            let ridge = validator.ridge.unwrap_or(near * RIDGE_STEP.powi(step));
             let problem = LeastSquares::new(layout, ridge, penalty.clone(), algebra.clone());
             let coefficients = problem.solve_damped(&summary)?.transposed();
             Ok((
-                judge.loss.verdict(
+                validator.loss.assessment(
                     "holdout",
                     &self.held_out,
                     &residuals(&self.held_out, &coefficients),
@@ -61,9 +66,9 @@ impl Holdout {
                 coefficients,
             ))
         };
-        let reach = if judge.ridge.is_some() { 0 } else { RIDGE_STEPS };
-        let (verdict, coefficients) =
+        let reach = if validator.ridge.is_some() { 0 } else { RIDGE_STEPS };
+        let (assessment, coefficients) =
             descend(attempt(0)?, reach, |found| found.0.loss, |step, _| attempt(step))?;
-        Ok((verdict, residuals(&self.training, &coefficients)))
+        Ok((assessment, residuals(&self.training, &coefficients)))
     }
 }

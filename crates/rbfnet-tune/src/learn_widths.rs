@@ -7,11 +7,11 @@ use rbfnet_core::{Matrix, Monitor, Result, Sites, vector};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
 
-use crate::judge::{Judge, WORTHWHILE};
 use crate::path::RidgePath;
+use crate::validator::{Validator, WORTHWHILE};
 
 const MAX_ROUNDS: usize = 25;
-/// Learning ends after this many rounds without a better verdict.
+/// Learning ends after this many rounds without a lower loss.
 const PATIENCE: usize = 5;
 /// No log width moves further than this in a round.
 const LONGEST_STEP: f64 = 0.5;
@@ -24,35 +24,38 @@ const JITTER: f64 = 1e-11;
 
 /// Improves the widths of `start`: all together, or if `each` one by one.
 ///
-/// A round is judged by leave-one-out. With a width for each center that alone would reward
-/// overfitting, so a quarter of the sites judge and have no say in the steps.
+/// A round is assessed by leave-one-out. With a width for each center that alone would reward
+/// overfitting, so a quarter of the sites validate and have no say in the steps.
 pub(crate) fn learn(
     start: Basis,
     sites: &Sites,
     each: bool,
-    judge: &Judge,
+    validator: &Validator,
     monitor: &Monitor,
 ) -> Result<Basis> {
-    let jury = if each { sites.first(sites.len().div_ceil(4)) } else { sites.clone() };
-    let teachers =
-        if each { sites.select(&Vec::from_iter(jury.len()..sites.len())) } else { sites.clone() };
+    let validation = if each { sites.first(sites.len().div_ceil(4)) } else { sites.clone() };
+    let training = if each {
+        sites.select(&Vec::from_iter(validation.len()..sites.len()))
+    } else {
+        sites.clone()
+    };
     let assess = |basis: &Basis| {
-        let penalty = if each { Default::default() } else { judge.structure.penalty(basis)? };
-        let path = RidgePath::least_squares(basis, &penalty, sites, &judge.algebra)?;
-        let ridge = judge
+        let penalty = if each { Default::default() } else { validator.structure.penalty(basis)? };
+        let path = RidgePath::least_squares(basis, &penalty, sites, &validator.algebra)?;
+        let ridge = validator
             .ridge
-            .map_or_else(|| path.best_ridge(&judge.loss, false), Ok)?
+            .map_or_else(|| path.best_ridge(&validator.loss, false), Ok)?
             .max(path.least_ridge());
-        let verdict = judge.loss.verdict(
-            crate::judge::LEAVE_ONE_OUT,
-            &jury,
-            &path.residuals(ridge, jury.len())?,
+        let assessment = validator.loss.assessment(
+            crate::validator::LEAVE_ONE_OUT,
+            &validation,
+            &path.residuals(ridge, validation.len())?,
             ridge,
         );
         let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
         Ok::<_, rbfnet_core::Error>((
-            verdict.loss,
-            LeastSquares::new(layout, ridge, penalty, judge.algebra.clone()),
+            assessment.loss,
+            LeastSquares::new(layout, ridge, penalty, validator.algebra.clone()),
         ))
     };
 
@@ -60,7 +63,7 @@ pub(crate) fn learn(
     let (mut best, mut current, mut since_best) = (start.clone(), start, 0);
     for round in 0..MAX_ROUNDS {
         monitor.report("learning widths", round, MAX_ROUNDS)?;
-        let Ok(step) = step(&current, &teachers, &problem, each, judge) else { break };
+        let Ok(step) = step(&current, &training, &problem, each, validator) else { break };
         current = scaled(&current, |k| step[k % step.len()].clamp(-LONGEST_STEP, LONGEST_STEP))?;
         let loss;
         (loss, problem) = assess(&current)?;
@@ -91,9 +94,10 @@ fn step(
     sites: &Sites,
     problem: &LeastSquares,
     each: bool,
-    judge: &Judge,
+    validator: &Validator,
 ) -> Result<Vec<f64>> {
-    let (algebra, points, count) = (&judge.algebra, sites.points.view(), basis.centers().rows());
+    let (algebra, points, count) =
+        (&validator.algebra, sites.points.view(), basis.centers().rows());
     let offsets = basis.offsets(&sites.target_means());
     let summary = Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Gram, algebra)?;
     let coefficients = problem.solve_damped(&summary)?;
@@ -103,8 +107,8 @@ fn step(
         Matrix::from_fn(sites.len(), offsets.len(), |i, j| sites.targets[(i, j)] - offsets[j]);
     algebra.multiply_add(residuals.view_mut(), -1.0, design.view(), coefficients.view());
     let mut weights = coefficients.into_block(0..count, 0..offsets.len());
-    weights.scale_columns(&judge.loss.factors);
-    residuals.scale_columns(&judge.loss.factors);
+    weights.scale_columns(&validator.loss.factors);
+    residuals.scale_columns(&validator.loss.factors);
 
     // Each activation's derivative by its log width, less what the design matrix already spans.
     let mut slopes = scaled(basis, |_| NUDGE)?.activations(points);
@@ -115,7 +119,7 @@ fn step(
         algebra.outer(design.view().t()),
         JITTER,
         algebra.product(design.view().t(), slopes.view()),
-        judge,
+        validator,
     )?;
     algebra.multiply_add(slopes.view_mut(), -1.0, design.view(), spanned.view());
 
@@ -127,13 +131,18 @@ fn step(
         [curvature, gradient] = [curvature, gradient]
             .map(|all| Matrix::from_fn(1, 1, |_, _| all.as_slice().iter().sum()));
     }
-    let step = solve_damped(curvature, DAMPING, gradient, judge)?;
+    let step = solve_damped(curvature, DAMPING, gradient, validator)?;
     step.view().check_finite("steps").map(|()| step.into_vec())
 }
 
 /// Solves with `damping` times the mean diagonal entry added to the diagonal.
-fn solve_damped(mut matrix: Matrix, damping: f64, right: Matrix, judge: &Judge) -> Result<Matrix> {
+fn solve_damped(
+    mut matrix: Matrix,
+    damping: f64,
+    right: Matrix,
+    validator: &Validator,
+) -> Result<Matrix> {
     let mean = (0..matrix.rows()).map(|j| matrix[(j, j)]).sum::<f64>() / matrix.rows() as f64;
     matrix.add_to_diagonal(|_| damping * mean);
-    judge.algebra.solve_definite(matrix, right)
+    validator.algebra.solve_definite(matrix, right)
 }

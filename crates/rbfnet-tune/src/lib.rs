@@ -7,7 +7,6 @@ mod exact;
 mod forward;
 mod grow;
 mod holdout;
-mod judge;
 mod learn_widths;
 mod likelihood;
 mod loss;
@@ -16,6 +15,7 @@ mod path;
 mod shape;
 mod spectrum;
 mod tuner;
+mod validator;
 
 pub use options::{Centers, Ridge, Scale, Width};
 #[doc(hidden)]

@@ -10,7 +10,7 @@ const NEWTON_STEPS: usize = 30;
 
 /// How a candidate did on rows that it was not fitted to.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Verdict {
+pub(crate) struct Assessment {
     pub ridge: f64,
     /// The logarithm of the loss, so that differences are shares. Infinite if there is none.
     pub loss: f64,
@@ -31,13 +31,13 @@ pub struct Estimate {
     pub value: f64,
 }
 
-impl Verdict {
+impl Assessment {
     pub fn none(ridge: f64) -> Self {
         Self { ridge, loss: f64::INFINITY, sharpness: 1.0, singular: false, estimate: None }
     }
 
     /// What candidates are ordered by: the loss, with all singular ones after all others.
-    pub fn demerit(&self) -> f64 {
+    pub fn penalized_loss(&self) -> f64 {
         /// More than the logarithms of any two losses differ by.
         const SINGULAR: f64 = 1e3;
         self.loss + f64::from(self.singular) * SINGULAR
@@ -68,20 +68,20 @@ impl Loss {
         vector::dot(&errors, weights) / weights.iter().sum::<f64>()
     }
 
-    /// Judges the held-out `residuals` of `sites`.
-    pub fn verdict(
+    /// Assesses the held-out `residuals` of `sites`.
+    pub fn assessment(
         &self,
         method: &'static str,
         sites: &Sites,
         residuals: &Matrix,
         ridge: f64,
-    ) -> Verdict {
+    ) -> Assessment {
         let (loss, sharpness) = match self.classes {
             Some(classes) if residuals.is_finite() => calibrate(sites, residuals, classes),
             _ => (self.mean_squared(&sites.weights, residuals), 1.0),
         };
         if !loss.is_finite() {
-            return Verdict::none(ridge);
+            return Assessment::none(ridge);
         }
         let value = match self.classes {
             Some(_) => accuracy(sites, residuals),
@@ -89,7 +89,7 @@ impl Loss {
         };
         let rows = sites.members.iter().map(Vec::len).sum();
         let estimate = value.is_finite().then_some(Estimate { method, rows, value });
-        Verdict { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness, singular: false, estimate }
+        Assessment { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness, singular: false, estimate }
     }
 }
 

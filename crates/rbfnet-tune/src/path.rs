@@ -19,11 +19,11 @@ const BLOCK_ROWS: usize = 512;
 pub(crate) struct RidgePath<'a> {
     sites: &'a Sites,
     spectrum: Spectrum,
-    rows: Rows<'a>,
+    rows: SiteCoordinates<'a>,
     algebra: &'a Algebra,
 }
 
-enum Rows<'a> {
+enum SiteCoordinates<'a> {
     Exact(Matrix),
     LeastSquares(&'a Basis, Frame),
 }
@@ -35,7 +35,7 @@ impl<'a> RidgePath<'a> {
         let (values, vectors) = exact.eigen(algebra)?;
         let coordinates = algebra.product(vectors.view().t(), exact.targets.view());
         let spectrum = Spectrum { values, coordinates, norm: exact.norm };
-        Ok(Self { sites, spectrum, rows: Rows::Exact(vectors), algebra })
+        Ok(Self { sites, spectrum, rows: SiteCoordinates::Exact(vectors), algebra })
     }
 
     /// For any basis.
@@ -49,7 +49,7 @@ impl<'a> RidgePath<'a> {
         let summary =
             Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Triangular, algebra)?;
         let (spectrum, frame) = Spectrum::of_summary(basis, penalty, &summary, algebra)?;
-        Ok(Self { sites, spectrum, rows: Rows::LeastSquares(basis, frame), algebra })
+        Ok(Self { sites, spectrum, rows: SiteCoordinates::LeastSquares(basis, frame), algebra })
     }
 
     /// The least ridge at which the residuals here can be trusted.
@@ -61,7 +61,8 @@ impl<'a> RidgePath<'a> {
     /// A bound on the condition of a least-squares problem at this ridge, were it to have `growth`
     /// times the rows. A square system's is held in check by the least ridge.
     pub fn condition(&self, ridge: f64, growth: f64) -> f64 {
-        let Rows::LeastSquares(basis, Frame { transform, sizes: [gram, penalty], .. }) = &self.rows
+        let SiteCoordinates::LeastSquares(basis, Frame { transform, sizes: [gram, penalty], .. }) =
+            &self.rows
         else {
             return 1.0;
         };
@@ -78,10 +79,10 @@ impl<'a> RidgePath<'a> {
     }
 
     /// The ridge with the least squared error: by leave-one-out, or by generalized cross-validation
-    /// if that pass over the sites is `too_dear`.
-    pub fn best_ridge(&self, loss: &Loss, too_dear: bool) -> Result<f64> {
+    /// if that pass over the sites is `too_costly`.
+    pub fn best_ridge(&self, loss: &Loss, too_costly: bool) -> Result<f64> {
         self.spectrum.best_ridge(|ridges| match &self.rows {
-            Rows::LeastSquares(_, frame) if too_dear => {
+            SiteCoordinates::LeastSquares(_, frame) if too_costly => {
                 Ok(self.spectrum.gcv(ridges, frame, self.sites.len(), loss))
             }
             _ => self.squared_errors(ridges, loss),
@@ -141,7 +142,7 @@ impl<'a> RidgePath<'a> {
                     diagonals[(i, k / outputs)],
                 );
                 match self.rows {
-                    Rows::Exact(_) => sum / diagonal,
+                    SiteCoordinates::Exact(_) => sum / diagonal,
                     _ if 1.0 - diagonal < LEAST_FREEDOM => f64::INFINITY,
                     _ => (self.sites.targets[(start + i, k % outputs)] - sum) / (1.0 - diagonal),
                 }
@@ -153,8 +154,8 @@ impl<'a> RidgePath<'a> {
 
     fn rows(&self, range: std::ops::Range<usize>) -> Result<Matrix> {
         match &self.rows {
-            Rows::Exact(vectors) => Ok(vectors.view().row_range(range).to_matrix()),
-            Rows::LeastSquares(basis, Frame { transform, .. }) => {
+            SiteCoordinates::Exact(vectors) => Ok(vectors.view().row_range(range).to_matrix()),
+            SiteCoordinates::LeastSquares(basis, Frame { transform, .. }) => {
                 let offsets = vec![0.0; self.sites.targets.columns()];
                 let source = DesignRows::of_sites(basis, self.sites, &offsets);
                 let mut design = Matrix::zeros(range.len(), source.columns());

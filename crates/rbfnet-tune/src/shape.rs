@@ -8,8 +8,8 @@ use rbfnet_core::{Matrix, Monitor, Profile, Result, Scaling, Sites};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
-use crate::judge::{Judge, WORTHWHILE, descend};
-use crate::loss::Verdict;
+use crate::loss::Assessment;
+use crate::validator::{Validator, WORTHWHILE, descend};
 
 /// The first scan starts at this many times the data's radius, and narrows in steps of four.
 const WIDEST: f64 = 4.0;
@@ -37,40 +37,40 @@ pub(crate) struct Shape {
     pub kernel: Arc<dyn Kernel>,
     pub metric: Metric,
     pub epsilon: f64,
-    pub verdict: Verdict,
+    pub assessment: Assessment,
 }
 
 impl Shape {
-    pub fn basis(&self, centers: &Matrix, sites: &Sites, judge: &Judge) -> Result<Basis> {
+    pub fn basis(&self, centers: &Matrix, sites: &Sites, validator: &Validator) -> Result<Basis> {
         let epsilon = vec![self.epsilon; centers.rows()];
         let mut basis =
             Basis::new(self.kernel.clone(), self.metric.scaling.clone(), centers.clone(), epsilon)?;
-        judge.structure.complete(&mut basis, sites.points.view(), &judge.algebra)?;
+        validator.structure.complete(&mut basis, sites.points.view(), &validator.algebra)?;
         Ok(basis)
     }
 
     /// The loss, with Akaike's allowance for what the metric learnt from these same `sites`.
-    fn handicapped(&self, sites: usize) -> f64 {
-        self.verdict.demerit() + 2.0 * self.metric.freedom / sites as f64
+    fn akaike_loss(&self, sites: usize) -> f64 {
+        self.assessment.penalized_loss() + 2.0 * self.metric.freedom / sites as f64
     }
 }
 
 /// Sorts candidates from best to worst. Ties keep their order, which puts the plainest first.
 pub(crate) fn rank(shapes: &mut [Shape], sites: usize) {
-    let grade = |shape: &Shape| (shape.handicapped(sites) / WORTHWHILE).round();
+    let grade = |shape: &Shape| (shape.akaike_loss(sites) / WORTHWHILE).round();
     shapes.sort_by(|a, b| grade(a).total_cmp(&grade(b)));
 }
 
 /// Sites on which shapes are tried, with the centers that they get there.
-pub(crate) struct Arena<'a> {
-    pub judge: &'a Judge,
+pub(crate) struct ShapeSearch<'a> {
+    pub validator: &'a Validator,
     pub sites: &'a Sites,
     /// `None` puts one on every site.
     pub centers: Option<Matrix>,
     pub monitor: &'a Monitor,
 }
 
-impl Arena<'_> {
+impl ShapeSearch<'_> {
     fn centers(&self) -> &Matrix {
         self.centers.as_ref().unwrap_or(&self.sites.points)
     }
@@ -78,9 +78,9 @@ impl Arena<'_> {
     /// `shape` at another width, with its best ridge there.
     pub fn attempt(&self, shape: &Shape, epsilon: f64) -> Result<Shape> {
         let shape = Shape { epsilon, ..shape.clone() };
-        let basis = shape.basis(self.centers(), self.sites, self.judge)?;
+        let basis = shape.basis(self.centers(), self.sites, self.validator)?;
         Ok(Shape {
-            verdict: self.judge.judge(&basis, self.sites, self.centers.is_none())?,
+            assessment: self.validator.assess(&basis, self.sites, self.centers.is_none())?,
             ..shape
         })
     }
@@ -92,16 +92,18 @@ impl Arena<'_> {
             kernel: kernel.clone(),
             metric: metric.clone(),
             epsilon: 1.0,
-            verdict: Verdict::none(0.0),
+            assessment: Assessment::none(0.0),
         };
-        let scout = &kernels[kernels.len() / 2];
+        let pilot_kernel = &kernels[kernels.len() / 2];
         let lengths = self.lengths(&metric.scaling);
-        let scan = lengths
-            .par_iter()
-            .map(|&length| self.attempt(&shape(scout), scout.epsilon_for_length(length)));
+        let scan = lengths.par_iter().map(|&length| {
+            self.attempt(&shape(pilot_kernel), pilot_kernel.epsilon_for_length(length))
+        });
         let scan: Vec<Shape> = scan.collect::<Result<_>>()?;
         let better = |best: usize, next: usize| {
-            if scan[next].verdict.demerit() < scan[best].verdict.demerit() - WORTHWHILE {
+            if scan[next].assessment.penalized_loss()
+                < scan[best].assessment.penalized_loss() - WORTHWHILE
+            {
                 next
             } else {
                 best
@@ -111,7 +113,7 @@ impl Arena<'_> {
 
         let walk = |kernel: &Arc<dyn Kernel>| {
             self.monitor.report("choosing the width", 0, 1)?;
-            let start = match Arc::ptr_eq(kernel, scout) {
+            let start = match Arc::ptr_eq(kernel, pilot_kernel) {
                 true => scan[best].clone(),
                 false => self.attempt(&shape(kernel), kernel.epsilon_for_length(lengths[best]))?,
             };
@@ -137,7 +139,7 @@ impl Arena<'_> {
     /// takes to make the system regular.
     pub fn walk(&self, mut start: Shape, factor: f64, reach: i32) -> Result<Shape> {
         for _ in 0..reach {
-            if start.verdict.singular {
+            if start.assessment.singular {
                 start = self.attempt(&start, start.epsilon * factor)?;
             }
         }
@@ -145,7 +147,7 @@ impl Arena<'_> {
         descend(
             start,
             reach,
-            |shape| shape.verdict.demerit(),
+            |shape| shape.assessment.penalized_loss(),
             |step, best| self.attempt(best, epsilon * factor.powi(step)),
         )
     }
@@ -156,34 +158,37 @@ impl Arena<'_> {
         let attempt = |shape: &Shape, epsilon: f64, ridge: f64| {
             self.monitor.report("choosing the ridge", 0, 1)?;
             let shape = Shape { epsilon, ..shape.clone() };
-            let verdict = self.judge.judge_at(
-                &shape.basis(self.centers(), self.sites, self.judge)?,
+            let assessment = self.validator.assess_at(
+                &shape.basis(self.centers(), self.sites, self.validator)?,
                 self.sites,
                 ridge,
             )?;
-            Ok(Shape { verdict, ..shape })
+            Ok(Shape { assessment, ..shape })
         };
         let close = |shape: &&Shape| {
-            shape.verdict.demerit() <= ranked[0].verdict.demerit() + FINALIST_MARGIN
+            shape.assessment.penalized_loss()
+                <= ranked[0].assessment.penalized_loss() + FINALIST_MARGIN
         };
         let finalists: Vec<&Shape> = ranked.iter().filter(close).take(MOST_FINALISTS).collect();
         let tried =
-            finalists.par_iter().map(|shape| attempt(shape, shape.epsilon, shape.verdict.ridge));
+            finalists.par_iter().map(|shape| attempt(shape, shape.epsilon, shape.assessment.ridge));
         let mut tried: Vec<Shape> = tried.collect::<Result<_>>()?;
         rank(&mut tried, self.sites.len());
         let mut best = tried.swap_remove(0);
 
         // More sites lie closer together, so a width that was regular before may now be singular.
-        let retries = if free && self.judge.ridge.is_some() { WIDTH_REACH } else { 0 };
+        let retries = if free && self.validator.ridge.is_some() { WIDTH_REACH } else { 0 };
         for _ in 0..retries {
-            if best.verdict.loss.is_infinite() {
+            if best.assessment.loss.is_infinite() {
                 best = attempt(&best, 2.0 * best.epsilon, 0.0)?;
             }
         }
-        let loss = |shape: &Shape| shape.verdict.demerit();
+        let loss = |shape: &Shape| shape.assessment.penalized_loss();
         let move_ridge = |from: Shape| {
-            let (ridge, reach) =
-                (from.verdict.ridge, if self.judge.ridge.is_some() { 0 } else { 2 * WIDTH_REACH });
+            let (ridge, reach) = (
+                from.assessment.ridge,
+                if self.validator.ridge.is_some() { 0 } else { 2 * WIDTH_REACH },
+            );
             descend(from, reach, loss, |step, best| {
                 attempt(best, best.epsilon, ridge * RIDGE_STEP.powi(-step))
             })
@@ -191,7 +196,7 @@ impl Arena<'_> {
         best = move_ridge(best)?;
         if free {
             // A narrower kernel bends more easily, so along the valley of the loss its ridge is larger.
-            let (epsilon, ridge) = (best.epsilon, best.verdict.ridge);
+            let (epsilon, ridge) = (best.epsilon, best.assessment.ridge);
             let along = |step: i32, best: &Shape| {
                 attempt(best, epsilon * 1.5_f64.powi(step), ridge * 2_f64.powi(step))
             };
@@ -200,6 +205,6 @@ impl Arena<'_> {
                 best = move_ridge(best)?;
             }
         }
-        Ok(if best.verdict.loss.is_finite() { best } else { ranked[0].clone() })
+        Ok(if best.assessment.loss.is_finite() { best } else { ranked[0].clone() })
     }
 }

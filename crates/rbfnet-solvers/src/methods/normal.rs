@@ -4,7 +4,7 @@ use rbfnet_core::{Error, Matrix, Result};
 
 use super::triangular::TriangularFactor;
 use crate::dense::{Lu, RANK_CUTOFF, spectral_radius};
-use crate::system::Kind;
+use crate::system::SystemKind;
 use crate::{Algebra, Factorization, Form, Solver, System, Triangle};
 
 /// The condition up to which `auto` trusts the normal equations. Their error is its square times
@@ -35,7 +35,7 @@ impl Solver for Normal {
 
     fn factorize(&self, system: System) -> Result<Box<dyn Factorization>> {
         let trusted =
-            if system.kind == Kind::Tuned { CAUTIOUS_WHEN_TUNED } else { CAUTIOUS_CONDITION };
+            if system.kind == SystemKind::Tuned { CAUTIOUS_WHEN_TUNED } else { CAUTIOUS_CONDITION };
         let factor = cholesky(system, "the normal equations", 1)?;
         if self.cautious && factor.condition > trusted {
             return Err(Error::IllConditioned {

@@ -7,13 +7,13 @@ use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result};
 use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES};
 
-use super::shapes::{FINAL_SITES, JUDGING_SITES, Placement, STAND_IN_CENTERS};
+use super::shapes::{FINAL_SITES, LEAST_SQUARES_SITES, Placement, STAND_IN_CENTERS};
 use super::{Found, Tuner};
 use crate::grow::{Allowance, grow};
-use crate::judge::MOST_PATH_CENTERS;
-use crate::loss::Verdict;
+use crate::loss::Assessment;
 use crate::options::WidthChoice;
 use crate::shape::{Metric, Shape};
+use crate::validator::MOST_PATH_CENTERS;
 use crate::{forward, learn_widths};
 
 /// `cv` doubles the number of centers up to this, while one of the last few doublings paid this share.
@@ -24,7 +24,7 @@ const CV_GAIN: f64 = 0.01;
 const FORWARD_POOL: usize = 1000;
 /// Forward selection and the learning of widths see this many sites.
 const LEARNING_SITES: usize = 20_000;
-/// Sites for each center, where more than [`JUDGING_SITES`] are needed.
+/// Sites for each center, where more than [`LEAST_SQUARES_SITES`] are needed.
 const SITES_PER_CENTER: usize = 8;
 
 /// A width that is too flat for the solver is narrowed by this factor, up to this many times.
@@ -38,15 +38,15 @@ impl Tuner<'_> {
         let sites = self.sites();
         let whole = sites.members.iter().map(Vec::len).sum::<usize>() == self.source.rows();
         let may_use_all = whole && self.is_square()?;
-        let (centers, verdict) = match sites.len() {
-            count if may_use_all && count <= FINAL_SITES => (None, shape.verdict),
+        let (centers, assessment) = match sites.len() {
+            count if may_use_all && count <= FINAL_SITES => (None, shape.assessment),
             count if count <= STAND_IN_CENTERS => {
-                (Some(self.context().sites().points.clone()), shape.verdict)
+                (Some(self.context().sites().points.clone()), shape.assessment)
             }
             _ => {
                 let allowance =
                     Allowance { seconds: self.budget(), rows: self.source.rows(), may_use_all };
-                grow(&shape, sites, &allowance, &self.judge, &mut self.random(), self.monitor)?
+                grow(&shape, sites, &allowance, &self.validator, &mut self.random(), self.monitor)?
             }
         };
         let on_all_sites = centers.is_none();
@@ -55,12 +55,12 @@ impl Tuner<'_> {
         if !on_all_sites && basis.centers().rows() <= MOST_PATH_CENTERS {
             return self.finish(basis, shape.metric);
         }
-        let ridge = if on_all_sites { shape.verdict.ridge } else { verdict.ridge };
+        let ridge = if on_all_sites { shape.assessment.ridge } else { assessment.ridge };
         Ok(Found {
             basis,
             on_all_sites,
             metric: shape.metric,
-            verdict: Verdict { ridge, ..verdict },
+            assessment: Assessment { ridge, ..assessment },
             wanted_centers: 0,
         })
     }
@@ -68,7 +68,7 @@ impl Tuner<'_> {
     /// `--centers all`.
     pub(super) fn on_all_sites(&self) -> Result<Found> {
         let points = self.source.all_points();
-        self.judge.algebra.reserve(
+        self.validator.algebra.reserve(
             "a center on every row, a system",
             SQUARE_COPIES,
             points.rows(),
@@ -77,7 +77,7 @@ impl Tuner<'_> {
         let basis = self.basis(&shape, points.clone())?;
         let each_its_own = matches!(self.choices.width.0, WidthChoice::LearnCenters)
             || basis.shared_epsilon().is_none();
-        if each_its_own || !self.judge.structure.uses_kernel_penalty(&basis, true)? {
+        if each_its_own || !self.validator.structure.uses_kernel_penalty(&basis, true)? {
             return Ok(Found {
                 on_all_sites: true,
                 ..self.on_centers(&|_| Ok(points.clone()), points.rows())?
@@ -85,7 +85,7 @@ impl Tuner<'_> {
         }
         if self.width_is_open() {
             shape = self.dense_shape()?;
-        } else if self.needs_verdict() {
+        } else if self.needs_assessment() {
             shape = self.with_best_ridge(Shape { epsilon: basis.epsilon()[0], ..shape })?;
         }
         let basis = self.basis(&shape, points.clone())?;
@@ -93,14 +93,14 @@ impl Tuner<'_> {
             basis,
             on_all_sites: true,
             metric: shape.metric,
-            verdict: shape.verdict,
+            assessment: shape.assessment,
             wanted_centers: 0,
         })
     }
 
     pub(super) fn by_selector(&self, selector: &dyn CenterSelector) -> Result<Found> {
         let wanted_centers = selector.count(self.context()).unwrap_or(0);
-        self.judge.algebra.reserve("a least-squares fit", SUMMARY_COPIES, wanted_centers)?;
+        self.validator.algebra.reserve("a least-squares fit", SUMMARY_COPIES, wanted_centers)?;
         let placed = RefCell::new(HashMap::<&str, Matrix>::new());
         let place = |metric: &Metric| {
             if !placed.borrow().contains_key(metric.name) {
@@ -119,9 +119,9 @@ impl Tuner<'_> {
             false => self.plain_shape()?,
             true if count > 2 * STAND_IN_CENTERS && self.is_square()? => self.dense_shape()?,
             true if count > 2 * STAND_IN_CENTERS => self.screened_shapes()?.swap_remove(0),
-            true => {
-                self.ranked_shapes(&self.sites().first(JUDGING_SITES), Some(place))?.swap_remove(0)
-            }
+            true => self
+                .ranked_shapes(&self.sites().first(LEAST_SQUARES_SITES), Some(place))?
+                .swap_remove(0),
         };
         let basis = self.basis(&shape, place(&shape.metric)?)?;
         self.finish(basis, shape.metric)
@@ -145,33 +145,33 @@ impl Tuner<'_> {
                 self.completed(&basis, &sites)?,
                 &sites,
                 each,
-                &self.judge,
+                &self.validator,
                 self.monitor,
             )?;
         }
-        let judged = match self.judge.ridge {
-            Some(ridge) if !self.needs_verdict() && !self.width_is_open() => {
+        let assessed = match self.validator.ridge {
+            Some(ridge) if !self.needs_assessment() && !self.width_is_open() => {
                 return Ok(Found {
                     basis,
                     on_all_sites: false,
                     metric,
-                    verdict: Verdict::none(ridge),
+                    assessment: Assessment::none(ridge),
                     wanted_centers: 0,
                 });
             }
-            Some(_) => JUDGING_SITES.max(SITES_PER_CENTER * count),
+            Some(_) => LEAST_SQUARES_SITES.max(SITES_PER_CENTER * count),
             None => usize::MAX,
         };
-        let mut verdict = self.verdict(&basis, judged)?;
+        let mut assessment = self.assessment(&basis, assessed)?;
         for _ in 0..MOST_NARROWINGS {
-            if verdict.singular && self.width_is_open() {
+            if assessment.singular && self.width_is_open() {
                 basis = basis.with_epsilon(
                     basis.epsilon().iter().map(|epsilon| epsilon * NARROWING).collect(),
                 )?;
-                verdict = self.verdict(&basis, judged)?;
+                assessment = self.assessment(&basis, assessed)?;
             }
         }
-        Ok(Found { basis, on_all_sites: false, metric, verdict, wanted_centers: 0 })
+        Ok(Found { basis, on_all_sites: false, metric, assessment, wanted_centers: 0 })
     }
 
     /// `--centers cv`: k-means with 2, 4, 8 and more clusters, each with its best shape and ridge.
@@ -180,17 +180,16 @@ impl Tuner<'_> {
         for doubling in 1..=MOST_CV_CENTERS.ilog2() as usize {
             let count = 1 << doubling;
             let found = self.by_selector(&KMeans::new(count))?;
-            let verdict = if self.judge.ridge.is_some() {
-                self.verdict(&found.basis, usize::MAX)?
+            let assessment = if self.validator.ridge.is_some() {
+                self.assessment(&found.basis, usize::MAX)?
             } else {
-                found.verdict
+                found.assessment
             };
-            let (leader, at) = match best
-                .take()
-                .filter(|(best, _)| verdict.demerit() >= best.verdict.demerit() - CV_GAIN)
-            {
+            let (leader, at) = match best.take().filter(|(best, _)| {
+                assessment.penalized_loss() >= best.assessment.penalized_loss() - CV_GAIN
+            }) {
                 Some(best) => best,
-                None => (Found { verdict, wanted_centers: 0, ..found }, doubling),
+                None => (Found { assessment, wanted_centers: 0, ..found }, doubling),
             };
             best = Some((leader, at));
             if count >= self.sites().len() || doubling >= at + CV_PATIENCE {
@@ -205,7 +204,7 @@ impl Tuner<'_> {
     pub(super) fn forward(&self, count: Option<usize>) -> Result<Found> {
         let size = FORWARD_POOL.max(count.unwrap_or(0).saturating_mul(4));
         let (pool, sites) = (self.sites().first(size).points, self.sites().first(LEARNING_SITES));
-        self.judge.algebra.reserve("forward selection", SUMMARY_COPIES, pool.rows())?;
+        self.validator.algebra.reserve("forward selection", SUMMARY_COPIES, pool.rows())?;
         let mut shapes =
             if self.width_is_open() { self.screened_shapes()? } else { vec![self.plain_shape()?] };
         let metric = shapes[0].metric.name;
@@ -216,11 +215,11 @@ impl Tuner<'_> {
             self.monitor.report("forward selection", 0, 1)?;
             let pool = self.completed(&self.basis(&shape, pool.clone())?, &sites)?;
             let ridge = if self.width_is_open() {
-                shape.verdict.ridge
+                shape.assessment.ridge
             } else {
-                self.verdict(&pool, JUDGING_SITES)?.ridge
+                self.assessment(&pool, LEAST_SQUARES_SITES)?.ridge
             };
-            let chosen = forward::select(&pool, &sites, ridge, count, &self.judge)?;
+            let chosen = forward::select(&pool, &sites, ridge, count, &self.validator)?;
             let epsilon = chosen.iter().map(|&center| pool.epsilon()[center]).collect();
             let basis = Basis::new(
                 shape.kernel,
@@ -229,7 +228,7 @@ impl Tuner<'_> {
                 epsilon,
             )?;
             // Selection has seen every site, so each center it took counts against it once more.
-            let loss = self.verdict(&basis, LEARNING_SITES)?.demerit()
+            let loss = self.assessment(&basis, LEARNING_SITES)?.penalized_loss()
                 + 2.0 * chosen.len() as f64 / sites.len() as f64;
             if best.as_ref().is_none_or(|best| loss < best.2) {
                 best = Some((basis, shape.metric, loss));

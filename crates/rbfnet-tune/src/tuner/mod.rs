@@ -11,10 +11,10 @@ use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32};
 use rbfnet_solvers::{Algebra, Form};
 
-use crate::judge::Judge;
-use crate::loss::{Estimate, Loss, Verdict};
+use crate::loss::{Assessment, Estimate, Loss};
 use crate::options::{CenterChoice, WidthChoice};
 use crate::shape::{Metric, Shape};
+use crate::validator::Validator;
 use crate::{Centers, Ridge, Scale, Width};
 
 const DEFAULT_BUDGET: f64 = 60.0;
@@ -95,16 +95,16 @@ pub fn tune(
         CenterChoice::Auto if !choices.width.needs_centers() => tuner.grown()?,
         CenterChoice::Auto | CenterChoice::Cv => tuner.cross_validated()?,
     };
-    let Found { basis, on_all_sites, metric, verdict, wanted_centers } = found;
-    let ridge = tuner.judge.ridge.unwrap_or(verdict.ridge);
+    let Found { basis, on_all_sites, metric, assessment, wanted_centers } = found;
+    let ridge = tuner.validator.ridge.unwrap_or(assessment.ridge);
     Ok(Tuned {
         basis,
         on_all_sites,
         ridge,
         scale: metric.name,
-        sharpness: verdict.sharpness,
-        // A singular problem was judged at a higher ridge than it is solved with.
-        estimate: verdict.estimate.filter(|_| !verdict.singular),
+        sharpness: assessment.sharpness,
+        // A singular problem was assessed at a higher ridge than it is solved with.
+        estimate: assessment.estimate.filter(|_| !assessment.singular),
         wanted_centers,
     })
 }
@@ -113,14 +113,14 @@ struct Found {
     basis: Basis,
     on_all_sites: bool,
     metric: Metric,
-    verdict: Verdict,
+    assessment: Assessment,
     wanted_centers: usize,
 }
 
 struct Tuner<'a> {
     choices: &'a Choices,
     source: &'a dyn Source,
-    judge: Judge,
+    validator: Validator,
     monitor: &'a Monitor,
     kernels: Vec<Arc<dyn Kernel>>,
     context: OnceLock<Context>,
@@ -143,7 +143,7 @@ impl<'a> Tuner<'a> {
         if source.classes().is_some() {
             factors.fill(1.0);
         }
-        let judge = Judge {
+        let validator = Validator {
             structure: choices.structure,
             ridge: if let Some(Ridge::Fixed(ridge)) = choices.ridge { Some(ridge) } else { None },
             form,
@@ -155,7 +155,7 @@ impl<'a> Tuner<'a> {
         Self {
             choices,
             source,
-            judge,
+            validator,
             monitor: &algebra.monitor,
             kernels,
             context,
@@ -192,8 +192,10 @@ impl<'a> Tuner<'a> {
     }
 
     /// Whether a fixed basis still needs held-out scores: for its ridge, to calibrate it, or to report them.
-    fn needs_verdict(&self) -> bool {
-        self.judge.ridge.is_none() || self.source.classes().is_some() || self.choices.estimate_error
+    fn needs_assessment(&self) -> bool {
+        self.validator.ridge.is_none()
+            || self.source.classes().is_some()
+            || self.choices.estimate_error
     }
 
     /// The basis of `shape` on `centers`, with the widths of the user's rule if there is one.
@@ -213,16 +215,20 @@ impl<'a> Tuner<'a> {
         )
     }
 
-    /// Judges `basis` on the first `count` sites.
-    fn verdict(&self, basis: &Basis, count: usize) -> Result<Verdict> {
+    /// Assesses `basis` on the first `count` sites.
+    fn assessment(&self, basis: &Basis, count: usize) -> Result<Assessment> {
         self.monitor.report("choosing the ridge", 0, 1)?;
         let sites = self.sites().first(count);
-        self.judge.judge(&self.completed(basis, &sites)?, &sites, false)
+        self.validator.assess(&self.completed(basis, &sites)?, &sites, false)
     }
 
     fn completed(&self, basis: &Basis, sites: &Sites) -> Result<Basis> {
         let mut basis = basis.clone();
-        self.judge.structure.complete(&mut basis, sites.points.view(), &self.judge.algebra)?;
+        self.validator.structure.complete(
+            &mut basis,
+            sites.points.view(),
+            &self.validator.algebra,
+        )?;
         Ok(basis)
     }
 }

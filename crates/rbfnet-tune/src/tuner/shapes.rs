@@ -7,9 +7,9 @@ use rbfnet_kernels::{Definiteness, Kernel, Matern32};
 use super::Tuner;
 use crate::Scale;
 use crate::likelihood::feature_scales;
-use crate::loss::Verdict;
+use crate::loss::Assessment;
 use crate::options::WidthChoice;
-use crate::shape::{Arena, Metric, Shape, rank};
+use crate::shape::{Metric, Shape, ShapeSearch, rank};
 
 /// Sites on which all candidates are screened, by a whole ridge path each.
 const SCREENING_SITES: usize = 500;
@@ -20,8 +20,8 @@ const LIKELIHOOD_SITES: usize = 1000;
 const FEWEST_TO_LEARN_FROM: usize = 30;
 /// Centers that stand in for many, where the problem is not a square system.
 pub(super) const STAND_IN_CENTERS: usize = 300;
-/// A least-squares candidate is judged on this many sites.
-pub(super) const JUDGING_SITES: usize = 3000;
+/// A least-squares candidate is assessed on this many sites.
+pub(super) const LEAST_SQUARES_SITES: usize = 3000;
 
 pub(super) type Placement<'a> = dyn Fn(&Metric) -> Result<Matrix> + 'a;
 
@@ -45,7 +45,7 @@ impl Tuner<'_> {
             kernel: self.kernels[0].clone(),
             metric: self.metrics()?[0].clone(),
             epsilon,
-            verdict: Verdict::none(0.0),
+            assessment: Assessment::none(0.0),
         })
     }
 
@@ -97,8 +97,14 @@ impl Tuner<'_> {
         let mut scaling = self.source.standard_scaling();
         let epsilon = kernel.epsilon_for_length(scaling.radius(self.source.profile()));
         let sites = self.sites().first(LIKELIHOOD_SITES);
-        let scales =
-            feature_scales(kernel, &sites, &scaling, epsilon, &self.judge.algebra, self.monitor)?;
+        let scales = feature_scales(
+            kernel,
+            &sites,
+            &scaling,
+            epsilon,
+            &self.validator.algebra,
+            self.monitor,
+        )?;
         let largest = rbfnet_core::vector::max_abs(&scales);
         scaling
             .factor
@@ -114,23 +120,23 @@ impl Tuner<'_> {
         sites: &Sites,
         place: Option<&Placement>,
     ) -> Result<Vec<Shape>> {
-        let arena = |metric: &Metric| {
-            place.map(|place| place(metric)).transpose().map(|centers| self.arena(sites, centers))
+        let search = |metric: &Metric| {
+            place.map(|place| place(metric)).transpose().map(|centers| self.search(sites, centers))
         };
         if !self.width_is_open() {
             let shape = self.plain_shape()?;
-            return Ok(vec![arena(&shape.metric)?.attempt(&shape, shape.epsilon)?]);
+            return Ok(vec![search(&shape.metric)?.attempt(&shape, shape.epsilon)?]);
         }
         let metrics = self.metrics()?;
-        let arenas: Vec<Arena> = metrics.iter().map(arena).collect::<Result<_>>()?;
-        let searches = arenas
+        let searches: Vec<ShapeSearch> = metrics.iter().map(search).collect::<Result<_>>()?;
+        let widths = searches
             .par_iter()
             .zip(metrics)
-            .map(|(arena, metric)| arena.best_widths(&self.kernels, metric));
-        let mut shapes = searches.collect::<Result<Vec<_>>>()?.concat();
+            .map(|(search, metric)| search.best_widths(&self.kernels, metric));
+        let mut shapes = widths.collect::<Result<Vec<_>>>()?.concat();
         rank(&mut shapes, sites.len());
         shapes[0] =
-            arena(&shapes[0].metric)?.walk(shapes[0].clone(), std::f64::consts::SQRT_2, 1)?;
+            search(&shapes[0].metric)?.walk(shapes[0].clone(), std::f64::consts::SQRT_2, 1)?;
         Ok(shapes)
     }
 
@@ -140,7 +146,7 @@ impl Tuner<'_> {
             &Shape { epsilon: 1.0, ..self.plain_shape()? },
             self.sites().points.select_rows(&[0]),
         )?;
-        let structure = &self.judge.structure;
+        let structure = &self.validator.structure;
         Ok(structure.uses_kernel_penalty(&basis, true)?
             && structure.has_minimum_tail(&*basis.kernel))
     }
@@ -151,7 +157,7 @@ impl Tuner<'_> {
             return self.ranked_shapes(&self.sites().first(SCREENING_SITES), None);
         }
         let centers = self.sites().first(STAND_IN_CENTERS).points;
-        self.ranked_shapes(&self.sites().first(JUDGING_SITES), Some(&|_| Ok(centers.clone())))
+        self.ranked_shapes(&self.sites().first(LEAST_SQUARES_SITES), Some(&|_| Ok(centers.clone())))
     }
 
     /// The best of those, settled on a larger sample.
@@ -162,18 +168,18 @@ impl Tuner<'_> {
     /// A fixed shape with its best ridge, for a center on every site.
     pub(super) fn with_best_ridge(&self, shape: Shape) -> Result<Shape> {
         let sites = self.sites().first(SCREENING_SITES);
-        self.settle(vec![self.arena(&sites, None).attempt(&shape, shape.epsilon)?])
+        self.settle(vec![self.search(&sites, None).attempt(&shape, shape.epsilon)?])
     }
 
     fn settle(&self, mut ranked: Vec<Shape>) -> Result<Shape> {
         if self.sites().len() <= SCREENING_SITES || !self.is_square()? {
             return Ok(ranked.swap_remove(0));
         }
-        self.arena(&self.sites().first(FINAL_SITES), None)
+        self.search(&self.sites().first(FINAL_SITES), None)
             .final_round(&ranked, self.width_is_open())
     }
 
-    fn arena<'a>(&'a self, sites: &'a Sites, centers: Option<Matrix>) -> Arena<'a> {
-        Arena { judge: &self.judge, sites, centers, monitor: self.monitor }
+    fn search<'a>(&'a self, sites: &'a Sites, centers: Option<Matrix>) -> ShapeSearch<'a> {
+        ShapeSearch { validator: &self.validator, sites, centers, monitor: self.monitor }
     }
 }

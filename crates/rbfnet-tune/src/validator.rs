@@ -6,7 +6,7 @@ use rbfnet_solvers::{Algebra, Form, Penalty};
 
 use crate::exact::Exact;
 use crate::holdout::Holdout;
-use crate::loss::{Loss, Verdict};
+use crate::loss::{Assessment, Loss};
 use crate::path::RidgePath;
 use crate::spectrum::{LEAST_RIDGE, MODEST_RIDGE};
 
@@ -18,13 +18,13 @@ const TRIANGULAR_CONDITION: f64 = 4e12;
 /// Beyond this many centers a held-out share replaces the eigendecomposition.
 pub(crate) const MOST_PATH_CENTERS: usize = 1200;
 /// Beyond this many flops for a pass, generalized cross-validation replaces leave-one-out.
-const DEAR_PASS: f64 = 4e10;
+const COSTLY_PASS: f64 = 4e10;
 /// The loss and the calibration are measured on at most this many sites.
-const JUDGED_SITES: usize = 10_000;
+const ASSESSED_SITES: usize = 10_000;
 pub(crate) const LEAVE_ONE_OUT: &str = "leave-one-out";
 
-/// What is the same for all candidates.
-pub(crate) struct Judge {
+/// Measures the held-out loss of candidates, under the settings that they all share.
+pub(crate) struct Validator {
     pub structure: Structure,
     /// The user's ridge, if it is fixed.
     pub ridge: Option<f64>,
@@ -37,17 +37,17 @@ pub(crate) struct Judge {
     pub algebra: Algebra,
 }
 
-impl Judge {
-    /// Judges a basis with its best ridge. `on_sites` says that its centers are the `sites`, which
+impl Validator {
+    /// Assesses a basis with its best ridge. `on_sites` says that its centers are the `sites`, which
     /// are in random order.
-    pub fn judge(&self, basis: &Basis, sites: &Sites, on_sites: bool) -> Result<Verdict> {
+    pub fn assess(&self, basis: &Basis, sites: &Sites, on_sites: bool) -> Result<Assessment> {
         let (count, algebra) = (basis.centers().rows(), &self.algebra);
         algebra.reserve("a least-squares fit", SUMMARY_COPIES, basis.columns())?;
         let square = self.structure.uses_kernel_penalty(basis, on_sites)? && on_sites;
         self.or_none(|| {
             if count > MOST_PATH_CENTERS && !square && sites.len() > count {
                 return Ok(Holdout::new(sites)
-                    .judge(self, basis, self.typical_ridge(basis, sites))?
+                    .assess(self, basis, self.typical_ridge(basis, sites))?
                     .0);
             }
             let path = match square {
@@ -62,21 +62,21 @@ impl Judge {
                     algebra,
                 )?,
             };
-            let too_dear = 2.0 * (sites.len() * count * count) as f64 > DEAR_PASS;
-            let ridge = self.ridge.map_or_else(|| path.best_ridge(&self.loss, too_dear), Ok)?;
-            let judged = sites.first(JUDGED_SITES);
-            let residuals = path.residuals(ridge.max(path.least_ridge()), judged.len())?;
-            let verdict = self.loss.verdict(LEAVE_ONE_OUT, &judged, &residuals, ridge);
+            let too_costly = 2.0 * (sites.len() * count * count) as f64 > COSTLY_PASS;
+            let ridge = self.ridge.map_or_else(|| path.best_ridge(&self.loss, too_costly), Ok)?;
+            let assessed = sites.first(ASSESSED_SITES);
+            let residuals = path.residuals(ridge.max(path.least_ridge()), assessed.len())?;
+            let assessment = self.loss.assessment(LEAVE_ONE_OUT, &assessed, &residuals, ridge);
             let seen: usize = sites.members.iter().map(Vec::len).sum();
             let limit = if self.form == Form::Gram { GRAM_CONDITION } else { TRIANGULAR_CONDITION };
             let singular = (self.ridge.is_some() && ridge < path.least_ridge())
                 || path.condition(ridge, self.rows as f64 / seen as f64) > limit;
-            Ok(Verdict { singular, ..verdict })
+            Ok(Assessment { singular, ..assessment })
         })
     }
 
-    /// Judges a center on every site at one ridge: the user's, or `near` if that is resolvable.
-    pub fn judge_at(&self, basis: &Basis, sites: &Sites, near: f64) -> Result<Verdict> {
+    /// Assesses a center on every site at one ridge: the user's, or `near` if that is resolvable.
+    pub fn assess_at(&self, basis: &Basis, sites: &Sites, near: f64) -> Result<Assessment> {
         self.or_none(|| {
             let exact = Exact::new(basis, sites)?;
             let floor = LEAST_RIDGE * exact.norm;
@@ -84,7 +84,7 @@ impl Judge {
             // Taking the floor off makes Cholesky fail on a matrix that is that close to singular.
             let residuals = exact
                 .residuals(if ridge < floor { ridge - floor } else { ridge }, &self.algebra)?;
-            Ok(self.loss.verdict(LEAVE_ONE_OUT, sites, &residuals, ridge))
+            Ok(self.loss.assessment(LEAVE_ONE_OUT, sites, &residuals, ridge))
         })
     }
 
@@ -95,11 +95,11 @@ impl Judge {
     }
 
     /// A candidate whose numbers break down has lost; the search goes on.
-    fn or_none(&self, judge: impl FnOnce() -> Result<Verdict>) -> Result<Verdict> {
-        match judge() {
+    fn or_none(&self, assess: impl FnOnce() -> Result<Assessment>) -> Result<Assessment> {
+        match assess() {
             Err(
                 Error::NotPositiveDefinite | Error::Overflow { .. } | Error::Factorization { .. },
-            ) => Ok(Verdict::none(self.ridge.unwrap_or(MODEST_RIDGE))),
+            ) => Ok(Assessment::none(self.ridge.unwrap_or(MODEST_RIDGE))),
             other => other,
         }
     }
