@@ -21,8 +21,8 @@ pub(crate) struct Exact {
 impl Exact {
     pub fn new(basis: &Basis, sites: &Sites) -> Result<Self> {
         let roots: Vec<f64> = sites.weights.iter().map(|weight| weight.sqrt()).collect();
-        let (mut matrix, mut tail) =
-            (basis.activations(sites.points.view()), basis.tail.matrix(sites.points.view()));
+        let mut matrix = basis.activations(sites.points.view());
+        let mut tail = basis.tail.matrix(sites.points.view());
         let mut targets = sites.targets.clone();
         matrix.scale_columns(&roots);
         [&mut matrix, &mut tail, &mut targets].into_iter().for_each(|rows| rows.scale_rows(&roots));

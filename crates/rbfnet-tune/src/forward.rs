@@ -22,7 +22,8 @@ pub(crate) fn select(
     count: Option<usize>,
     validator: &Validator,
 ) -> Result<Vec<usize>> {
-    let (candidates, unknowns) = (pool.centers().rows(), pool.columns());
+    let candidates = pool.centers().rows();
+    let unknowns = pool.columns();
     let offsets = pool.offsets(&sites.target_means());
     let mut gram =
         Summary::of(&DesignRows::of_sites(pool, sites, &offsets), Form::Gram, &validator.algebra)?
@@ -42,8 +43,10 @@ pub(crate) fn select(
         }
     }
 
-    let (mut chosen, mut best) = (Vec::new(), (f64::INFINITY, 1));
-    while count.map_or(chosen.len() < best.1 + PATIENCE, |count| chosen.len() < count) {
+    let mut chosen = Vec::new();
+    let mut best_score = f64::INFINITY;
+    let mut best_count = 1;
+    while count.map_or(chosen.len() < best_count + PATIENCE, |count| chosen.len() < count) {
         validator.algebra.monitor.check()?;
         let gain = |j: usize| {
             validator.loss.squared(gram.row(j)[unknowns..].iter().copied()) / gram[(j, j)]
@@ -57,11 +60,12 @@ pub(crate) fn select(
             validator.loss.squared((unknowns..gram.rows()).map(|j| gram[(j, j)].max(0.0).sqrt()));
         let score =
             error / (sites.len().saturating_sub(chosen.len() + pool.tail.len()) as f64).powi(2);
-        if score < best.0 {
-            best = (score, chosen.len());
+        if score < best_score {
+            best_score = score;
+            best_count = chosen.len();
         }
     }
-    chosen.truncate(count.unwrap_or(best.1));
+    chosen.truncate(count.unwrap_or(best_count));
     Ok(if chosen.is_empty() { vec![0] } else { chosen })
 }
 

@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Matrix, Monitor, Random, Result, Sites};
 
-use crate::holdout::Holdout;
+use crate::holdout::{Holdout, HoldoutFit};
 use crate::loss::Assessment;
 use crate::shape::Shape;
 use crate::validator::Validator;
@@ -34,7 +34,8 @@ pub(crate) fn grow(
     monitor: &Monitor,
 ) -> Result<(Option<Matrix>, Assessment)> {
     let holdout = Holdout::new(sites);
-    let (training, total) = (&holdout.training, sites.len() as f64);
+    let training = &holdout.training;
+    let total = sites.len() as f64;
     // A step is a Gram matrix and about three Cholesky factorizations; the final fit may need QR.
     let step_cost = |count: f64| (training.len() as f64 + count) * count * count;
     let final_cost = |count: f64| 2.0 * (allowance.rows as f64 + count) * count * count;
@@ -48,7 +49,7 @@ pub(crate) fn grow(
         let centers = training.points.select_rows(&chosen);
         let ridge =
             best.as_ref().map_or(shape.assessment.ridge, |(_, assessment)| assessment.ridge);
-        let (assessment, residuals) =
+        let HoldoutFit { assessment, residuals } =
             holdout.assess(validator, &shape.basis(&centers, training, validator)?, ridge)?;
         flops -= step_cost(chosen.len() as f64);
         if let Some((centers, assessment)) =

@@ -18,6 +18,19 @@ pub(crate) struct Holdout {
     pub held_out: Sites,
 }
 
+/// A fit to the training sites, and how it did on the others.
+pub(crate) struct HoldoutFit {
+    pub assessment: Assessment,
+    /// Those of the training sites.
+    pub residuals: Matrix,
+}
+
+/// The fit at one ridge.
+struct Trial {
+    assessment: Assessment,
+    coefficients: Matrix,
+}
+
 impl Holdout {
     /// Splits sites that are in random order. The first ones stay in training, since other searches
     /// have seen them.
@@ -29,14 +42,8 @@ impl Holdout {
         }
     }
 
-    /// Fits `basis`, with the best ridge `near` the given one unless that is fixed. Returns the
-    /// assessment, and the training sites' residuals.
-    pub fn assess(
-        &self,
-        validator: &Validator,
-        basis: &Basis,
-        near: f64,
-    ) -> Result<(Assessment, Matrix)> {
+    /// Fits `basis`, with the best ridge `near` the given one unless that is fixed.
+    pub fn assess(&self, validator: &Validator, basis: &Basis, near: f64) -> Result<HoldoutFit> {
         let algebra = &validator.algebra;
         let offsets = basis.offsets(&self.training.target_means());
         let summary = Summary::of(
@@ -56,19 +63,13 @@ impl Holdout {
             let ridge = validator.ridge.unwrap_or(near * RIDGE_STEP.powi(step));
             let problem = LeastSquares::new(layout, ridge, penalty.clone(), algebra.clone());
             let coefficients = problem.solve_damped(&summary)?.transposed();
-            Ok((
-                validator.loss.assessment(
-                    "holdout",
-                    &self.held_out,
-                    &residuals(&self.held_out, &coefficients),
-                    ridge,
-                ),
-                coefficients,
-            ))
+            let held_out = residuals(&self.held_out, &coefficients);
+            let assessment = validator.loss.assessment("holdout", &self.held_out, &held_out, ridge);
+            Ok(Trial { assessment, coefficients })
         };
         let reach = if validator.ridge.is_some() { 0 } else { RIDGE_STEPS };
-        let (assessment, coefficients) =
-            descend(attempt(0)?, reach, |found| found.0.loss, |step, _| attempt(step))?;
-        Ok((assessment, residuals(&self.training, &coefficients)))
+        let Trial { assessment, coefficients } =
+            descend(attempt(0)?, reach, |trial| trial.assessment.loss, |step, _| attempt(step))?;
+        Ok(HoldoutFit { assessment, residuals: residuals(&self.training, &coefficients) })
     }
 }

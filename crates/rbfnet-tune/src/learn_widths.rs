@@ -60,7 +60,9 @@ pub(crate) fn learn(
     };
 
     let (mut best_loss, mut problem) = assess(&start)?;
-    let (mut best, mut current, mut since_best) = (start.clone(), start, 0);
+    let mut best = start.clone();
+    let mut current = start;
+    let mut since_best = 0;
     for round in 0..MAX_ROUNDS {
         monitor.report("learning widths", round, MAX_ROUNDS)?;
         let Ok(step) = step(&current, &training, &problem, each, validator) else { break };
@@ -69,7 +71,9 @@ pub(crate) fn learn(
         (loss, problem) = assess(&current)?;
         since_best += 1;
         if loss < best_loss - WORTHWHILE {
-            (best, best_loss, since_best) = (current.clone(), loss, 0);
+            best = current.clone();
+            best_loss = loss;
+            since_best = 0;
         } else if since_best == PATIENCE {
             break;
         }
@@ -96,8 +100,9 @@ fn step(
     each: bool,
     validator: &Validator,
 ) -> Result<Vec<f64>> {
-    let (algebra, points, count) =
-        (&validator.algebra, sites.points.view(), basis.centers().rows());
+    let algebra = &validator.algebra;
+    let points = sites.points.view();
+    let count = basis.centers().rows();
     let offsets = basis.offsets(&sites.target_means());
     let summary = Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Gram, algebra)?;
     let coefficients = problem.solve_damped(&summary)?;

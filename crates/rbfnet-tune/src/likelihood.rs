@@ -109,12 +109,14 @@ impl Likelihood<'_> {
     /// The negative log posterior for each site: `ln det M / 2 + n mean(ln y'M^-1 y) / 2`, in which
     /// each target's amplitude is at its optimum, and the priors.
     fn evaluate(&self, logs: &[f64]) -> Result<Point> {
-        let (algebra, size, outputs) =
-            (self.algebra, self.points.rows(), self.targets.columns() as f64);
+        let algebra = self.algebra;
+        let size = self.points.rows();
+        let outputs = self.targets.columns() as f64;
         let noise = FIRST_NOISE * logs[0].exp();
         let mut points = self.points.clone();
         points.scale_columns(&Vec::from_iter(logs[1..].iter().map(|log| log.exp())));
-        let (packed, mut slopes) = (PointSet::new(&points), Matrix::zeros(size, size));
+        let packed = PointSet::new(&points);
+        let mut slopes = Matrix::zeros(size, size);
         (0..size).for_each(|i| packed.squared_distances(points.row(i), slopes.row_mut(i)));
         let mut matrix = slopes.clone();
         rayon::join(
@@ -154,8 +156,8 @@ impl Likelihood<'_> {
 
         let mean = logs[1..].iter().sum::<f64>() / (logs.len() - 1) as f64;
         for (j, (entry, log)) in gradient.iter_mut().zip(logs).enumerate() {
-            let (apart, far) =
-                (if j == 0 { 0.0 } else { (log - mean) / PRIOR_SPREAD }, log / ANCHOR_SPREAD);
+            let apart = if j == 0 { 0.0 } else { (log - mean) / PRIOR_SPREAD };
+            let far = log / ANCHOR_SPREAD;
             cost += (apart * apart + far * far) / 2.0;
             *entry = (*entry + apart / PRIOR_SPREAD + far / ANCHOR_SPREAD) / size as f64;
         }

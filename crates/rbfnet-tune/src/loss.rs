@@ -5,7 +5,8 @@ use rbfnet_core::{Matrix, Sites, vector};
 /// Errors below this share of the targets' variance are rounding, and do not rank candidates.
 const LEAST_LOSS: f64 = 1e-22;
 /// The sharpness stays positive, so that the most probable class is the one with the best score.
-const SHARPNESS: (f64, f64) = (1e-3, 1e3);
+const LEAST_SHARPNESS: f64 = 1e-3;
+const MOST_SHARPNESS: f64 = 1e3;
 const NEWTON_STEPS: usize = 30;
 
 /// How a candidate did on rows that it was not fitted to.
@@ -76,9 +77,9 @@ impl Loss {
         residuals: &Matrix,
         ridge: f64,
     ) -> Assessment {
-        let (loss, sharpness) = match self.classes {
+        let Calibration { loss, sharpness } = match self.classes {
             Some(classes) if residuals.is_finite() => calibrate(sites, residuals, classes),
-            _ => (self.mean_squared(&sites.weights, residuals), 1.0),
+            _ => Calibration { loss: self.mean_squared(&sites.weights, residuals), sharpness: 1.0 },
         };
         if !loss.is_finite() {
             return Assessment::none(ridge);
@@ -144,8 +145,14 @@ pub fn probabilities(scores: &Matrix, classes: usize, sharpness: f64) -> Matrix 
     shares
 }
 
+/// A sharpness, and the loss that it gives.
+struct Calibration {
+    loss: f64,
+    sharpness: f64,
+}
+
 /// The least log loss over the sharpness, which is convex in it, and that sharpness.
-fn calibrate(sites: &Sites, residuals: &Matrix, classes: usize) -> (f64, f64) {
+fn calibrate(sites: &Sites, residuals: &Matrix, classes: usize) -> Calibration {
     let mut scores = sites.targets.clone();
     scores.add_scaled(-1.0, residuals);
     let logits =
@@ -163,9 +170,11 @@ fn calibrate(sites: &Sites, residuals: &Matrix, classes: usize) -> (f64, f64) {
         sites.targets.iter_rows().zip(logits.iter_rows()).map(true_logit).collect();
 
     let (mut sharpness, mut shares) = (5.0_f64, vec![0.0; classes]);
-    let mut best = (f64::INFINITY, sharpness);
+    let mut best = Calibration { loss: f64::INFINITY, sharpness };
     for _ in 0..NEWTON_STEPS {
-        let (mut loss, mut slope, mut curvature) = (0.0, 0.0, f64::MIN_POSITIVE);
+        let mut loss = 0.0;
+        let mut slope = 0.0;
+        let mut curvature = f64::MIN_POSITIVE;
         for ((logits, truth), weight) in logits.iter_rows().zip(&truths).zip(&sites.weights) {
             shares.copy_from_slice(logits);
             loss += weight * (softmax(&mut shares, sharpness) - sharpness * truth);
@@ -174,19 +183,19 @@ fn calibrate(sites: &Sites, residuals: &Matrix, classes: usize) -> (f64, f64) {
             curvature += weight
                 * shares.iter().zip(logits).map(|(p, z)| p * (z - mean).powi(2)).sum::<f64>();
         }
-        if loss < best.0 {
-            best = (loss, sharpness);
+        if loss < best.loss {
+            best = Calibration { loss, sharpness };
         }
         let next = (sharpness - slope / curvature)
             .max(sharpness / 2.0)
             .min(sharpness * 3.0)
-            .clamp(SHARPNESS.0, SHARPNESS.1);
+            .clamp(LEAST_SHARPNESS, MOST_SHARPNESS);
         if (next / sharpness - 1.0).abs() < 1e-4 {
             break;
         }
         sharpness = next;
     }
-    (best.0.max(0.0) / sites.weights.iter().sum::<f64>(), best.1)
+    Calibration { loss: best.loss.max(0.0) / sites.weights.iter().sum::<f64>(), ..best }
 }
 
 #[cfg(test)]
@@ -201,7 +210,7 @@ mod tests {
         let sites = Sites::sorted(points.view(), targets.view(), None, (0..10_000).collect());
         let residuals =
             Matrix::from_fn(10_000, 2, |i, class| targets[(i, class)] - [0.6, 0.4][class]);
-        let (_, sharpness) = calibrate(&sites, &residuals, 2);
+        let sharpness = calibrate(&sites, &residuals, 2).sharpness;
         let shares = probabilities(&Matrix::from_rows(&[[0.6, 0.4]]).unwrap(), 2, sharpness);
         assert!((shares[(0, 0)] - 0.9).abs() < 1e-3);
     }

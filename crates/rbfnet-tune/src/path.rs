@@ -61,7 +61,7 @@ impl<'a> RidgePath<'a> {
     /// A bound on the condition of a least-squares problem at this ridge, were it to have `growth`
     /// times the rows. A square system's is held in check by the least ridge.
     pub fn condition(&self, ridge: f64, growth: f64) -> f64 {
-        let SiteCoordinates::LeastSquares(basis, Frame { transform, sizes: [gram, penalty], .. }) =
+        let SiteCoordinates::LeastSquares(basis, Frame { transform, gram_norm, penalty_norm, .. }) =
             &self.rows
         else {
             return 1.0;
@@ -75,7 +75,7 @@ impl<'a> RidgePath<'a> {
             .zip(&self.spectrum.values)
             .map(|(length, value)| length / (growth * value + ridge))
             .sum();
-        ((growth * gram + ridge * penalty) * inverse).sqrt()
+        ((growth * gram_norm + ridge * penalty_norm) * inverse).sqrt()
     }
 
     /// The ridge with the least squared error: by leave-one-out, or by generalized cross-validation
@@ -120,8 +120,8 @@ impl<'a> RidgePath<'a> {
         count: usize,
         visit: impl Fn(usize, Matrix) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let (directions, outputs) =
-            (self.spectrum.coordinates.rows(), self.spectrum.coordinates.columns());
+        let directions = self.spectrum.coordinates.rows();
+        let outputs = self.spectrum.coordinates.columns();
         let filter = |j: usize, step: usize| {
             self.spectrum.values.get(j).map_or(1.0, |value| (value + ridges[step]).recip())
         };
@@ -137,10 +137,8 @@ impl<'a> RidgePath<'a> {
             rows.as_mut_slice().iter_mut().for_each(|entry| *entry *= *entry);
             let diagonals = self.algebra.product(rows.view(), filters.view());
             let residual = |i: usize, k: usize| {
-                let (sum, diagonal) = (
-                    sums[(i, k)] / self.sites.weights[start + i].sqrt(),
-                    diagonals[(i, k / outputs)],
-                );
+                let sum = sums[(i, k)] / self.sites.weights[start + i].sqrt();
+                let diagonal = diagonals[(i, k / outputs)];
                 match self.rows {
                     SiteCoordinates::Exact(_) => sum / diagonal,
                     _ if 1.0 - diagonal < LEAST_FREEDOM => f64::INFINITY,

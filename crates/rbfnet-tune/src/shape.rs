@@ -185,10 +185,8 @@ impl ShapeSearch<'_> {
         }
         let loss = |shape: &Shape| shape.assessment.penalized_loss();
         let move_ridge = |from: Shape| {
-            let (ridge, reach) = (
-                from.assessment.ridge,
-                if self.validator.ridge.is_some() { 0 } else { 2 * WIDTH_REACH },
-            );
+            let ridge = from.assessment.ridge;
+            let reach = if self.validator.ridge.is_some() { 0 } else { 2 * WIDTH_REACH };
             descend(from, reach, loss, |step, best| {
                 attempt(best, best.epsilon, ridge * RIDGE_STEP.powi(-step))
             })
@@ -196,7 +194,8 @@ impl ShapeSearch<'_> {
         best = move_ridge(best)?;
         if free {
             // A narrower kernel bends more easily, so along the valley of the loss its ridge is larger.
-            let (epsilon, ridge) = (best.epsilon, best.assessment.ridge);
+            let epsilon = best.epsilon;
+            let ridge = best.assessment.ridge;
             let along = |step: i32, best: &Shape| {
                 attempt(best, epsilon * 1.5_f64.powi(step), ridge * 2_f64.powi(step))
             };

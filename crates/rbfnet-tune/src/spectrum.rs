@@ -28,8 +28,10 @@ pub(crate) struct Frame {
     pub transform: Matrix,
     /// The squared error that the tail alone leaves on each output.
     pub unexplained: Vec<f64>,
-    /// Bounds on the norms of the Gram matrix and of the penalty.
-    pub sizes: [f64; 2],
+    /// A bound on the norm of the Gram matrix.
+    pub gram_norm: f64,
+    /// A bound on the norm of the penalty.
+    pub penalty_norm: f64,
 }
 
 /// The ridge that generalized cross-validation favors for a triangular `summary` of this many
@@ -58,20 +60,22 @@ impl Spectrum {
         summary: &Summary,
         algebra: &Algebra,
     ) -> Result<(Self, Frame)> {
-        let gram_size = summary.column_lengths()[..basis.centers().rows()]
+        let gram_norm = summary.column_lengths()[..basis.centers().rows()]
             .iter()
             .map(|length| length * length)
             .sum();
-        let sizes = [gram_size, penalty.matrix().map_or(1.0, Penalty::norm)];
+        let penalty_norm = penalty.matrix().map_or(1.0, Penalty::norm);
         let rows = penalty.reduce(summary, algebra).matrix;
-        let (size, free) = (rows.rows(), basis.centers().rows() - penalty.fixed());
+        let size = rows.rows();
+        let free = basis.centers().rows() - penalty.fixed();
         let targets = free + basis.tail.len()..size;
 
         // Take out what the tail explains.
         let terms = rows.block(0..size, free..targets.start).t().to_matrix();
         let tail = PivotedQr::new(terms, 0.0, &algebra.monitor)?;
         let rows = tail.rotate_columns(&rows);
-        let (within, beyond) = (0..tail.rank(), tail.rank()..size);
+        let within = 0..tail.rank();
+        let beyond = tail.rank()..size;
 
         // Divide by the penalty's root, which makes it `w'w`, and diagonalize.
         let root = penalty.root(free, algebra)?;
@@ -95,7 +99,10 @@ impl Spectrum {
         let values: Vec<f64> = eigen.values.iter().map(|value| value.max(0.0)).collect();
         let norm = Some(vector::max_abs(&values)).filter(|norm| norm.is_normal()).unwrap_or(1.0);
         let unexplained = left.to_matrix().column_squares();
-        Ok((Self { values, coordinates, norm }, Frame { transform, unexplained, sizes }))
+        Ok((
+            Self { values, coordinates, norm },
+            Frame { transform, unexplained, gram_norm, penalty_norm },
+        ))
     }
 
     /// Of a range of ridges, the one to which `measure` gives the least error.

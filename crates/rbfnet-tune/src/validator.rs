@@ -41,14 +41,15 @@ impl Validator {
     /// Assesses a basis with its best ridge. `on_sites` says that its centers are the `sites`, which
     /// are in random order.
     pub fn assess(&self, basis: &Basis, sites: &Sites, on_sites: bool) -> Result<Assessment> {
-        let (count, algebra) = (basis.centers().rows(), &self.algebra);
+        let count = basis.centers().rows();
+        let algebra = &self.algebra;
         algebra.reserve("a least-squares fit", SUMMARY_COPIES, basis.columns())?;
         let square = self.structure.uses_kernel_penalty(basis, on_sites)? && on_sites;
         self.or_none(|| {
             if count > MOST_PATH_CENTERS && !square && sites.len() > count {
                 return Ok(Holdout::new(sites)
                     .assess(self, basis, self.typical_ridge(basis, sites))?
-                    .0);
+                    .assessment);
             }
             let path = match square {
                 true => RidgePath::exact(basis, sites, algebra)?,
@@ -121,7 +122,8 @@ pub(crate) fn descend<T>(
             if loss(&next) >= loss(&best) - WORTHWHILE {
                 break;
             }
-            (best, moved) = (next, true);
+            best = next;
+            moved = true;
         }
         if moved {
             break;

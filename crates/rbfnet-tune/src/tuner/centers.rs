@@ -203,7 +203,8 @@ impl Tuner<'_> {
     /// best network.
     pub(super) fn forward(&self, count: Option<usize>) -> Result<Found> {
         let size = FORWARD_POOL.max(count.unwrap_or(0).saturating_mul(4));
-        let (pool, sites) = (self.sites().first(size).points, self.sites().first(LEARNING_SITES));
+        let pool = self.sites().first(size).points;
+        let sites = self.sites().first(LEARNING_SITES);
         self.validator.algebra.reserve("forward selection", SUMMARY_COPIES, pool.rows())?;
         let mut shapes =
             if self.width_is_open() { self.screened_shapes()? } else { vec![self.plain_shape()?] };

@@ -200,7 +200,8 @@ impl<'a> Tuner<'a> {
 
     /// The basis of `shape` on `centers`, with the widths of the user's rule if there is one.
     fn basis(&self, shape: &Shape, centers: Matrix) -> Result<Basis> {
-        let (count, scaling) = (centers.rows(), &shape.metric.scaling);
+        let count = centers.rows();
+        let scaling = &shape.metric.scaling;
         let basis =
             Basis::new(shape.kernel.clone(), scaling.clone(), centers, vec![shape.epsilon; count])?;
         let WidthChoice::Rule(rule) = &self.choices.width.0 else { return Ok(basis) };

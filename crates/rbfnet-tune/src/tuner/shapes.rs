@@ -54,7 +54,8 @@ impl Tuner<'_> {
         if let Some(metrics) = self.metrics.get() {
             return Ok(metrics);
         }
-        let (width, profile) = (&self.choices.width.0, self.source.profile());
+        let width = &self.choices.width.0;
+        let profile = self.source.profile();
         let standardize = match self.choices.scale {
             Scale::Auto => {
                 !self.kernels[0].is_scale_free() && !matches!(width, WidthChoice::Number { .. })
