@@ -17,6 +17,9 @@ const BLOCK_ENTRIES: usize = 1 << 18;
 const ROWS_PER_COLUMN: usize = 64;
 /// All those summaries together stay under this many entries.
 const ENTRIES_IN_FLIGHT: usize = 1 << 26;
+/// With their blocks of rows, they take at most one part in this many of the memory.
+const MEMORY_PARTS: u64 = 4;
+const MOST_PARTS: u64 = 256;
 /// A sum of squared residuals is taken from a summary if rounding leaves it this accurate.
 const RESIDUAL_ACCURACY: f64 = 1e-6;
 
@@ -59,7 +62,10 @@ impl Summary {
     /// Folds all rows of `source`, in parallel.
     pub fn of(source: &dyn RowSource, form: Form, algebra: &Algebra) -> Result<Self> {
         let (rows, columns) = (source.rows(), source.columns());
-        let most_parts = (ENTRIES_IN_FLIGHT / (columns * columns)).clamp(1, 256);
+        let part_bytes = columns * (columns + FOLD_ROWS) * size_of::<f64>();
+        let affordable =
+            (algebra.memory / MEMORY_PARTS / part_bytes as u64).min(MOST_PARTS) as usize;
+        let most_parts = (ENTRIES_IN_FLIGHT / (columns * columns)).min(affordable).max(1);
         let part = (ROWS_PER_COLUMN * columns).max(16 * FOLD_ROWS).max(rows.div_ceil(most_parts));
         let done = AtomicUsize::new(0);
         let fold_part = |range: Range<usize>| {
