@@ -3,6 +3,8 @@
 //! Libraries do return wrong factors with no error, mostly on matrices with tiny entries, which
 //! narrow kernels are full of. A few products with random vectors catch that in O(n²).
 
+use std::sync::Arc;
+
 use rbfnet_core::{EigenFactors, Error, Matrix, Random, Result, SvdFactors, vector};
 
 use super::{Algebra, Triangle, random_probes};
@@ -19,7 +21,8 @@ impl Algebra {
     pub fn svd(&self, matrix: &Matrix) -> Result<SvdFactors> {
         self.reserve("an SVD", 6, matrix.rows())?;
         let (svd, scale) = self.guarded(matrix, |matrix| {
-            let svd = self.backend.svd(matrix)?;
+            let matrix = &Arc::new(matrix);
+            let svd = self.interruptibly(matrix, |backend, matrix| backend.svd(matrix))?;
             let right = svd.values.iter().all(|&value| value >= 0.0)
                 && self.is_decomposition(matrix, &svd.left, &svd.values, &svd.right);
             self.verify("SVD", right).map(|()| svd)
@@ -35,9 +38,11 @@ impl Algebra {
         if matrix.rows() == 0 {
             return Ok(EigenFactors::new(Vec::new(), Matrix::default()));
         }
-        let (eigen, scale) = self.guarded(matrix, |matrix| {
+        let (eigen, scale) = self.guarded(matrix, |mut matrix| {
             matrix.mirror_lower();
-            let eigen = self.backend.symmetric_eigen(matrix)?;
+            let matrix = &Arc::new(matrix);
+            let eigen =
+                self.interruptibly(matrix, |backend, matrix| backend.symmetric_eigen(matrix))?;
             let right =
                 self.is_decomposition(matrix, &eigen.vectors, &eigen.values, &eigen.vectors);
             self.verify("eigendecomposition", right).map(|()| eigen)
@@ -73,7 +78,7 @@ impl Algebra {
     fn guarded<T>(
         &self,
         matrix: &Matrix,
-        factorize: impl Fn(&mut Matrix) -> Result<T>,
+        factorize: impl Fn(Matrix) -> Result<T>,
     ) -> Result<(T, f64)> {
         let scale = match matrix.max_abs() {
             0.0 => 1.0,
@@ -93,7 +98,7 @@ impl Algebra {
                 }
             }
             attempt += 1;
-            match factorize(&mut scaled) {
+            match factorize(scaled) {
                 Err(_) if attempt < ATTEMPTS => {}
                 result => return result.map(|factors| (factors, scale)),
             }

@@ -5,6 +5,7 @@
 mod checked;
 mod cholesky;
 mod fold;
+mod interruptible;
 mod panels;
 mod pivoted;
 mod triangle;
