@@ -6,6 +6,7 @@ mod hard_cases;
 mod incremental;
 mod interpolation;
 mod least_squares;
+mod limits;
 mod model_file;
 mod raw_values;
 mod reference_data;

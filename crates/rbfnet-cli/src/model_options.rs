@@ -98,7 +98,7 @@ pub struct ModelOptions {
     #[arg(long, default_value_t = 0)]
     pub seed: u64,
 
-    /// About how many seconds `--centers auto` may spend on adding centers [default: 60]
+    /// About how many seconds the searches may take [default: 60]
     #[arg(long, value_name = "SECONDS")]
     budget: Option<f64>,
 

@@ -90,8 +90,8 @@ impl Builder {
         Self { class_weight, ..self }
     }
 
-    /// About how long, in seconds on two cores, a fit that chooses its centers may spend on adding
-    /// more; 60 by default. It is counted in arithmetic, not by a clock, so fits stay repeatable.
+    /// About how long, in seconds on two cores, a fit may spend on its searches; 60 by
+    /// default. It is counted in arithmetic, not by a clock, so fits stay repeatable.
     pub fn budget(mut self, seconds: f64) -> Self {
         self.choices.budget = Some(seconds);
         self

@@ -7,12 +7,16 @@ use rbfnet_core::{Matrix, Monitor, Result, Sites, vector};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
 
+use crate::cost::Cost;
+use crate::limits::Limits;
 use crate::path::RidgePath;
 use crate::validator::{Validator, WORTHWHILE};
 
 const MAX_ROUNDS: usize = 25;
 /// Learning ends after this many rounds without a lower loss.
 const PATIENCE: usize = 5;
+/// This many rounds run whatever the budget.
+const FEWEST_ROUNDS: usize = 3;
 /// No log width moves further than this in a round.
 const LONGEST_STEP: f64 = 0.5;
 /// Levenberg's damping, as a share of the mean curvature. It holds idle centers still.
@@ -21,6 +25,12 @@ const DAMPING: f64 = 0.05;
 const NUDGE: f64 = 1e-5;
 /// Keeps Gram matrices of flat kernels factorizable.
 const JITTER: f64 = 1e-11;
+
+/// How some widths did, and their problem at its best ridge.
+struct Round {
+    loss: f64,
+    problem: LeastSquares,
+}
 
 /// Improves the widths of `start`: all together, or if `each` one by one.
 ///
@@ -31,15 +41,15 @@ pub(crate) fn learn(
     sites: &Sites,
     each: bool,
     validator: &Validator,
+    limits: &Limits,
+    round_cost: Cost,
     monitor: &Monitor,
 ) -> Result<Basis> {
-    let validation = if each { sites.first(sites.len().div_ceil(4)) } else { sites.clone() };
-    let training = if each {
-        sites.select(&Vec::from_iter(validation.len()..sites.len()))
-    } else {
-        sites.clone()
-    };
-    let assess = |basis: &Basis| {
+    let held_out = sites.len().div_ceil(4);
+    let parts =
+        each.then(|| [sites.first(held_out), sites.select(&Vec::from_iter(held_out..sites.len()))]);
+    let [validation, training] = parts.as_ref().map_or([sites; 2], <[Sites; 2]>::each_ref);
+    let assess = |basis: &Basis| -> Result<Round> {
         let penalty = if each { Default::default() } else { validator.structure.penalty(basis)? };
         let path = RidgePath::least_squares(basis, &penalty, sites, &validator.algebra)?;
         let ridge = validator
@@ -48,31 +58,33 @@ pub(crate) fn learn(
             .max(path.least_ridge());
         let assessment = validator.loss.assessment(
             crate::validator::LEAVE_ONE_OUT,
-            &validation,
+            validation,
             &path.residuals(ridge, validation.len())?,
             ridge,
         );
         let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
-        Ok::<_, rbfnet_core::Error>((
-            assessment.loss,
-            LeastSquares::new(layout, ridge, penalty, validator.algebra.clone()),
-        ))
+        let problem = LeastSquares::new(layout, ridge, penalty, validator.algebra.clone());
+        Ok(Round { loss: assessment.loss, problem })
     };
 
-    let (mut best_loss, mut problem) = assess(&start)?;
+    let mut last = assess(&start)?;
+    let mut best_loss = last.loss;
     let mut best = start.clone();
     let mut current = start;
     let mut since_best = 0;
     for round in 0..MAX_ROUNDS {
+        if round >= FEWEST_ROUNDS && !limits.allows(round_cost) {
+            break;
+        }
+        limits.spend(round_cost);
         monitor.report("learning widths", round, MAX_ROUNDS)?;
-        let Ok(step) = step(&current, &training, &problem, each, validator) else { break };
+        let Ok(step) = step(&current, training, &last.problem, each, validator) else { break };
         current = scaled(&current, |k| step[k % step.len()].clamp(-LONGEST_STEP, LONGEST_STEP))?;
-        let loss;
-        (loss, problem) = assess(&current)?;
+        last = assess(&current)?;
         since_best += 1;
-        if loss < best_loss - WORTHWHILE {
+        if last.loss < best_loss - WORTHWHILE {
             best = current.clone();
-            best_loss = loss;
+            best_loss = last.loss;
             since_best = 0;
         } else if since_best == PATIENCE {
             break;

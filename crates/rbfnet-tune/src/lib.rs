@@ -3,15 +3,19 @@
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
+mod cost;
 mod exact;
 mod forward;
 mod grow;
 mod holdout;
 mod learn_widths;
 mod likelihood;
+mod limits;
 mod loss;
 mod options;
+mod parallel;
 mod path;
+mod projection;
 mod shape;
 mod spectrum;
 mod tuner;

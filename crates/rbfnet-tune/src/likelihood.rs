@@ -6,12 +6,15 @@ use std::cell::RefCell;
 use argmin::core::{CostFunction, Executor, Gradient};
 use argmin::solver::linesearch::MoreThuenteLineSearch;
 use argmin::solver::quasinewton::LBFGS;
+use rayon::prelude::*;
 use rbfnet_core::{Error, Matrix, Monitor, PointSet, Profile, Result, Scaling, Sites, vector};
 use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Algebra, Triangle};
 
-const MAX_EVALUATIONS: usize = 30;
+pub(crate) const MAX_EVALUATIONS: usize = 30;
 const HISTORY: usize = 10;
+/// Rows of the distance matrix that one thread makes at a time.
+const BAND_ROWS: usize = 32;
 /// The search ends once a step gains less than this log likelihood for each site.
 const TOLERANCE: f64 = 2e-4;
 /// The standard deviation of the prior that holds the log scales near their mean.
@@ -117,7 +120,10 @@ impl Likelihood<'_> {
         points.scale_columns(&Vec::from_iter(logs[1..].iter().map(|log| log.exp())));
         let packed = PointSet::new(&points);
         let mut slopes = Matrix::zeros(size, size);
-        (0..size).for_each(|i| packed.squared_distances(points.row(i), slopes.row_mut(i)));
+        let bands = points.as_slice().par_chunks(BAND_ROWS * points.columns());
+        bands
+            .zip(slopes.as_mut_slice().par_chunks_mut(BAND_ROWS * size))
+            .for_each(|(points, squares)| packed.squared_distances(points, squares));
         let mut matrix = slopes.clone();
         rayon::join(
             || self.kernel.values(matrix.as_mut_slice()),

@@ -109,6 +109,7 @@ impl Width {
     }
 
     /// As [`cv`](Self::cv), then improved by alternating between the weights and the width.
+    /// Above 1,200 centers, or beyond the fit's limits, a warning says that this was left out.
     pub fn learn() -> Self {
         Self(WidthChoice::Learn)
     }

@@ -3,18 +3,22 @@
 //! Each site has a row `e` in the coordinates of a [`Spectrum`], and its residual needs two sums
 //! over `e`.
 
-use rayon::prelude::*;
 use rbfnet_core::{Matrix, Result, RowSource, Sites};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Algebra, Form, Penalty, Summary};
 
 use crate::exact::Exact;
 use crate::loss::Loss;
+use crate::parallel::map_at_once;
 use crate::spectrum::{Frame, LEAST_RIDGE, Spectrum};
 
 /// A site whose leverage is this close to 1 has no leave-one-out residual to speak of.
 const LEAST_FREEDOM: f64 = 1e-10;
 const BLOCK_ROWS: usize = 512;
+/// The residuals of a site, over ridges and outputs, that one pass makes at most.
+pub(crate) const RIDGE_COLUMNS: usize = 1280;
+/// The blocks in flight take at most one part in this many of the memory.
+const MEMORY_PARTS: u64 = 8;
 
 pub(crate) struct RidgePath<'a> {
     sites: &'a Sites,
@@ -85,7 +89,12 @@ impl<'a> RidgePath<'a> {
             SiteCoordinates::LeastSquares(_, frame) if too_costly => {
                 Ok(self.spectrum.gcv(ridges, frame, self.sites.len(), loss))
             }
-            _ => self.squared_errors(ridges, loss),
+            _ => {
+                let per_pass = (RIDGE_COLUMNS / self.spectrum.coordinates.columns()).max(1);
+                let passes =
+                    ridges.chunks(per_pass).map(|ridges| self.squared_errors(ridges, loss));
+                Ok(passes.collect::<Result<Vec<_>>>()?.concat())
+            }
         })
     }
 
@@ -130,7 +139,7 @@ impl<'a> RidgePath<'a> {
             filters[(j, k / outputs)] * self.spectrum.coordinates[(j, k % outputs)]
         });
 
-        let block = |start: usize| {
+        let block = |&start: &usize| {
             self.algebra.monitor.check()?;
             let mut rows = self.rows(start..count.min(start + BLOCK_ROWS))?;
             let sums = self.algebra.product(rows.view(), filtered.view());
@@ -147,7 +156,9 @@ impl<'a> RidgePath<'a> {
             };
             Ok(visit(start, Matrix::from_fn(sums.rows(), sums.columns(), residual)))
         };
-        (0..count).into_par_iter().step_by(BLOCK_ROWS).map(block).collect()
+        let block_bytes = 2 * BLOCK_ROWS * (directions + filtered.columns()) * size_of::<f64>();
+        let at_once = self.algebra.memory / MEMORY_PARTS / block_bytes as u64;
+        map_at_once(&Vec::from_iter((0..count).step_by(BLOCK_ROWS)), at_once as usize, block)
     }
 
     fn rows(&self, range: std::ops::Range<usize>) -> Result<Matrix> {

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rbfnet_centers::neighbor_distances;
 use rbfnet_core::{Matrix, Monitor, Profile, Result, Scaling, Sites};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
 use crate::loss::Assessment;
+use crate::parallel::map_at_once;
 use crate::validator::{Validator, WORTHWHILE, descend};
 
 /// The first scan starts at this many times the data's radius, and narrows in steps of four.
@@ -68,6 +68,8 @@ pub(crate) struct ShapeSearch<'a> {
     /// `None` puts one on every site.
     pub centers: Option<Matrix>,
     pub monitor: &'a Monitor,
+    /// How many shapes there is memory to try at once.
+    pub at_once: usize,
 }
 
 impl ShapeSearch<'_> {
@@ -96,10 +98,9 @@ impl ShapeSearch<'_> {
         };
         let pilot_kernel = &kernels[kernels.len() / 2];
         let lengths = self.lengths(&metric.scaling);
-        let scan = lengths.par_iter().map(|&length| {
+        let scan = map_at_once(&lengths, self.at_once, |&length| {
             self.attempt(&shape(pilot_kernel), pilot_kernel.epsilon_for_length(length))
-        });
-        let scan: Vec<Shape> = scan.collect::<Result<_>>()?;
+        })?;
         let better = |best: usize, next: usize| {
             if scan[next].assessment.penalized_loss()
                 < scan[best].assessment.penalized_loss() - WORTHWHILE
@@ -119,7 +120,7 @@ impl ShapeSearch<'_> {
             };
             self.walk(start, 2.0, WIDTH_REACH)
         };
-        kernels.par_iter().map(walk).collect()
+        map_at_once(kernels, self.at_once, walk)
     }
 
     /// From wider than the data down to the spacing of the centers.
@@ -170,9 +171,9 @@ impl ShapeSearch<'_> {
                 <= ranked[0].assessment.penalized_loss() + FINALIST_MARGIN
         };
         let finalists: Vec<&Shape> = ranked.iter().filter(close).take(MOST_FINALISTS).collect();
-        let tried =
-            finalists.par_iter().map(|shape| attempt(shape, shape.epsilon, shape.assessment.ridge));
-        let mut tried: Vec<Shape> = tried.collect::<Result<_>>()?;
+        let mut tried = map_at_once(&finalists, self.at_once, |shape| {
+            attempt(shape, shape.epsilon, shape.assessment.ridge)
+        })?;
         rank(&mut tried, self.sites.len());
         let mut best = tried.swap_remove(0);
 

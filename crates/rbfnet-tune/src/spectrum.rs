@@ -11,6 +11,8 @@ use crate::loss::Loss;
 /// eigenvalues are rounding.
 pub(crate) const LEAST_RIDGE: f64 = 1e-12;
 const RIDGES_PER_DECADE: usize = 3;
+/// The ridges in those thirteen decades.
+pub(crate) const RIDGES: usize = 13 * RIDGES_PER_DECADE + 1;
 /// Where the data cannot tell ridges apart, this share of the norm is taken.
 pub(crate) const MODEST_RIDGE: f64 = 1e-4;
 
@@ -107,9 +109,8 @@ impl Spectrum {
 
     /// Of a range of ridges, the one to which `measure` gives the least error.
     pub fn best_ridge(&self, measure: impl FnOnce(&[f64]) -> Result<Vec<f64>>) -> Result<f64> {
-        let steps = (1.0 - LEAST_RIDGE.log10()).round() as usize * RIDGES_PER_DECADE;
         let ridge = |step| self.norm * 10_f64.powf(1.0 - step as f64 / RIDGES_PER_DECADE as f64);
-        let ridges: Vec<f64> = (0..=steps).map(ridge).collect();
+        let ridges: Vec<f64> = (0..RIDGES).map(ridge).collect();
         let errors = measure(&ridges)?;
         let modest = MODEST_RIDGE * self.norm;
         let nudged = |(error, ridge): (&f64, &f64)| {

@@ -6,6 +6,7 @@ use rbfnet_solvers::{Algebra, Form, Penalty};
 
 use crate::exact::Exact;
 use crate::holdout::Holdout;
+use crate::limits::FEWEST_SITES;
 use crate::loss::{Assessment, Loss};
 use crate::path::RidgePath;
 use crate::spectrum::{LEAST_RIDGE, MODEST_RIDGE};
@@ -24,6 +25,7 @@ const ASSESSED_SITES: usize = 10_000;
 pub(crate) const LEAVE_ONE_OUT: &str = "leave-one-out";
 
 /// Measures the held-out loss of candidates, under the settings that they all share.
+#[derive(Clone)]
 pub(crate) struct Validator {
     pub structure: Structure,
     /// The user's ridge, if it is fixed.
@@ -33,6 +35,8 @@ pub(crate) struct Validator {
     pub form: Form,
     /// The rows of the final fit.
     pub rows: usize,
+    /// The most centers whose eigendecomposition is within the limits.
+    pub affordable_path_centers: usize,
     /// It reports no progress: its steps are inner ones.
     pub algebra: Algebra,
 }
@@ -46,7 +50,7 @@ impl Validator {
         algebra.reserve("a least-squares fit", SUMMARY_COPIES, basis.columns())?;
         let square = self.structure.uses_kernel_penalty(basis, on_sites)? && on_sites;
         self.or_none(|| {
-            if count > MOST_PATH_CENTERS && !square && sites.len() > count {
+            if !square && self.needs_holdout(sites.len(), count) {
                 return Ok(Holdout::new(sites)
                     .assess(self, basis, self.typical_ridge(basis, sites))?
                     .assessment);
@@ -87,6 +91,12 @@ impl Validator {
                 .residuals(if ridge < floor { ridge - floor } else { ridge }, &self.algebra)?;
             Ok(self.loss.assessment(LEAVE_ONE_OUT, sites, &residuals, ridge))
         })
+    }
+
+    /// Whether a least-squares candidate is too large for a ridge path.
+    pub fn needs_holdout(&self, sites: usize, centers: usize) -> bool {
+        (centers > MOST_PATH_CENTERS && sites > centers)
+            || (centers > self.affordable_path_centers && sites >= FEWEST_SITES)
     }
 
     /// A ridge of the right order, for want of a better.

@@ -28,9 +28,17 @@ pub(crate) struct Plan {
 
 pub(crate) fn plan(builder: &Builder, training: &Training, algebra: &Algebra) -> Result<Plan> {
     let source = TrainingSource { training, algebra, sites: OnceLock::new() };
-    let Tuned { basis, on_all_sites, ridge, scale, sharpness, estimate, wanted_centers } =
-        tune(&builder.choices, &source, builder.chosen_solver().form(), algebra)?;
-    let mut warnings = training.warnings.clone();
+    let Tuned {
+        basis,
+        on_all_sites,
+        ridge,
+        scale,
+        sharpness,
+        estimate,
+        wanted_centers,
+        warnings: ignored,
+    } = tune(&builder.choices, &source, builder.chosen_solver().form(), algebra)?;
+    let mut warnings = [training.warnings.clone(), ignored].concat();
     if basis.centers().rows() < wanted_centers {
         let (name, placed) =
             (&builder.choices.centers, text::count(basis.centers().rows(), "center"));

@@ -43,7 +43,7 @@ PARAMETERS = """kernel : str, default="auto"
     refine : bool, default=False
         Whether to refine the weights in extended precision.
     budget : float, default=60
-        About how many seconds ``centers="auto"`` may spend on adding centers.
+        About how many seconds the searches may take.
     memory : float, default=4
         The GiB that the fit's matrices may take.
     random_state : int or RandomState, optional

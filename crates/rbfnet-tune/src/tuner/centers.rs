@@ -5,11 +5,14 @@ use std::collections::HashMap;
 
 use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result};
+use rbfnet_data::Warning;
 use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES};
 
-use super::shapes::{FINAL_SITES, LEAST_SQUARES_SITES, Placement, STAND_IN_CENTERS};
+use super::shapes::Placement;
+use super::sizes::{LEARNING_SITES, LEAST_SQUARES_SITES, STAND_IN_CENTERS};
 use super::{Found, Tuner};
-use crate::grow::{Allowance, grow};
+use crate::grow::{Grown, Growth};
+use crate::limits::FINAL_SITES;
 use crate::loss::Assessment;
 use crate::options::WidthChoice;
 use crate::shape::{Metric, Shape};
@@ -20,16 +23,19 @@ use crate::{forward, learn_widths};
 const MOST_CV_CENTERS: usize = 1024;
 const CV_PATIENCE: usize = 3;
 const CV_GAIN: f64 = 0.01;
-/// Candidates for forward selection: this many, or four for each center wanted.
-const FORWARD_POOL: usize = 1000;
-/// Forward selection and the learning of widths see this many sites.
-const LEARNING_SITES: usize = 20_000;
 /// Sites for each center, where more than [`LEAST_SQUARES_SITES`] are needed.
 const SITES_PER_CENTER: usize = 8;
 
 /// A width that is too flat for the solver is narrowed by this factor, up to this many times.
 const NARROWING: f64 = 1.5;
 const MOST_NARROWINGS: usize = 12;
+
+/// What forward selection gave for one kernel.
+struct Selected {
+    basis: Basis,
+    metric: Metric,
+    loss: f64,
+}
 
 impl Tuner<'_> {
     /// `--centers auto`: all sites if they are few, and otherwise as many as pay.
@@ -38,15 +44,24 @@ impl Tuner<'_> {
         let sites = self.sites();
         let whole = sites.members.iter().map(Vec::len).sum::<usize>() == self.source.rows();
         let may_use_all = whole && self.is_square()?;
-        let (centers, assessment) = match sites.len() {
-            count if may_use_all && count <= FINAL_SITES => (None, shape.assessment),
+        let Grown { centers, assessment } = match sites.len() {
+            count if may_use_all && count <= FINAL_SITES && self.can_use_all(count) => {
+                Grown { centers: None, assessment: shape.assessment }
+            }
             count if count <= STAND_IN_CENTERS => {
-                (Some(self.context().sites().points.clone()), shape.assessment)
+                let centers = self.context().sites().points.clone();
+                Grown { centers: Some(centers), assessment: shape.assessment }
             }
             _ => {
-                let allowance =
-                    Allowance { seconds: self.budget(), rows: self.source.rows(), may_use_all };
-                grow(&shape, sites, &allowance, &self.validator, &mut self.random(), self.monitor)?
+                let growth = Growth {
+                    validator: &self.validator,
+                    limits: &self.limits,
+                    searched: self.searched,
+                    data: self.data,
+                    may_use_all,
+                    monitor: self.monitor,
+                };
+                growth.run(&shape, sites, &mut self.random())?
             }
         };
         let on_all_sites = centers.is_none();
@@ -62,6 +77,7 @@ impl Tuner<'_> {
             metric: shape.metric,
             assessment: Assessment { ridge, ..assessment },
             wanted_centers: 0,
+            warnings: Vec::new(),
         })
     }
 
@@ -88,6 +104,8 @@ impl Tuner<'_> {
         } else if self.needs_assessment() {
             shape = self.with_best_ridge(Shape { epsilon: basis.epsilon()[0], ..shape })?;
         }
+        drop(basis);
+        let unlearned = matches!(self.choices.width.0, WidthChoice::Learn) && self.width_is_open();
         let basis = self.basis(&shape, points.clone())?;
         Ok(Found {
             basis,
@@ -95,6 +113,9 @@ impl Tuner<'_> {
             metric: shape.metric,
             assessment: shape.assessment,
             wanted_centers: 0,
+            warnings: Vec::from_iter(
+                unlearned.then(|| self.not_learned("it needs fewer centers than rows")),
+            ),
         })
     }
 
@@ -113,42 +134,86 @@ impl Tuner<'_> {
         Ok(Found { wanted_centers, ..self.on_centers(&place, wanted_centers)? })
     }
 
+    /// `Centers::given`. Searches scale the centers before a basis would check them.
+    pub(super) fn on_given(&self, centers: &Matrix) -> Result<Found> {
+        if centers.rows() == 0 {
+            return Err(Error::Empty { what: "centers" });
+        }
+        Error::check_shape(
+            "coordinates of a center",
+            self.data.features as usize,
+            centers.columns(),
+        )?;
+        centers.view().check_finite("centers")?;
+        self.on_centers(&|_| Ok(centers.clone()), centers.rows())
+    }
+
     /// Chooses the rest around centers, about `count`, that are placed by a rule.
-    pub(super) fn on_centers(&self, place: &Placement, count: usize) -> Result<Found> {
-        let shape = match self.width_is_open() {
-            false => self.plain_shape()?,
-            true if count > 2 * STAND_IN_CENTERS && self.is_square()? => self.dense_shape()?,
-            true if count > 2 * STAND_IN_CENTERS => self.screened_shapes()?.swap_remove(0),
-            true => self
-                .ranked_shapes(&self.sites().first(LEAST_SQUARES_SITES), Some(place))?
-                .swap_remove(0),
+    fn on_centers(&self, place: &Placement, count: usize) -> Result<Found> {
+        let trials = self.screening_trials(self.metrics()?.len());
+        let shape = if !self.width_is_open() {
+            self.plain_shape()?
+        } else if self.can_screen_on(count, trials) {
+            self.ranked_shapes(self.least_squares_sites(count, trials), Some(place))?
+                .shapes
+                .swap_remove(0)
+        } else {
+            self.dense_shape()?
         };
         let basis = self.basis(&shape, place(&shape.metric)?)?;
         self.finish(basis, shape.metric)
     }
 
     /// Learns the widths if that was asked for, and then finds the ridge and the calibration.
-    fn finish(&self, mut basis: Basis, metric: Metric) -> Result<Found> {
+    fn finish(&self, basis: Basis, metric: Metric) -> Result<Found> {
         let count = basis.centers().rows();
-        let each = matches!(self.choices.width.0, WidthChoice::LearnCenters);
+        let each = match self.choices.width.0 {
+            WidthChoice::Learn => false,
+            WidthChoice::LearnCenters => true,
+            _ => return self.with_ridge(basis, metric),
+        };
         if each && count > MOST_PATH_CENTERS {
             return Err(Error::invalid(
                 "width",
                 format!("learn-centers takes at most {MOST_PATH_CENTERS} centers, not {count}"),
             ));
         }
-        if each
-            || (matches!(self.choices.width.0, WidthChoice::Learn) && count <= MOST_PATH_CENTERS)
-        {
-            let sites = self.sites().first(LEARNING_SITES);
-            basis = learn_widths::learn(
-                self.completed(&basis, &sites)?,
+        let cause = if count > MOST_PATH_CENTERS {
+            format!("it takes at most {MOST_PATH_CENTERS} centers, not {count}")
+        } else if let Some(sites) = self.learning_sites(count) {
+            let round_cost = self.searched.width_round(sites, count);
+            let sites = self.sites().first(sites);
+            let start = self.completed(&basis, &sites)?;
+            let learned = learn_widths::learn(
+                start,
                 &sites,
                 each,
                 &self.validator,
+                &self.limits,
+                round_cost,
                 self.monitor,
             )?;
-        }
+            drop(sites);
+            return self.with_ridge(learned, metric);
+        } else {
+            format!("{count} centers need more memory or a larger budget")
+        };
+        Ok(Found { warnings: vec![self.not_learned(&cause)], ..self.with_ridge(basis, metric)? })
+    }
+
+    fn not_learned(&self, cause: &str) -> Warning {
+        let width = &self.choices.width;
+        Warning::new(
+            "ignored-option",
+            format!(
+                "the width {width} was not used, since {cause}; one width was chosen by cross-validation instead"
+            ),
+        )
+    }
+
+    /// Finds the ridge and the calibration, and narrows an open width that is too flat to solve.
+    fn with_ridge(&self, mut basis: Basis, metric: Metric) -> Result<Found> {
+        let count = basis.centers().rows();
         let assessed = match self.validator.ridge {
             Some(ridge) if !self.needs_assessment() && !self.width_is_open() => {
                 return Ok(Found {
@@ -157,6 +222,7 @@ impl Tuner<'_> {
                     metric,
                     assessment: Assessment::none(ridge),
                     wanted_centers: 0,
+                    warnings: Vec::new(),
                 });
             }
             Some(_) => LEAST_SQUARES_SITES.max(SITES_PER_CENTER * count),
@@ -171,47 +237,61 @@ impl Tuner<'_> {
                 assessment = self.assessment(&basis, assessed)?;
             }
         }
-        Ok(Found { basis, on_all_sites: false, metric, assessment, wanted_centers: 0 })
+        Ok(Found {
+            basis,
+            on_all_sites: false,
+            metric,
+            assessment,
+            wanted_centers: 0,
+            warnings: Vec::new(),
+        })
     }
 
     /// `--centers cv`: k-means with 2, 4, 8 and more clusters, each with its best shape and ridge.
     pub(super) fn cross_validated(&self) -> Result<Found> {
-        let mut best: Option<(Found, usize)> = None;
-        for doubling in 1..=MOST_CV_CENTERS.ilog2() as usize {
-            let count = 1 << doubling;
+        let mut best: Option<Found> = None;
+        let mut since_best = 0;
+        for count in (1..=MOST_CV_CENTERS.ilog2()).map(|doubling| 1 << doubling) {
+            if !self.take_clusters(count, self.metrics()?.len()) {
+                break;
+            }
             let found = self.by_selector(&KMeans::new(count))?;
             let assessment = if self.validator.ridge.is_some() {
                 self.assessment(&found.basis, usize::MAX)?
             } else {
                 found.assessment
             };
-            let (leader, at) = match best.take().filter(|(best, _)| {
+            if best.as_ref().is_some_and(|best| {
                 assessment.penalized_loss() >= best.assessment.penalized_loss() - CV_GAIN
             }) {
-                Some(best) => best,
-                None => (Found { assessment, wanted_centers: 0, ..found }, doubling),
-            };
-            best = Some((leader, at));
-            if count >= self.sites().len() || doubling >= at + CV_PATIENCE {
+                since_best += 1;
+            } else {
+                best = Some(Found { assessment, wanted_centers: 0, ..found });
+                since_best = 0;
+            }
+            if count >= self.sites().len() || since_best >= CV_PATIENCE {
                 break;
             }
         }
-        best.map(|(found, _)| found).ok_or(Error::Empty { what: "centers" })
+        best.ok_or(Error::Empty { what: "centers" })
     }
 
     /// `--centers forward`: selects from a pool with each kernel's best shape on it, and keeps the
     /// best network.
     pub(super) fn forward(&self, count: Option<usize>) -> Result<Found> {
-        let size = FORWARD_POOL.max(count.unwrap_or(0).saturating_mul(4));
-        let pool = self.sites().first(size).points;
-        let sites = self.sites().first(LEARNING_SITES);
-        self.validator.algebra.reserve("forward selection", SUMMARY_COPIES, pool.rows())?;
-        let mut shapes =
-            if self.width_is_open() { self.screened_shapes()? } else { vec![self.plain_shape()?] };
+        let mut shapes = if self.width_is_open() {
+            self.screened_shapes()?.shapes
+        } else {
+            vec![self.plain_shape()?]
+        };
         let metric = shapes[0].metric.name;
         shapes.retain(|shape| shape.metric.name == metric);
+        let extent = self.forward_pool(count, shapes.len());
+        self.validator.algebra.reserve("forward selection", SUMMARY_COPIES, extent.centers)?;
+        let pool = self.sites().first(extent.centers).points;
+        let sites = self.sites().first(extent.sites);
 
-        let mut best: Option<(Basis, Metric, f64)> = None;
+        let mut best: Option<Selected> = None;
         for shape in shapes {
             self.monitor.report("forward selection", 0, 1)?;
             let pool = self.completed(&self.basis(&shape, pool.clone())?, &sites)?;
@@ -231,11 +311,12 @@ impl Tuner<'_> {
             // Selection has seen every site, so each center it took counts against it once more.
             let loss = self.assessment(&basis, LEARNING_SITES)?.penalized_loss()
                 + 2.0 * chosen.len() as f64 / sites.len() as f64;
-            if best.as_ref().is_none_or(|best| loss < best.2) {
-                best = Some((basis, shape.metric, loss));
+            if best.as_ref().is_none_or(|best| loss < best.loss) {
+                best = Some(Selected { basis, metric: shape.metric, loss });
             }
         }
-        let (basis, metric, _) = best.ok_or(Error::Empty { what: "kernels" })?;
+        drop(sites);
+        let Selected { basis, metric, .. } = best.ok_or(Error::Empty { what: "kernels" })?;
         Ok(Found { wanted_centers: count.unwrap_or(0), ..self.finish(basis, metric)? })
     }
 }

@@ -2,24 +2,28 @@
 
 mod centers;
 mod shapes;
+mod sizes;
 
 use std::sync::{Arc, OnceLock};
 
 use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Monitor, Profile, Random, Result, Scaling, Sites};
+use rbfnet_data::Warning;
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32};
 use rbfnet_solvers::{Algebra, Form};
 
+use crate::cost::Dimensions;
+use crate::grow::FIRST_CENTERS;
+use crate::limits::{FEWEST_SITES, FINAL_SITES, Limits};
 use crate::loss::{Assessment, Estimate, Loss};
 use crate::options::{CenterChoice, WidthChoice};
+use crate::projection::Projection;
 use crate::shape::{Metric, Shape};
 use crate::validator::Validator;
 use crate::{Centers, Ridge, Scale, Width};
 
 const DEFAULT_BUDGET: f64 = 60.0;
-/// Searches see no more than this, even where a selector was given more.
-const MOST_SITES: usize = 1 << 16;
 
 /// The options that decide the basis and the ridge.
 #[doc(hidden)]
@@ -67,6 +71,8 @@ pub struct Tuned {
     pub estimate: Option<Estimate>,
     /// How many centers the selector meant to place.
     pub wanted_centers: usize,
+    /// What was asked for and could not be done.
+    pub warnings: Vec<Warning>,
 }
 
 /// Chooses whatever `choices` leave open, around what they fix and for a solver of this `form`.
@@ -78,24 +84,19 @@ pub fn tune(
     algebra: &Algebra,
 ) -> Result<Tuned> {
     let tuner = Tuner::new(choices, source, form, algebra);
-    let columns = source.profile().min.len();
-    let terms = choices
-        .structure
-        .degree(&*tuner.kernels[0])
-        .map_or(0.0, |degree| Polynomials::count(columns, degree));
-    algebra.reserve("the tail", SUMMARY_COPIES, terms as usize)?;
+
+    algebra.reserve("the tail", SUMMARY_COPIES, tuner.data.terms as usize)?;
 
     let found = match &choices.centers.0 {
         CenterChoice::All => tuner.on_all_sites()?,
-        CenterChoice::Given(centers) => {
-            tuner.on_centers(&|_| Ok(centers.clone()), centers.rows())?
-        }
+        CenterChoice::Given(centers) => tuner.on_given(centers)?,
         CenterChoice::Selector(selector) => tuner.by_selector(&**selector)?,
         CenterChoice::Forward(count) => tuner.forward(*count)?,
         CenterChoice::Auto if !choices.width.needs_centers() => tuner.grown()?,
         CenterChoice::Auto | CenterChoice::Cv => tuner.cross_validated()?,
     };
-    let Found { basis, on_all_sites, metric, assessment, wanted_centers } = found;
+    let estimate = tuner.estimate(&found)?;
+    let Found { basis, on_all_sites, metric, assessment, wanted_centers, warnings } = found;
     let ridge = tuner.validator.ridge.unwrap_or(assessment.ridge);
     Ok(Tuned {
         basis,
@@ -103,9 +104,9 @@ pub fn tune(
         ridge,
         scale: metric.name,
         sharpness: assessment.sharpness,
-        // A singular problem was assessed at a higher ridge than it is solved with.
-        estimate: assessment.estimate.filter(|_| !assessment.singular),
+        estimate,
         wanted_centers,
+        warnings,
     })
 }
 
@@ -115,12 +116,19 @@ struct Found {
     metric: Metric,
     assessment: Assessment,
     wanted_centers: usize,
+    warnings: Vec<Warning>,
 }
 
 struct Tuner<'a> {
     choices: &'a Choices,
     source: &'a dyn Source,
     validator: Validator,
+    limits: Limits,
+    /// The dimensions of the final fit.
+    data: Dimensions,
+    /// The dimensions of the searches, which have fewer outputs under a projection.
+    searched: Dimensions,
+    projection: Option<Projection>,
     monitor: &'a Monitor,
     kernels: Vec<Arc<dyn Kernel>>,
     context: OnceLock<Context>,
@@ -143,12 +151,28 @@ impl<'a> Tuner<'a> {
         if source.classes().is_some() {
             factors.fill(1.0);
         }
+        let loss = Loss { classes: source.classes(), factors };
+        let projection = Projection::of(&loss, choices.seed);
+        let features = source.profile().min.len();
+        let degree = choices.structure.degree(&*kernels[0]);
+        let data = Dimensions {
+            features: features as f64,
+            outputs: loss.factors.len() as f64,
+            terms: degree.map_or(0.0, |degree| Polynomials::count(features, degree)),
+        };
+        let loss = projection.as_ref().map_or(loss, Projection::loss);
+        let searched = Dimensions { outputs: loss.factors.len() as f64, ..data };
+        let seconds = choices.budget.unwrap_or(DEFAULT_BUDGET);
+        let limits = Limits::new(algebra.memory, seconds, source.rows(), &data);
         let validator = Validator {
             structure: choices.structure,
             ridge: if let Some(Ridge::Fixed(ridge)) = choices.ridge { Some(ridge) } else { None },
             form,
             rows: source.rows(),
-            loss: Loss { classes: source.classes(), factors },
+            affordable_path_centers: limits.largest(FIRST_CENTERS, limits.sites, |centers| {
+                searched.least_squares_path(2 * centers, centers)
+            }),
+            loss,
             algebra: Algebra { monitor: algebra.monitor.silent(), ..algebra.clone() },
         };
         let (context, shuffled, metrics) = Default::default();
@@ -156,6 +180,10 @@ impl<'a> Tuner<'a> {
             choices,
             source,
             validator,
+            limits,
+            data,
+            searched,
+            projection,
             monitor: &algebra.monitor,
             kernels,
             context,
@@ -173,22 +201,68 @@ impl<'a> Tuner<'a> {
         self.context.get_or_init(|| self.source.context(wanted, self.choices.seed))
     }
 
-    /// The sites in random order, so that the first of them are a sample.
+    /// The sites that searches see, in random order, so that the first of them are a sample.
     fn sites(&self) -> &Sites {
         self.shuffled.get_or_init(|| {
-            let mut order: Vec<usize> = (0..self.context().sites().len()).collect();
-            self.random().shuffle(&mut order);
-            order.truncate(MOST_SITES);
-            self.context().sites().select(&order)
+            let sites = self.sample(self.limits.sites);
+            match &self.projection {
+                Some(projection) => projection.apply(sites, &self.validator.algebra),
+                None => sites,
+            }
         })
+    }
+
+    /// The first `count` sites in that order, with their own targets.
+    fn sample(&self, count: usize) -> Sites {
+        let mut order: Vec<usize> = (0..self.context().sites().len()).collect();
+        self.random().shuffle(&mut order);
+        order.truncate(count);
+        self.context().sites().select(&order)
     }
 
     fn random(&self) -> Random {
         Random::new(self.choices.seed)
     }
 
-    fn budget(&self) -> f64 {
-        self.choices.budget.unwrap_or(DEFAULT_BUDGET)
+    /// The error of what was found, on the targets themselves.
+    fn estimate(&self, found: &Found) -> Result<Option<Estimate>> {
+        let Assessment { estimate, singular, ridge, .. } = found.assessment;
+        // A singular problem was assessed at a higher ridge than it is solved with.
+        let estimate = estimate.filter(|_| !singular);
+        let Some(projection) = self.projection.as_ref().filter(|_| estimate.is_some()) else {
+            return Ok(estimate);
+        };
+        let validator = Validator {
+            ridge: Some(ridge),
+            loss: projection.full_loss.clone(),
+            ..self.validator.clone()
+        };
+        let basis = &found.basis;
+        let assessment = if found.on_all_sites
+            && validator.structure.uses_kernel_penalty(basis, true)?
+        {
+            let most = self.sites().len().min(FINAL_SITES);
+            let sites = self.sample(
+                self.limits.take(FEWEST_SITES, most, |sites| self.data.square_inverse(sites)),
+            );
+            let shape = Shape {
+                kernel: basis.kernel.clone(),
+                metric: found.metric.clone(),
+                epsilon: basis.epsilon()[0],
+                assessment: found.assessment,
+            };
+            validator.assess_at(&shape.basis(&sites.points, &sites, &validator)?, &sites, ridge)?
+        } else {
+            let centers = basis.centers().rows();
+            let cost = |sites| self.data.least_squares_fit(sites, centers).times(2).in_any_memory();
+            let sites = self.sample(self.limits.take(
+                sizes::fewest_sites(centers),
+                self.sites().len(),
+                cost,
+            ));
+            validator.assess(&self.completed(basis, &sites)?, &sites, false)?
+        };
+        Ok(assessment.estimate)
     }
 
     /// Whether a fixed basis still needs held-out scores: for its ridge, to calibrate it, or to report them.
@@ -216,10 +290,10 @@ impl<'a> Tuner<'a> {
         )
     }
 
-    /// Assesses `basis` on the first `count` sites.
+    /// Assesses `basis` on the first `count` sites, or on as many as the budget allows.
     fn assessment(&self, basis: &Basis, count: usize) -> Result<Assessment> {
         self.monitor.report("choosing the ridge", 0, 1)?;
-        let sites = self.sites().first(count);
+        let sites = self.sites().first(self.assessment_sites(basis.centers().rows(), count));
         self.validator.assess(&self.completed(basis, &sites)?, &sites, false)
     }
 

@@ -1,6 +1,5 @@
 //! Which kernels, scalings and widths are open, and the best of them.
 
-use rayon::prelude::*;
 use rbfnet_core::{Matrix, Result, Scaling, Sites};
 use rbfnet_kernels::{Definiteness, Kernel, Matern32};
 
@@ -9,21 +8,20 @@ use crate::Scale;
 use crate::likelihood::feature_scales;
 use crate::loss::Assessment;
 use crate::options::WidthChoice;
+use crate::parallel::map_at_once;
 use crate::shape::{Metric, Shape, ShapeSearch, rank};
 
-/// Sites on which all candidates are screened, by a whole ridge path each.
-const SCREENING_SITES: usize = 500;
-/// Sites on which the finalists are compared. Up to this many, each gets a center.
-pub(super) const FINAL_SITES: usize = 2500;
-/// Sites whose likelihood gives the feature scales, and the fewest from which that is tried unasked.
-const LIKELIHOOD_SITES: usize = 1000;
+/// The fewest sites from which feature scales are learnt unasked.
 const FEWEST_TO_LEARN_FROM: usize = 30;
-/// Centers that stand in for many, where the problem is not a square system.
-pub(super) const STAND_IN_CENTERS: usize = 300;
-/// A least-squares candidate is assessed on this many sites.
-pub(super) const LEAST_SQUARES_SITES: usize = 3000;
 
 pub(super) type Placement<'a> = dyn Fn(&Metric) -> Result<Matrix> + 'a;
+
+/// Shapes from best to worst.
+pub(super) struct Ranking {
+    pub shapes: Vec<Shape>,
+    /// How many sites they were compared on.
+    sites: usize,
+}
 
 impl Tuner<'_> {
     /// Whether there is a width to search for.
@@ -50,7 +48,7 @@ impl Tuner<'_> {
     }
 
     /// The scalings to try, the plainest first.
-    fn metrics(&self) -> Result<&[Metric]> {
+    pub(super) fn metrics(&self) -> Result<&[Metric]> {
         if let Some(metrics) = self.metrics.get() {
             return Ok(metrics);
         }
@@ -97,7 +95,7 @@ impl Tuner<'_> {
         };
         let mut scaling = self.source.standard_scaling();
         let epsilon = kernel.epsilon_for_length(scaling.radius(self.source.profile()));
-        let sites = self.sites().first(LIKELIHOOD_SITES);
+        let sites = self.sites().first(self.likelihood_sites());
         let scales = feature_scales(
             kernel,
             &sites,
@@ -115,30 +113,31 @@ impl Tuner<'_> {
         Ok(Metric { scaling, name: "learned", freedom: scales.len() as f64 })
     }
 
-    /// The open shapes, best first, on `sites` with these centers, or with one on each site.
-    pub(super) fn ranked_shapes(
-        &self,
-        sites: &Sites,
-        place: Option<&Placement>,
-    ) -> Result<Vec<Shape>> {
-        let search = |metric: &Metric| {
-            place.map(|place| place(metric)).transpose().map(|centers| self.search(sites, centers))
+    /// The open shapes on the first `count` sites, with these centers or with one on each site.
+    pub(super) fn ranked_shapes(&self, count: usize, place: Option<&Placement>) -> Result<Ranking> {
+        let sites = &self.sites().first(count);
+        let search = |metric: &Metric| -> Result<ShapeSearch> {
+            Ok(self.search(sites, place.map(|place| place(metric)).transpose()?))
         };
         if !self.width_is_open() {
             let shape = self.plain_shape()?;
-            return Ok(vec![search(&shape.metric)?.attempt(&shape, shape.epsilon)?]);
+            let shapes = vec![search(&shape.metric)?.attempt(&shape, shape.epsilon)?];
+            return Ok(Ranking { shapes, sites: sites.len() });
         }
         let metrics = self.metrics()?;
-        let searches: Vec<ShapeSearch> = metrics.iter().map(search).collect::<Result<_>>()?;
-        let widths = searches
-            .par_iter()
-            .zip(metrics)
-            .map(|(search, metric)| search.best_widths(&self.kernels, metric));
-        let mut shapes = widths.collect::<Result<Vec<_>>>()?.concat();
+        let mut searches: Vec<ShapeSearch> = metrics.iter().map(search).collect::<Result<_>>()?;
+        // The scalings that run side by side share the memory.
+        let at_once = searches.iter().map(|search| search.at_once).fold(metrics.len(), usize::min);
+        searches.iter_mut().for_each(|search| search.at_once /= at_once);
+        let pairs = Vec::from_iter(searches.iter().zip(metrics));
+        let mut shapes = map_at_once(&pairs, at_once, |(search, metric)| {
+            search.best_widths(&self.kernels, metric)
+        })?
+        .concat();
         rank(&mut shapes, sites.len());
         shapes[0] =
             search(&shapes[0].metric)?.walk(shapes[0].clone(), std::f64::consts::SQRT_2, 1)?;
-        Ok(shapes)
+        Ok(Ranking { shapes, sites: sites.len() })
     }
 
     /// Whether a center on every site would make a definite square system.
@@ -153,12 +152,14 @@ impl Tuner<'_> {
     }
 
     /// The open shapes for a network of very many centers, from a sample with a center on each site.
-    pub(super) fn screened_shapes(&self) -> Result<Vec<Shape>> {
+    pub(super) fn screened_shapes(&self) -> Result<Ranking> {
+        let trials = self.screening_trials(self.metrics()?.len());
         if self.is_square()? {
-            return self.ranked_shapes(&self.sites().first(SCREENING_SITES), None);
+            return self.ranked_shapes(self.screening_sites(trials), None);
         }
-        let centers = self.sites().first(STAND_IN_CENTERS).points;
-        self.ranked_shapes(&self.sites().first(LEAST_SQUARES_SITES), Some(&|_| Ok(centers.clone())))
+        let extent = self.stand_ins(trials);
+        let centers = self.sites().first(extent.centers).points;
+        self.ranked_shapes(extent.sites, Some(&|_| Ok(centers.clone())))
     }
 
     /// The best of those, settled on a larger sample.
@@ -168,19 +169,25 @@ impl Tuner<'_> {
 
     /// A fixed shape with its best ridge, for a center on every site.
     pub(super) fn with_best_ridge(&self, shape: Shape) -> Result<Shape> {
-        let sites = self.sites().first(SCREENING_SITES);
-        self.settle(vec![self.search(&sites, None).attempt(&shape, shape.epsilon)?])
+        let sites = self.sites().first(self.screening_sites(1));
+        let shapes = vec![self.search(&sites, None).attempt(&shape, shape.epsilon)?];
+        self.settle(Ranking { shapes, sites: sites.len() })
     }
 
-    fn settle(&self, mut ranked: Vec<Shape>) -> Result<Shape> {
-        if self.sites().len() <= SCREENING_SITES || !self.is_square()? {
-            return Ok(ranked.swap_remove(0));
-        }
-        self.search(&self.sites().first(FINAL_SITES), None)
-            .final_round(&ranked, self.width_is_open())
+    fn settle(&self, mut ranking: Ranking) -> Result<Shape> {
+        let count = if self.is_square()? { self.final_sites(ranking.sites) } else { None };
+        let Some(count) = count else { return Ok(ranking.shapes.swap_remove(0)) };
+        let sites = self.sites().first(count);
+        let at_once = self.limits.at_once(self.searched.square_inverse(count));
+        ShapeSearch { at_once, ..self.search(&sites, None) }
+            .final_round(&ranking.shapes, self.width_is_open())
     }
 
     fn search<'a>(&'a self, sites: &'a Sites, centers: Option<Matrix>) -> ShapeSearch<'a> {
-        ShapeSearch { validator: &self.validator, sites, centers, monitor: self.monitor }
+        let at_once = self.limits.at_once(match &centers {
+            Some(centers) => self.searched.least_squares_path(sites.len(), centers.rows()),
+            None => self.searched.square_path(sites.len()),
+        });
+        ShapeSearch { validator: &self.validator, sites, centers, monitor: self.monitor, at_once }
     }
 }
