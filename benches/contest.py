@@ -30,6 +30,17 @@ TARGETS: dict[str, dict[str, dict[str, float]]] = {
     "thin_plate_evaluation": {"SciPy": {"3-D": 15}},
 }
 FILE_ROWS = (500_000, 5_000_000)
+# A table of `tables.py`, the GiB of `--memory`, the seconds of `--budget`, and other options.
+LIMITED_FITS = [
+    ("smooth:3000", 0.02, 60, ""),
+    ("smooth:2000", 0.05, 60, "--uncertainty"),
+    ("smooth:20000", 0.05, 2, "--centers 100 --width learn-centers"),
+    ("smooth:20000", 0.05, 2, "--centers forward"),
+    ("smooth:20000", 4, 2, "--centers cv"),
+    ("categories:2700", 4, 1, ""),
+    ("categories:100000", 0.75, 10, ""),
+    ("targets:400", 0.1, 5, ""),
+]
 
 
 class Run(NamedTuple):
@@ -111,18 +122,36 @@ def stream(command: str, folder: Path) -> None:
             row(kind, f"{rows:,}", *figures)
 
 
+def limits(command: str, folder: Path) -> None:
+    """The peak may pass the limit by a quarter, and by 50 MiB for the process itself."""
+    heading("Table, Options, --memory MiB, Allowed MiB, Peak MiB, --budget s, Whole fit s", names=2)
+    path, model = str(folder / "table.csv"), str(folder / "model.json")
+    for table, memory, budget, options in LIMITED_FITS:
+        run_program(script("tables.py", table, path))
+        with open(path) as file:
+            targets = ",".join(name for name in next(file).strip().split(",") if name[0] == "y")
+        words = f"--target {targets} --memory {memory} --budget {budget} {options}".split()
+        run = run_program([command, "fit", path, "-o", model, *words])
+        allowed = 1.25 * 1024 * memory + 50
+        peak = f"{run.mebibytes:.0f}" + ("" if run.mebibytes <= allowed else ", too large")
+        figures = f"{1024 * memory:.0f}", f"{allowed:.0f}", peak, budget, f"{run.seconds:.1f}"
+        row(table, options, *figures)
+
+
 def main(command: str, *jobs: str) -> None:
-    if unknown := set(jobs) - {*TARGETS, "files"}:
-        sys.exit(f"there is no job {unknown.pop()}; there are {', '.join(TARGETS)} and files")
+    if unknown := set(jobs) - {*TARGETS, "files", "limits"}:
+        known = ", ".join(TARGETS)
+        sys.exit(f"there is no job {unknown.pop()}; there are {known}, files and limits")
     races = [job for job in TARGETS if job in jobs or not jobs]
     if races:
         heading(
             "Job, Size, Peer, Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference", 3
         )
     disputed = [job for job in races if not race(job)]
-    if "files" in jobs or not jobs:
-        with tempfile.TemporaryDirectory() as folder:
-            stream(command, Path(folder))
+    for job, measure in [("files", stream), ("limits", limits)]:
+        if job in jobs or not jobs:
+            with tempfile.TemporaryDirectory() as folder:
+                measure(command, Path(folder))
     if disputed:
         sys.exit(f"the answers disagree: {', '.join(disputed)}")
 

@@ -10,7 +10,7 @@ use crate::shell::{cargo, pip, root, run};
 #[derive(Args)]
 pub struct Bench {
     /// Only these: normal, svd, leave_one_out, predict, k_means, thin_plate_fit,
-    /// thin_plate_evaluation or files
+    /// thin_plate_evaluation, files or limits
     jobs: Vec<String>,
 }
 
