@@ -14,7 +14,7 @@ impl Solver for TruncatedEigen {
     }
 
     fn factorize(&self, system: System) -> Result<Box<dyn Factorization>> {
-        let eigen = system.backend().symmetric_eigen(system.matrix())?;
+        let eigen = system.symmetric_eigen()?;
         let largest = eigen.values.iter().copied().fold(0.0, f64::max);
         let smallest = eigen.values.iter().map(|value| value.abs()).fold(largest, f64::min);
         let pairs = eigen.values.iter().zip(eigen.vectors.iter_rows());

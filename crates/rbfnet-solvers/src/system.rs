@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rbfnet_core::{Backend, Matrix, Monitor, Result};
+use rbfnet_core::{Backend, EigenFactors, Matrix, Monitor, Result, SvdFactors};
 
 use crate::dense::RANK_CUTOFF;
 use crate::{Algebra, Form, Layout, Summary};
@@ -60,7 +60,27 @@ impl System {
         RANK_CUTOFF
     }
 
-    /// The backend that the user chose.
+    /// The eigendecomposition of a symmetric [`matrix`](Self::matrix), largest size of value first.
+    ///
+    /// Unlike the backend's own, it is scaled, checked and retried if wrong, keeps to the memory limit,
+    /// and can be cancelled.
+    pub fn symmetric_eigen(&self) -> Result<EigenFactors> {
+        self.algebra.symmetric_eigen(&self.matrix)
+    }
+
+    /// The SVD of the [`matrix`](Self::matrix), largest value first, guarded as
+    /// [`symmetric_eigen`](Self::symmetric_eigen) is.
+    pub fn svd(&self) -> Result<SvdFactors> {
+        self.algebra.svd(&self.matrix)
+    }
+
+    /// The lower triangular `L` whose `L L'` is a symmetric [`matrix`](Self::matrix), made in parallel
+    /// and checked, or [`Error::NotPositiveDefinite`](rbfnet_core::Error::NotPositiveDefinite).
+    pub fn cholesky(&self) -> Result<Matrix> {
+        self.algebra.cholesky(self.matrix.clone())
+    }
+
+    /// The backend that the user chose. Its own factorizations are not checked.
     pub fn backend(&self) -> &Arc<dyn Backend> {
         &self.algebra.backend
     }
