@@ -11,5 +11,6 @@ mod model_file;
 mod raw_values;
 mod reference_data;
 mod single_rows;
+mod trait_objects;
 mod tuning;
 mod uncertainty;

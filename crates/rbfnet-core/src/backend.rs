@@ -1,5 +1,7 @@
 //! The dense linear algebra that solvers are written over.
 
+use std::sync::Arc;
+
 use crate::{Matrix, MatrixView, MatrixViewMut, Result};
 
 /// A linear algebra library.
@@ -94,6 +96,56 @@ impl EigenFactors {
         Self { values, vectors }
     }
 }
+
+/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
+/// would hide what its target overrides.
+macro_rules! forward {
+    ($pointer:ident) => {
+        impl Backend for $pointer<dyn Backend + '_> {
+            fn name(&self) -> &str {
+                (**self).name()
+            }
+
+            fn multiply_add(
+                &self,
+                out: MatrixViewMut,
+                factor: f64,
+                left: MatrixView,
+                right: MatrixView,
+            ) {
+                (**self).multiply_add(out, factor, left, right)
+            }
+
+            fn multiply_add_lower(
+                &self,
+                out: MatrixViewMut,
+                factor: f64,
+                left: MatrixView,
+                right: MatrixView,
+            ) {
+                (**self).multiply_add_lower(out, factor, left, right)
+            }
+
+            fn cholesky(&self, symmetric: Matrix) -> Result<Matrix> {
+                (**self).cholesky(symmetric)
+            }
+
+            fn lu(&self, square: Matrix) -> Result<LuFactors> {
+                (**self).lu(square)
+            }
+
+            fn svd(&self, square: &Matrix) -> Result<SvdFactors> {
+                (**self).svd(square)
+            }
+
+            fn symmetric_eigen(&self, symmetric: &Matrix) -> Result<EigenFactors> {
+                (**self).symmetric_eigen(symmetric)
+            }
+        }
+    };
+}
+forward!(Box);
+forward!(Arc);
 
 impl std::fmt::Debug for dyn Backend {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -100,6 +100,64 @@ impl Definiteness {
     }
 }
 
+/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
+/// would hide what its target overrides.
+macro_rules! forward {
+    ($pointer:ident) => {
+        impl Kernel for $pointer<dyn Kernel + '_> {
+            fn name(&self) -> &str {
+                (**self).name()
+            }
+
+            fn value(&self, s: f64) -> f64 {
+                (**self).value(s)
+            }
+
+            fn parameters(&self) -> Parameters {
+                (**self).parameters()
+            }
+
+            fn for_dimension(&self, dimension: usize) -> Option<Arc<dyn Kernel>> {
+                (**self).for_dimension(dimension)
+            }
+
+            fn values(&self, squares: &mut [f64]) {
+                (**self).values(squares)
+            }
+
+            fn derivative(&self, s: f64) -> f64 {
+                (**self).derivative(s)
+            }
+
+            fn slopes(&self, squares: &mut [f64]) {
+                (**self).slopes(squares)
+            }
+
+            fn log_value(&self, s: f64) -> f64 {
+                (**self).log_value(s)
+            }
+
+            fn log_derivative(&self, s: f64) -> f64 {
+                (**self).log_derivative(s)
+            }
+
+            fn is_scale_free(&self) -> bool {
+                (**self).is_scale_free()
+            }
+
+            fn definiteness(&self) -> Definiteness {
+                (**self).definiteness()
+            }
+
+            fn epsilon_for_length(&self, length: f64) -> f64 {
+                (**self).epsilon_for_length(length)
+            }
+        }
+    };
+}
+forward!(Box);
+forward!(Arc);
+
 impl std::fmt::Debug for dyn Kernel {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(&self.parameters().after(self.name()))

@@ -27,6 +27,21 @@ macro_rules! map_lanes {
 }
 pub(crate) use map_lanes;
 
+/// Replaces each `x` with `e^x` by SIMD, to a few units of roundoff: for [`Kernel::values`](crate::Kernel::values).
+///
+/// It gives 0 from -708 down, and stays at `e^709` above 709. The result for NaN is unspecified.
+pub fn exp_in_place(values: &mut [f64]) {
+    map_lanes!(values, |x| x.exp());
+}
+
+/// Replaces each finite `x >= 0` with `ln x` by SIMD, to a few units of roundoff.
+///
+/// Anything below [`f64::MIN_POSITIVE`] counts as that, so `x ln x` is 0 at 0. The results for
+/// infinity and NaN are unspecified.
+pub fn ln_in_place(values: &mut [f64]) {
+    map_lanes!(values, |x| x.ln());
+}
+
 pub(crate) trait LaneFormula {
     fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S>;
 }

@@ -14,6 +14,7 @@ pub use builtin::{
     Matern52, Multiquadric, Quintic, ThinPlate, Wendland,
 };
 pub use kernel::{Definiteness, Kernel};
+pub use lanes::{exp_in_place, ln_in_place};
 pub use parameters::Parameters;
 #[doc(hidden)]
 pub use {kernel::can_be_negative, registry::KernelRegistry};

@@ -68,6 +68,36 @@ pub trait Factorization: Send + Sync {
     }
 }
 
+/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
+/// would hide what its target overrides.
+macro_rules! forward {
+    ($pointer:ident) => {
+        impl Solver for $pointer<dyn Solver + '_> {
+            fn name(&self) -> &str {
+                (**self).name()
+            }
+
+            fn form(&self) -> Form {
+                (**self).form()
+            }
+
+            fn factorize(&self, system: System) -> Result<Box<dyn Factorization>> {
+                (**self).factorize(system)
+            }
+
+            fn factorize_square(&self, system: System) -> Result<Box<dyn Factorization>> {
+                (**self).factorize_square(system)
+            }
+
+            fn candidates(&self) -> Vec<Arc<dyn Solver>> {
+                (**self).candidates()
+            }
+        }
+    };
+}
+forward!(Box);
+forward!(Arc);
+
 impl std::fmt::Debug for dyn Solver {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str(self.name())

@@ -52,6 +52,7 @@ pub mod kernels {
     pub use rbfnet_kernels::{
         Cubic, Definiteness, Gaussian, InverseMultiquadric, InverseQuadratic, Linear, Logistic,
         Matern12, Matern32, Matern52, Multiquadric, Parameters, Quintic, ThinPlate, Wendland,
+        exp_in_place, ln_in_place,
     };
 }
 

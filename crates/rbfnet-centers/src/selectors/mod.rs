@@ -7,6 +7,8 @@ mod per_class;
 mod random;
 mod silhouette;
 
+use std::sync::Arc;
+
 pub use farthest::{FarthestPoint, farthest_points};
 pub use grid::Grid;
 pub use kmeans::KMeans;
@@ -37,6 +39,32 @@ pub trait CenterSelector: Send + Sync {
         0
     }
 }
+
+/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
+/// would hide what its target overrides.
+macro_rules! forward {
+    ($pointer:ident) => {
+        impl CenterSelector for $pointer<dyn CenterSelector + '_> {
+            fn name(&self) -> String {
+                (**self).name()
+            }
+
+            fn select(&self, context: &Context) -> Result<Selection> {
+                (**self).select(context)
+            }
+
+            fn count(&self, context: &Context) -> Option<usize> {
+                (**self).count(context)
+            }
+
+            fn sample_size(&self) -> usize {
+                (**self).sample_size()
+            }
+        }
+    };
+}
+forward!(Box);
+forward!(Arc);
 
 impl std::fmt::Debug for dyn CenterSelector {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -4,6 +4,8 @@ mod cluster;
 mod neighbors;
 mod spacing;
 
+use std::sync::Arc;
+
 pub use cluster::Cluster;
 pub use neighbors::{Neighbors, neighbor_distances};
 use rbfnet_core::{Matrix, Result};
@@ -48,6 +50,23 @@ impl Lengths {
         }
     }
 }
+
+/// Implements the trait for a pointer to it.
+macro_rules! forward {
+    ($pointer:ident) => {
+        impl WidthRule for $pointer<dyn WidthRule + '_> {
+            fn name(&self) -> String {
+                (**self).name()
+            }
+
+            fn lengths(&self, centers: &Matrix, context: &Context) -> Result<Lengths> {
+                (**self).lengths(centers, context)
+            }
+        }
+    };
+}
+forward!(Box);
+forward!(Arc);
 
 impl std::fmt::Debug for dyn WidthRule {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
