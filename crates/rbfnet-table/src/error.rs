@@ -20,6 +20,8 @@ pub enum TableError {
     Cell { line: u64, column: String, value: String, problem: String },
     #[error("line {line} {problem}")]
     Line { line: u64, problem: String },
+    #[error("it changed while it was being read; wait until it is complete, or use a copy")]
+    Changed,
     /// A fault of the file as a whole, or one that its format's library found.
     #[error("{0}")]
     File(String),

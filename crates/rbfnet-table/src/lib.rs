@@ -16,6 +16,7 @@ mod formats;
 mod layout;
 mod number;
 mod options;
+mod origin;
 mod raster;
 mod table;
 mod totals;

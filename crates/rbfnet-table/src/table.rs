@@ -2,7 +2,7 @@
 
 use std::io::Read;
 use std::ops::ControlFlow::{Break, Continue};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
 use rbfnet_core::text;
@@ -11,6 +11,7 @@ use rbfnet_data::names;
 use crate::cell::{self, Missing};
 use crate::formats::{Format, Visit};
 use crate::layout::{Layout, Record};
+use crate::origin::Origin;
 use crate::{Batch, Census, Content, Decimal, ReadOptions, Result, TableError, totals};
 
 /// The layout is found from this many records, or from as many as have this many cells.
@@ -28,22 +29,22 @@ pub struct Table {
 
 #[derive(Debug)]
 struct Source {
-    path: PathBuf,
+    origin: Origin,
     format: Format,
     options: ReadOptions,
-    /// Keeps the copy of a stream until the table is dropped.
-    _spool: Option<tempfile::TempPath>,
 }
 
 impl Source {
     /// Visits the records that are neither blank nor skipped.
     fn records(&self, visit: Visit) -> Result<()> {
         let ReadOptions { skip_rows, drop_lines, .. } = &self.options;
-        self.format.records(&self.path, &mut |line, record| {
-            let is_blank = record.iter().all(|cell| cell::trim(cell).is_empty());
-            let is_skipped =
-                skip_rows.is_some_and(|lines| line <= lines) || drop_lines.contains(&line);
-            if is_blank || is_skipped { Ok(Continue(())) } else { visit(line, record) }
+        self.origin.read(|file| {
+            self.format.records(file, &mut |line, record| {
+                let is_blank = record.iter().all(|cell| cell::trim(cell).is_empty());
+                let is_skipped =
+                    skip_rows.is_some_and(|lines| line <= lines) || drop_lines.contains(&line);
+                if is_blank || is_skipped { Ok(Continue(())) } else { visit(line, record) }
+            })
         })
     }
 
@@ -70,26 +71,20 @@ impl Table {
         if !path.metadata()?.is_file() {
             return Self::spool(std::fs::File::open(path)?, options);
         }
-        Self::survey(path, None, options)
+        Self::survey(Origin::named(path)?, options)
     }
 
     /// Copies what can be read only once to a temporary file.
-    pub fn spool(mut stream: impl Read, options: &ReadOptions) -> Result<Self> {
-        let mut copy = tempfile::NamedTempFile::new()?;
-        std::io::copy(&mut stream, &mut copy)?;
-        let path = copy.path().to_owned();
-        Self::survey(&path, Some(copy.into_temp_path()), options)
+    pub fn spool(stream: impl Read, options: &ReadOptions) -> Result<Self> {
+        Self::survey(Origin::copy_of(stream)?, options)
     }
 
-    fn survey(
-        path: &Path,
-        spool: Option<tempfile::TempPath>,
-        options: &ReadOptions,
-    ) -> Result<Self> {
-        let (format, mut options) = (Format::of(path, options)?, options.clone());
+    fn survey(origin: Origin, options: &ReadOptions) -> Result<Self> {
+        let (format, mut options) =
+            (origin.read(|file| Format::of(file, options))?, options.clone());
         format.settle(&mut options);
         let missing = Missing::new(&options.missing);
-        let source = Source { path: path.into(), format, options, _spool: spool };
+        let source = Source { origin, format, options };
         let layout =
             Layout::find(&source.head()?, &source.options, &missing, source.format.is_sparse())?;
         let mut censuses = vec![Census::new(&source.options); layout.names.len()];
@@ -111,6 +106,7 @@ impl Table {
     }
 
     /// Visits the rows in order. Given a second thread, it reads one batch while another is visited.
+    /// It fails if the file has changed since it was opened.
     pub fn for_each_batch<E: From<TableError>>(
         &self,
         mut visit: impl FnMut(Batch) -> Result<(), E>,
@@ -151,14 +147,17 @@ impl Table {
                 });
             }
             batch.push(line, record.iter().map(cell::trim));
-            let goes_on =
-                !batch.is_full() || deliver(std::mem::replace(&mut batch, Batch::new(names.len())));
+            if !batch.is_full() {
+                return Ok(Continue(()));
+            }
+            self.source.origin.check_unchanged()?;
+            let goes_on = deliver(std::mem::replace(&mut batch, Batch::new(names.len())));
             Ok(if goes_on { Continue(()) } else { Break(()) })
         })?;
         if batch.rows() > 0 {
             deliver(batch);
         }
-        Ok(())
+        self.source.origin.check_unchanged()
     }
 
     pub fn names(&self) -> &[String] {

@@ -1,8 +1,8 @@
 //! Text with commas, semicolons, tabs, bars or spaces between its fields.
 
 use std::fmt;
+use std::fs::File;
 use std::io::Read;
-use std::path::Path;
 
 use csv::StringRecord;
 use csv_nose::{Quote, SampleSize, Sniffer};
@@ -50,14 +50,14 @@ impl Dialect {
         Ok(Self { encoding, delimiter: options.delimiter.unwrap_or_else(|| delimiter(&lines)) })
     }
 
-    pub fn records(&self, path: &Path, visit: Visit) -> Result<()> {
+    pub fn records(&self, file: File, visit: Visit) -> Result<()> {
         // Invalid UTF-8 is passed on, to be refused with its line rather than replaced.
         let transcoded = Some(self.encoding).filter(|&encoding| encoding != UTF_8);
         let decoded = DecodeReaderBytesBuilder::new()
             .encoding(transcoded)
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(std::fs::File::open(path)?);
+            .build(file);
         records(decoded, self.delimiter, visit)
     }
 }

@@ -7,9 +7,9 @@ mod tidy;
 mod workbook;
 
 use std::fmt;
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Seek};
 use std::ops::ControlFlow;
-use std::path::Path;
 
 use csv::StringRecord;
 
@@ -32,13 +32,14 @@ pub(crate) enum Format {
 
 impl Format {
     /// By the first bytes, so that standard input and misnamed files work too.
-    pub fn of(path: &Path, options: &ReadOptions) -> Result<Self> {
+    pub fn of(mut file: File, options: &ReadOptions) -> Result<Self> {
         let mut head = Vec::new();
-        std::fs::File::open(path)?.take(SNIFFED_BYTES).read_to_end(&mut head)?;
+        (&file).take(SNIFFED_BYTES).read_to_end(&mut head)?;
+        file.rewind()?;
         let refuse = |reason: &str| Err(TableError::File(reason.into()));
         match head[..] {
             [b'P', b'K', 3, 4, ..] => {
-                Ok(Self::Workbook(workbook::Sheet::find(path, options.sheet.as_deref())?))
+                Ok(Self::Workbook(workbook::Sheet::find(file, options.sheet.as_deref())?))
             }
             _ if options.sheet.is_some() => {
                 refuse("--sheet is for an xlsx workbook, which this is not")
@@ -72,15 +73,15 @@ impl Format {
         }
     }
 
-    pub fn records(&self, path: &Path, visit: Visit) -> Result<()> {
+    pub fn records(&self, file: File, visit: Visit) -> Result<()> {
         let visit: Visit = &mut |line, record| {
             check_columns(line, record.len()).and_then(|()| visit(line, record))
         };
         match self {
-            Self::Delimited(dialect) => dialect.records(path, visit),
-            Self::Workbook(sheet) => sheet.records(path, visit),
+            Self::Delimited(dialect) => dialect.records(file, visit),
+            Self::Workbook(sheet) => sheet.records(file, visit),
             #[cfg(feature = "parquet")]
-            Self::Parquet => parquet::records(path, visit),
+            Self::Parquet => parquet::records(file, visit),
         }
     }
 

@@ -1,6 +1,6 @@
 //! A Parquet file, as its column names on line 1 and then its rows.
 
-use std::path::Path;
+use std::fs::File;
 
 use csv::StringRecord;
 use parquet::basic::{LogicalType, TimeUnit};
@@ -17,8 +17,8 @@ fn damaged(error: ParquetError) -> TableError {
     TableError::File(format!("it is not a readable Parquet file: {error}"))
 }
 
-pub(super) fn records(path: &Path, visit: Visit) -> Result<()> {
-    let reader = SerializedFileReader::new(std::fs::File::open(path)?).map_err(damaged)?;
+pub(super) fn records(file: File, visit: Visit) -> Result<()> {
+    let reader = SerializedFileReader::new(file).map_err(damaged)?;
     let columns = reader.metadata().file_metadata().schema().get_fields();
     let mut record = StringRecord::from_iter(columns.iter().map(|column| column.name()));
     if visit(1, &record)?.is_break() {

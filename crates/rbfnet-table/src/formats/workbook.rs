@@ -3,7 +3,6 @@
 use std::fmt;
 use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx, XlsxError};
 use csv::StringRecord;
@@ -23,14 +22,14 @@ fn damaged(error: XlsxError) -> TableError {
     TableError::File(format!("it is not a readable xlsx workbook: {error}"))
 }
 
-fn open(path: &Path) -> Result<Xlsx<BufReader<File>>> {
-    calamine::open_workbook(path).map_err(damaged)
+fn open(file: File) -> Result<Xlsx<BufReader<File>>> {
+    Xlsx::new(BufReader::new(file)).map_err(damaged)
 }
 
 impl Sheet {
     /// The sheet of this name or number, or else the first that is visible.
-    pub fn find(path: &Path, wanted: Option<&str>) -> Result<Self> {
-        let workbook = open(path)?;
+    pub fn find(file: File, wanted: Option<&str>) -> Result<Self> {
+        let workbook = open(file)?;
         let sheets = workbook.sheets_metadata();
         let known = sheets.iter().map(|sheet| &*sheet.name);
         let place = match wanted {
@@ -53,8 +52,8 @@ impl Sheet {
     }
 
     /// Goes cell by cell: a range would allocate the whole rectangle up to the farthest one.
-    pub fn records(&self, path: &Path, visit: Visit) -> Result<()> {
-        let mut workbook = open(path)?;
+    pub fn records(&self, file: File, visit: Visit) -> Result<()> {
+        let mut workbook = open(file)?;
         let mut cells = workbook.worksheet_cells_reader(&self.name).map_err(damaged)?;
         let (mut line, mut record) = (0, StringRecord::new());
         while let Some(cell) = cells.next_cell().map_err(damaged)? {
