@@ -9,4 +9,5 @@ mod predicting;
 mod published;
 mod reading;
 mod shell;
+mod streams;
 mod validating;
