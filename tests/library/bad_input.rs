@@ -36,7 +36,7 @@ fn bad_data_are_named() {
 
 #[test]
 fn bad_options_are_named() {
-    let refusals: [(Builder, &str); 11] = [
+    let refusals: [(Builder, &str); 12] = [
         (Network::builder().width(Width::sigma(0.0)), "sigma must be positive"),
         (Network::builder().width(Width::epsilon(1e-200)), "epsilon is 1e-200"),
         (kernel("cubic").width(Width::sigma(1.0)), "belongs to the Gaussian"),
@@ -44,6 +44,7 @@ fn bad_options_are_named() {
         (Network::builder().centers(KMeans::new(0)), "no centers"),
         (Network::builder().centers(KMeansPerClass::new(2)), "needs a classification task"),
         (Network::builder().centers(Centers::given(&[[0.0, 1.0]])), "expected 1 coordinates"),
+        (Network::builder().centers(Centers::given(&[[0.0; 0]; 2])), "expected 1 coordinates"),
         (kernel("thin-plate").normalized(true), "can be negative"),
         (kernel("logistic").penalty(Penalty::Kernel), "known to be positive definite"),
         (
@@ -94,26 +95,46 @@ fn a_cancelled_fit_stops() {
 }
 
 #[test]
-fn extreme_magnitudes_give_an_error_or_a_model_that_loads() {
-    let units = [1e-300, 1e-160, 1.0, 1e160, 4e307];
+fn extreme_magnitudes_give_a_model_or_say_what_is_out_of_range() {
+    let units = [1e-300, 1e-160, 1e-30, 1.0, 1e30, 1e160, 4e307];
     let builders = [
         Network::builder(),
         interpolant("thin-plate"),
         Network::builder().centers(KMeans::new(2)).uncertainty(true),
     ];
-    let mut fitted = 0;
-    for (x_unit, y_unit, weight) in
-        units.iter().flat_map(|&x| units.iter().flat_map(move |&y| units.map(|u| (x, y, u))))
-    {
-        let (x, y, weights) =
-            (X.map(|x| x * x_unit), [1.0, -1.0, 0.5, 2.0].map(|y| y * y_unit), [weight; 4]);
-        for builder in &builders {
-            if let Ok(model) = builder.fit_dataset(&Dataset::regression(&x, &y).weights(&weights)) {
-                Network::from_json(&model.to_json())
-                    .unwrap_or_else(|error| panic!("{x_unit:e} {y_unit:e} {weight:e}: {error}"));
-                fitted += 1;
+    let y = [1.0, -1.0, 0.5, 2.0];
+    let cases =
+        units.iter().flat_map(|&x| units.iter().flat_map(move |&y| units.map(|u| [x, y, u])));
+    for case @ [x_unit, y_unit, weight] in cases {
+        let x = X.map(|x| x * x_unit);
+        let scaled = y.map(|y| y * y_unit);
+        let weights = [weight; 4];
+        // Squares and products of these stay far inside the range of a float.
+        let is_moderate = case.iter().all(|unit| unit.log10().abs() < 31.0);
+        for (number, builder) in builders.iter().enumerate() {
+            match builder.fit_dataset(&Dataset::regression(&x, &scaled).weights(&weights)) {
+                Ok(model) => {
+                    let loaded = Network::from_json(&model.to_json())
+                        .unwrap_or_else(|error| panic!("{case:?}: {error}"));
+                    assert_eq!(loaded.predict(&x), model.predict(&x), "{case:?}");
+                    if is_moderate {
+                        // A free constant makes the fit's mean that of the targets.
+                        let mean = model.predict(&x).unwrap().as_slice().iter().sum::<f64>() / 4.0;
+                        assert!((mean / y_unit - 0.625).abs() < 1e-6, "{number}, {case:?}: {mean}");
+                    }
+                }
+                Err(error) => {
+                    let names_the_range = matches!(error, Error::Overflow { .. })
+                        || error.to_string().contains("must lie between");
+                    // Sums of the largest weights overflow in the means of k-means.
+                    let has_infinite_means =
+                        weight > 1e300 && error.to_string().contains("centers hold");
+                    assert!(
+                        (names_the_range || has_infinite_means) && !is_moderate,
+                        "{number}, {case:?}: {error}"
+                    );
+                }
             }
         }
     }
-    assert!(fitted > 100);
 }

@@ -76,7 +76,7 @@ fn pointers(value: &Value, at: String) -> Vec<String> {
 }
 
 #[test]
-fn no_damaged_value_leads_to_a_panic() {
+fn a_damaged_value_is_refused_or_harmless() {
     let replacements = [
         json!(null),
         json!([]),
@@ -87,29 +87,50 @@ fn no_damaged_value_leads_to_a_panic() {
         json!(1e308),
         json!("?"),
     ];
-    let (mut refused, mut usable) = (0, 0);
     for case in golden_cases() {
+        let expected: Vec<f64> = serde_json::from_value(case["predict"].clone()).unwrap();
         for pointer in pointers(&case["model"], String::new()) {
+            let original = case["model"].pointer(&pointer).unwrap();
             for replacement in &replacements {
                 let mut damaged = case["model"].clone();
                 *damaged.pointer_mut(&pointer).unwrap() = replacement.clone();
-                let Ok(model) = Network::from_json(&damaged.to_string()) else {
-                    refused += 1;
+                let loaded = Network::from_json(&damaged.to_string());
+                let damage = format!("{pointer} = {replacement}");
+                if must_be_refused(&pointer, original, replacement) {
+                    assert!(loaded.is_err(), "{damage}");
+                }
+                let Ok(model) = loaded else {
+                    assert_ne!(replacement, original, "{damage}");
                     continue;
                 };
                 let results = [model.predict(&rows()), model.gradient(&rows()), model.std(&rows())];
-                assert!(
-                    results
-                        .iter()
-                        .flatten()
-                        .flat_map(|matrix| matrix.as_slice())
-                        .all(|value| value.is_finite())
+                let mut values = results.iter().flatten().flat_map(|matrix| matrix.as_slice());
+                assert!(values.all(|value| value.is_finite()), "{damage}");
+                // These parts of a file have no say in its predictions.
+                if ["/report/", "/coverage/", "/uncertainty"]
+                    .iter()
+                    .any(|part| pointer.starts_with(part))
+                {
+                    assert_close(results[0].as_ref().unwrap().as_slice(), &expected, 1e-10);
+                }
+                // These may fail, but must not panic.
+                let _ = (
+                    model.classify(&rows()),
+                    model.warnings_for(&rows()),
+                    model.report().to_string(),
                 );
-                let others = [model.classify(&rows()).is_ok(), model.warnings_for(&rows()).is_ok()];
-                usable +=
-                    usize::from(others.contains(&true) && !model.report().to_string().is_empty());
             }
         }
     }
-    assert!(refused > usable && usable > 0);
+}
+
+/// Whether a replacement has the wrong type, breaks the shape of the formula, or is no width.
+fn must_be_refused(pointer: &str, original: &Value, replacement: &Value) -> bool {
+    let has_other_type = std::mem::discriminant(original) != std::mem::discriminant(replacement);
+    let is_in_formula =
+        ["/centers", "/epsilon", "/weights", "/scale"].iter().any(|part| pointer.starts_with(part));
+    (has_other_type && !original.is_null() && !replacement.is_null())
+        || (is_in_formula && !(original.is_number() && replacement.is_number()))
+        || (pointer.starts_with("/epsilon/")
+            && replacement.as_f64().is_some_and(|value| value <= 0.0))
 }

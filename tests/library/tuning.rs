@@ -92,8 +92,18 @@ fn tiny_and_degenerate_data_give_a_sensible_model_under_every_search() {
         };
         assert_close(&fitted(&cube(1, 2, 0), &[7.0]), &[7.0], 1e-9);
         assert_close(&fitted(&Matrix::zeros(3, 2), &[1.0, 2.0, 6.0]), &[3.0; 3], 1e-9);
-        assert_close(&fitted(&cube(2, 1, 0), &[1.0, 3.0]), &[2.0; 2], 1.0 + 1e-9);
-        assert_close(&fitted(&cube(4, 50, 0), &[1.0, 2.0, 3.0, 2.0]), &[2.0; 4], 1.5);
+        for (x, y) in [(cube(2, 1, 0), &[1.0, 3.0][..]), (cube(4, 50, 0), &[1.0, 2.0, 3.0, 2.0])] {
+            // With a free constant, least squares leaves residuals `r` that sum to zero, and a penalty
+            // can only shrink the fit `f` toward the mean, so that `r'f` is not negative.
+            let fit = fitted(&x, y);
+            let residuals = Vec::from_iter(y.iter().zip(&fit).map(|(y, fit)| y - fit));
+            let sum: f64 = residuals.iter().sum();
+            let overlap: f64 = residuals.iter().zip(&fit).map(|(r, fit)| r * fit).sum();
+            assert!(sum.abs() < 1e-6 && overlap > -1e-6, "{centers}, {width}: {fit:?}");
+            // The units and the origin of the target do not matter.
+            let moved = fitted(&x, &Vec::from_iter(y.iter().map(|y| 8.0 - 4.0 * y)));
+            assert_close(&moved, &Vec::from_iter(fit.iter().map(|fit| 8.0 - 4.0 * fit)), 1e-6);
+        }
 
         let x = [0.0, 1.0, 2.0, 3.0, 9.0];
         assert_eq!(builder.fit_classes(&x, ["a"; 5]).unwrap().classify(&[4.0]).unwrap(), ["a"]);
