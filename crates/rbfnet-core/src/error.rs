@@ -1,5 +1,7 @@
 //! The one error type of the library.
 
+use crate::{Remedy, remedy};
+
 /// A result whose error is rbfnet's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -84,16 +86,24 @@ impl Error {
     /// A remedy, where there is a usual one. It names the command's options; the builder's methods
     /// have the same names.
     pub fn hint(&self) -> Option<&'static str> {
+        self.remedy().map(|remedy| remedy.command)
+    }
+
+    #[doc(hidden)]
+    pub fn remedy(&self) -> Option<Remedy> {
         Some(match self {
-            Self::TooLarge { .. } => {
-                "use fewer centers (such as --centers kmeans:1000), a lower --tail, or more --memory"
-            }
+            Self::TooLarge { .. } => remedy!(
+                "use fewer centers (such as " [centers = "kmeans:1000"] "), a lower " [tail]
+                ", or more " [memory]
+            ),
             Self::IllConditioned { .. } => {
-                "use --solver qr or svd, a narrower kernel, or --ridge auto"
+                remedy!("use " [solver = "qr"] " or svd, a narrower kernel, or " [ridge = "auto"])
             }
-            Self::Factorization { .. } => "try another --backend or --solver",
-            Self::Overflow { .. } => "rescale the data, or use a width nearer to its spread",
-            Self::NewerModelFile { .. } => "upgrade rbfnet",
+            Self::Factorization { .. } => remedy!("try another " [backend] " or " [solver]),
+            Self::Overflow { .. } => {
+                remedy!("rescale the data, or use a width nearer to its spread")
+            }
+            Self::NewerModelFile { .. } => remedy!("upgrade rbfnet"),
             _ => return None,
         })
     }

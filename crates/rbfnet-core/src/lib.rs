@@ -14,6 +14,7 @@ mod matrix;
 mod monitor;
 mod named;
 mod random;
+mod remedy;
 mod rows;
 mod scaling;
 mod sites;
@@ -38,6 +39,7 @@ pub use {
     catalog::{Catalog, Listing},
     column::{Notation, Values},
     distance::PointSet,
+    remedy::Remedy,
     rows::{RowSource, reduce_ranges},
     scaling::{Profile, Scaling},
     sites::Sites,

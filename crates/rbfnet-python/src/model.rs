@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use rbfnet::{Data, Matrix, MatrixView, Monitor, Network, Result, Warning};
 
 use crate::input::Table;
-use crate::running::{exception, in_python, run};
+use crate::running::{exception, run};
 
 /// The activations that are computed between two looks for Ctrl-C.
 const ENTRIES_PER_STEP: usize = 1 << 27;
@@ -44,6 +44,11 @@ impl Model {
             "scores" => |model, rows| model.predict(rows),
             "probabilities" => |model, rows| model.probabilities(rows),
             "classes" => class_numbers,
+            "std" if !self.0.has_uncertainty() => {
+                let reason =
+                    "the model was fitted without uncertainty=True, so it has no error bars";
+                return Err(PyValueError::new_err(reason));
+            }
             "std" => |model, rows| model.std(rows),
             "gradient" => |model, rows| model.gradient(rows),
             "design" => |model, rows| model.design_matrix(rows),
@@ -135,8 +140,5 @@ fn array(py: Python<'_>, matrix: Matrix) -> PyResult<Array<'_>> {
 }
 
 fn spell(warnings: &[Warning]) -> Warnings {
-    warnings
-        .iter()
-        .map(|warning| (warning.code().into(), in_python(&warning.to_string())))
-        .collect()
+    warnings.iter().map(|warning| (warning.code().into(), warning.in_python())).collect()
 }

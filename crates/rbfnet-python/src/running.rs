@@ -14,34 +14,13 @@ use rbfnet::{Error, Monitor};
 const POLL: Duration = Duration::from_millis(50);
 
 pub fn exception(error: Error) -> PyErr {
-    let message = error.hint().map_or(error.to_string(), |hint| format!("{error}; {hint}"));
+    let message =
+        error.remedy().map_or(error.to_string(), |remedy| format!("{error}; {}", remedy.python));
     match error {
-        Error::TooLarge { .. } => PyMemoryError::new_err(in_python(&message)),
+        Error::TooLarge { .. } => PyMemoryError::new_err(message),
         Error::Io { .. } => PyOSError::new_err(message),
-        _ => PyValueError::new_err(in_python(&message)),
+        _ => PyValueError::new_err(message),
     }
-}
-
-/// The library's remedies name the command's options; here they are keywords.
-pub fn in_python(message: &str) -> String {
-    const SWITCHES: [&str; 2] = ["refine", "uncertainty"];
-    const VALUES: [(&str, &str); 5] = [
-        ("solver", "qr"),
-        ("ridge", "auto"),
-        ("width", "auto"),
-        ("tail", "auto"),
-        ("centers", "kmeans:1000"),
-    ];
-    let switches = SWITCHES.map(|name| (format!("--{name}"), format!("{name}=True")));
-    let values =
-        VALUES.map(|(name, value)| (format!("--{name} {value}"), format!("{name}='{value}'")));
-    let others =
-        ["ridge", "tail", "memory", "solver"].map(|name| (format!("--{name}"), name.into()));
-    switches
-        .iter()
-        .chain(&values)
-        .chain(&others)
-        .fold(message.into(), |text, (from, to)| text.replace(from, to))
 }
 
 /// A forked process has none of its parent's threads, so pools are kept by process.

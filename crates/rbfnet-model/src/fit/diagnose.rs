@@ -1,7 +1,7 @@
 //! Looking a finished fit over for what its user should know.
 
 use rbfnet_core::text::{self, short};
-use rbfnet_core::{Error, vector};
+use rbfnet_core::{Error, remedy, vector};
 use rbfnet_design::Tail;
 use rbfnet_solvers::Form;
 
@@ -77,13 +77,12 @@ pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {
 fn low_tail(problem: &Problem) -> Option<Warning> {
     let kernel = &*problem.plan.basis.kernel;
     let message = format!(
-        "{} needs a {} tail; with less, the system may have no solution and a ridge need not smooth; \
-         use --tail auto",
+        "{} needs a {} tail; with less, the system may have no solution and a ridge need not smooth",
         kernel.name(),
         Tail::name_of(kernel.definiteness().minimum_degree()),
     );
     let low = problem.square_sites().is_some() && !problem.structure.has_minimum_tail(kernel);
-    low.then(|| Warning::new("low-tail", message))
+    low.then(|| Warning::with_remedy("low-tail", &message, remedy!("use "[tail = "auto"])))
 }
 
 fn narrow_width(problem: &Problem) -> Option<Warning> {
@@ -108,9 +107,10 @@ fn narrow_width(problem: &Problem) -> Option<Warning> {
         .filter(|&active| active)
         .count();
     let message = "at this width nearly every activation is zero, so between the centers the network \
-                   predicts only its tail; check the width's units, or use --width auto";
+                   predicts only its tail";
+    let remedy = remedy!("check the width's units, or use "[width = "auto"]);
     let narrow = spread.len() > 1 && (active as f64) < (1.0 - MOSTLY) * spread.len() as f64;
-    narrow.then(|| Warning::new("narrow-width", message))
+    narrow.then(|| Warning::with_remedy("narrow-width", message, remedy))
 }
 
 fn idle_centers(network: &Network, solved: &Solved) -> Option<Warning> {
@@ -138,12 +138,12 @@ fn missed_sites(problem: &Problem, network: &Network) -> Option<Warning> {
     };
     let miss = (0..misses.columns()).filter_map(beyond_rounding).reduce(f64::max)?;
     let message = format!(
-        "the interpolant misses its data by up to {}, since the system has condition {}; use a \
-         narrower or rougher kernel, or --ridge auto",
+        "the interpolant misses its data by up to {}, since the system has condition {}",
         short(miss),
         text::condition(network.report.solver.condition),
     );
-    Some(Warning::new("missed-sites", message))
+    let remedy = remedy!("use a narrower or rougher kernel, or "[ridge = "auto"]);
+    Some(Warning::with_remedy("missed-sites", &message, remedy))
 }
 
 fn poor_condition(solved: &Solved) -> Option<Warning> {
@@ -154,18 +154,20 @@ fn poor_condition(solved: &Solved) -> Option<Warning> {
         .as_ref()
         .is_some_and(|(_, solution)| solution.summary.form == Form::Gram);
     let error = f64::EPSILON * condition.powi(if squared { 2 } else { 1 });
-    let remedy = "use fewer centers, a narrower kernel or --ridge auto";
+    let remedy = remedy!("use fewer centers, a narrower kernel or "[ridge = "auto"]);
     if rank < columns {
         let message = format!(
             "only {rank} of the {columns} columns are independent, so the data do not determine the \
-             weights, and predictions away from the rows may be wild; {remedy}"
+             weights, and predictions away from the rows may be wild"
         );
-        return Some(Warning::new("rank-deficient", message));
+        return Some(Warning::with_remedy("rank-deficient", &message, remedy));
     }
-    let remedy = if squared { "use --solver qr or --refine" } else { remedy };
+    let remedy =
+        if squared { remedy!("use " [solver = "qr"] " or " [refine = true]) } else { remedy };
     let message = format!(
-        "at condition {} the weights may have few correct digits; {remedy}",
+        "at condition {} the weights may have few correct digits",
         text::condition(condition)
     );
-    (error > INACCURATE && !solved.refined).then(|| Warning::new("ill-conditioned", message))
+    (error > INACCURATE && !solved.refined)
+        .then(|| Warning::with_remedy("ill-conditioned", &message, remedy))
 }

@@ -1,6 +1,6 @@
 //! The sites of a network with a center on every row.
 
-use rbfnet_core::{PointSet, Sites, text};
+use rbfnet_core::{PointSet, Sites, remedy, text};
 use rbfnet_design::Basis;
 
 use super::Training;
@@ -57,8 +57,9 @@ pub(super) fn merged_warning(sites: &Sites, training: &Training) -> Option<Warni
         sites.members.iter().filter(|rows| rows.len() > 1).map(numbers).collect();
     let message = format!(
         "rows with the same or nearly the same features were merged, and the fit passes through the \
-         mean of their targets: rows {}; if the data are noisy, use a --ridge",
+         mean of their targets: rows {}",
         text::some_of(&groups)
     );
-    (!groups.is_empty()).then(|| Warning::new("merged-sites", message))
+    let remedy = remedy!("if the data are noisy, use a "[ridge]);
+    (!groups.is_empty()).then(|| Warning::with_remedy("merged-sites", &message, remedy))
 }
