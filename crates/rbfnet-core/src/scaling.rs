@@ -26,11 +26,7 @@ impl Profile {
     pub fn new(values: MatrixView, weights: Option<&[f64]>) -> Self {
         let total_weight = weights.map_or(values.rows() as f64, |weights| weights.iter().sum());
         let pass = Pass { values, weights };
-        let widen = |a: (f64, f64), b: (f64, f64)| {
-            (if b.0 < a.0 { b.0 } else { a.0 }, if b.1 > a.1 { b.1 } else { a.1 })
-        };
-        let ranges = pass.run((f64::INFINITY, f64::NEG_INFINITY), |_, x, _| (x, x), widen);
-        let (min, max): (Vec<f64>, Vec<f64>) = ranges.into_iter().unzip();
+        let (min, max) = Self::ranges(values, weights);
 
         // The sums run over values mapped to [-1, 1], so that no offset or unit can hurt them.
         let unit = Scaling::onto_unit_box(&min, &max);
@@ -43,6 +39,16 @@ impl Profile {
         let mean = columns.clone().map(|j| unit.offset[j] + means[j] / unit.factor[j]).collect();
         let deviation = columns.map(|j| (squares[j] / total_weight).sqrt() / unit.factor[j]);
         Self { min, max, mean, deviation: deviation.collect(), total_weight }
+    }
+
+    /// Only the least and the greatest value of each column.
+    pub fn ranges(values: MatrixView, weights: Option<&[f64]>) -> (Vec<f64>, Vec<f64>) {
+        let pass = Pass { values, weights };
+        let widen = |a: (f64, f64), b: (f64, f64)| {
+            (if b.0 < a.0 { b.0 } else { a.0 }, if b.1 > a.1 { b.1 } else { a.1 })
+        };
+        let ranges = pass.run((f64::INFINITY, f64::NEG_INFINITY), |_, x, _| (x, x), widen);
+        ranges.into_iter().unzip()
     }
 
     /// The profile of the rows of both (Chan, Golub and LeVeque, 1979).

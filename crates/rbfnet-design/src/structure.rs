@@ -113,22 +113,39 @@ impl Structure {
         rows: MatrixView,
         algebra: &Algebra,
     ) -> Result<Vec<Vec<usize>>> {
-        basis.normalized = self.normalized;
-        let Some(degree) = self.degree(&*basis.kernel) else { return Ok(Vec::new()) };
-        // A constant needs no mapping, so the rows are not read for it.
-        let ranges = (degree > 0).then(|| Profile::new(rows, None));
-        let mapping = ranges.map(|ranges| Scaling::onto_unit_box(&ranges.min, &ranges.max));
-        basis.tail = Polynomials::complete(
-            mapping.unwrap_or_else(|| Scaling::identity(rows.columns())),
-            degree,
-        );
-        let mut triangle = Matrix::zeros(basis.tail.len(), basis.tail.len());
-        fold_terms(&mut triangle, &basis.tail, rows, algebra)?;
-        let dropped = independent_terms(&mut basis.tail, &triangle);
-        if self.normalized {
-            basis.tail.terms.remove(0);
-        }
+        let mut terms = self.all_terms(&*basis.kernel, rows.columns(), || {
+            let (min, max) = Profile::ranges(rows, None);
+            Scaling::onto_unit_box(&min, &max)
+        });
+        let mut triangle = Matrix::zeros(terms.len(), terms.len());
+        fold_terms(&mut triangle, &terms, rows, algebra)?;
+        let dropped = independent_terms(&mut terms, &triangle);
+        self.attach(basis, terms);
         Ok(dropped)
+    }
+
+    /// Every term of the tail's degree in this many `columns`. A constant needs no `mapping`.
+    pub fn all_terms(
+        &self,
+        kernel: &dyn Kernel,
+        columns: usize,
+        mapping: impl FnOnce() -> Scaling,
+    ) -> Polynomials {
+        match self.degree(kernel) {
+            None => Polynomials::none(columns),
+            Some(0) => Polynomials::complete(Scaling::identity(columns), 0),
+            Some(degree) => Polynomials::complete(mapping(), degree),
+        }
+    }
+
+    /// Gives `basis` its normalization and these `terms`, less the constant that a normalized basis
+    /// already spans.
+    pub fn attach(&self, basis: &mut Basis, mut terms: Polynomials) {
+        if self.normalized && terms.has_constant() {
+            terms.terms.remove(0);
+        }
+        basis.normalized = self.normalized;
+        basis.tail = terms;
     }
 
     /// The penalty of a basis that has fewer centers than sites.
