@@ -1,5 +1,6 @@
 //! What selectors and width rules are shown of the data.
 
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use rbfnet_core::{
@@ -20,6 +21,8 @@ pub struct Context {
     classes: Option<Vec<usize>>,
     scaling: Scaling,
     profile: Profile,
+    /// The columns that are the indicators of each text feature.
+    indicators: Vec<Range<usize>>,
     seed: u64,
     monitor: Monitor,
 }
@@ -130,6 +133,7 @@ impl Context {
             classes,
             scaling,
             profile,
+            indicators: Vec::new(),
             seed,
             monitor,
         }
@@ -143,6 +147,11 @@ impl Context {
         Self::new(sites, classes, scaling, profile, seed, Monitor::default())
     }
 
+    #[must_use]
+    pub fn with_indicators(self, indicators: &[Range<usize>]) -> Self {
+        Self { indicators: indicators.into(), ..self }
+    }
+
     pub fn sites(&self) -> &Sites {
         &self.sites
     }
@@ -154,6 +163,16 @@ impl Context {
 
     pub fn radius(&self) -> f64 {
         self.scaling.radius(&self.profile)
+    }
+
+    /// The columns of each feature: one for a number, and one for each category of a text.
+    pub(crate) fn features(&self) -> Vec<Range<usize>> {
+        let feature_at = |column: usize| {
+            let indicators = self.indicators.iter().find(|indicators| indicators.start == column);
+            let columns = indicators.cloned().unwrap_or(column..column + 1);
+            (column < self.sites.points.columns()).then_some(columns)
+        };
+        std::iter::successors(feature_at(0), |last| feature_at(last.end)).collect()
     }
 
     /// Whether a feature takes more than one value.

@@ -1,5 +1,7 @@
 //! Centers on an even grid.
 
+use std::ops::Range;
+
 use rbfnet_core::Result;
 
 use crate::{CenterSelector, Context, Selection};
@@ -7,7 +9,8 @@ use crate::{CenterSelector, Context, Selection};
 /// An even grid over the data's range, ends included, with the last feature running fastest.
 ///
 /// There are `steps` to the power of the number of features, so it suits few features. A constant
-/// feature has one step, and a single step lies in the middle.
+/// feature has one step, and a single step lies in the middle. A text feature has a step for each
+/// category.
 #[derive(Debug, Clone, Copy)]
 pub struct Grid {
     steps: usize,
@@ -20,8 +23,11 @@ impl Grid {
     }
 
     fn steps_along(self, context: &Context) -> Vec<usize> {
-        let steps = |feature| if context.varies(feature) { self.steps } else { self.steps.min(1) };
-        (0..context.rows().columns()).map(steps).collect()
+        let steps = |columns: Range<usize>| match columns.len() {
+            1 if context.varies(columns.start) => self.steps,
+            categories => categories * self.steps.min(1),
+        };
+        context.features().into_iter().map(steps).collect()
     }
 }
 
@@ -36,9 +42,16 @@ impl CenterSelector for Grid {
 
     fn select(&self, context: &Context) -> Result<Selection> {
         let steps = self.steps_along(context);
-        Ok(context.select_in_box(product(&steps), |center, j| match steps[j] {
-            1 => 0.5,
-            along => (center / product(&steps[j + 1..]) % along) as f64 / (along - 1) as f64,
+        let features = context.features();
+        Ok(context.select_in_box(product(&steps), |center, column| {
+            let feature = features.partition_point(|columns| columns.end <= column);
+            let columns = &features[feature];
+            let step = center / product(&steps[feature + 1..]) % steps[feature];
+            match steps[feature] {
+                _ if columns.len() > 1 => f64::from(columns.start + step == column),
+                1 => 0.5,
+                along => step as f64 / (along - 1) as f64,
+            }
         }))
     }
 
