@@ -3,18 +3,22 @@
 use std::io::Write;
 use std::path::Path;
 
-use rbfnet_table::{ReadOptions, Table, TableError};
+use rbfnet_table::{ReadOptions, Table};
 
 use crate::fixtures::*;
 
-fn count_rows(table: &Table, mut during: impl FnMut()) -> Result<usize, TableError> {
+fn count_rows(table: &Table, mut during: impl FnMut()) -> rbfnet::Result<usize> {
     let mut rows = 0;
     table.for_each_batch(|batch| {
         during();
         rows += batch.rows();
-        Ok::<_, TableError>(())
+        Ok::<_, rbfnet::Error>(())
     })?;
     Ok(rows)
+}
+
+fn is_told_of_the_change(outcome: rbfnet::Result<usize>) -> bool {
+    outcome.is_err_and(|error| error.to_string().contains("table.csv\": it changed"))
 }
 
 fn append(path: &Path) {
@@ -49,14 +53,11 @@ fn a_file_that_changes_between_passes_or_during_one_is_an_error() {
         let table = fresh();
         assert_eq!(count_rows(&table, || ()).unwrap(), 2);
         change(&path);
-        assert!(matches!(
-            count_rows(&table, || panic!("rows were read")),
-            Err(TableError::Changed)
-        ));
+        assert!(is_told_of_the_change(count_rows(&table, || panic!("rows were read"))));
 
         let table = fresh();
         let outcome = on_threads(1, || count_rows(&table, || change(&path)));
-        assert!(matches!(outcome, Err(TableError::Changed)));
+        assert!(is_told_of_the_change(outcome));
     }
 }
 

@@ -87,7 +87,11 @@ pub fn columns(table: &Table) -> Vec<Column> {
         let field = table.field(j, table.census(j).content(), None).unwrap();
         let mut gatherer = Gatherer::new(&field);
         table
-            .for_each_batch(|batch| gatherer.take(&batch, &Vec::from_iter(0..batch.rows())))
+            .for_each_batch(|batch| {
+                gatherer
+                    .take(&batch, &Vec::from_iter(0..batch.rows()))
+                    .map_err(|error| table.failure(&error))
+            })
             .unwrap();
         gatherer.finish()
     };

@@ -66,23 +66,3 @@ fn a_refused_batch_changes_nothing() {
     assert!(fit.add(&Dataset::classification(&[0.0, f64::NAN], &known)).is_err());
     assert_eq!(fit.network().unwrap().to_json(), before);
 }
-
-#[test]
-fn a_stream_is_read_once_whichever_method_auto_needs() {
-    let (x, centers) = (cube(2000, 2, 1), cube(40, 2, 2));
-    let (y, sample) = (waves(&x, 0.1), rows(&x, 0..500));
-    for (epsilon, method) in [(6.0, "normal"), (1.0, "qr")] {
-        let builder = kernel("gaussian").centers(Centers::given(&centers));
-        let builder = builder.width(Width::epsilon(epsilon)).ridge(0.0);
-        let passes = std::cell::Cell::new(0);
-        let streamed: rbfnet::Result<Network> =
-            builder.fit_stream(&Dataset::regression(&sample, &y[..500]), 2000, &|add| {
-                passes.set(passes.get() + 1);
-                add(&Dataset::regression(&x, &y))
-            });
-        let (streamed, whole) = (streamed.unwrap(), builder.fit(&x, &y).unwrap());
-        assert_eq!((&*streamed.report().solver.used, passes.get()), (method, 1));
-        assert_eq!(streamed.report().rows, 2000);
-        assert_close(&[streamed.report().training.rmse], &[whole.report().training.rmse], 1e-8);
-    }
-}

@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::str::FromStr;
 
 use anyhow::Result;
+use rbfnet::internal::text;
+use rbfnet::internal::{date, names};
 use rbfnet::{Column, Network};
-use rbfnet_core::text;
-use rbfnet_data::{date, names};
 use rbfnet_table::Raster;
 
 use crate::usage;

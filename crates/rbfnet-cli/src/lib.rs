@@ -2,6 +2,7 @@
 //! kernels, selectors and solvers in it.
 
 mod commands;
+mod flags;
 mod grid;
 mod input;
 mod model_options;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use rbfnet::Warning;
-use rbfnet_core::text::printable;
+use rbfnet::internal::text::printable;
 
 use crate::usage;
 
@@ -43,7 +43,7 @@ pub fn write_to(
     };
     // A failure that is not the file's must abandon it too, and keep its own message.
     let mut other = None;
-    let written = rbfnet_model::write_atomically(path, |out| {
+    let written = rbfnet::internal::write_atomically(path, |out| {
         write(out).map_err(|error| {
             error.downcast().unwrap_or_else(|error| {
                 other = Some(error);

@@ -2,8 +2,8 @@
 
 use comfy_table::{CellAlignment, Table, presets};
 use rbfnet::Evaluation;
+use rbfnet::internal::text::{printable, short};
 use rbfnet::results::ClassMetrics;
-use rbfnet_core::text::{printable, short};
 
 /// A confusion matrix of more classes would not fit a terminal.
 const MAX_CONFUSION_CLASSES: usize = 12;

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
+
 /// A named column of numbers, dates or text, as a table holds it before any encoding.
 ///
 /// In a feature, NaN and the empty text are missing values. They take the training median, or the
@@ -16,7 +20,7 @@ pub struct Column {
 
 /// How a column was written. A model keeps it, so that new rows are read alike.
 #[doc(hidden)]
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Notation {
     /// Whether the numbers are dates, in seconds since 1970.
     pub dates: bool,
@@ -27,7 +31,7 @@ pub struct Notation {
 }
 
 #[doc(hidden)]
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Values {
     Numbers(Vec<f64>),
     /// The distinct texts in order of appearance, and which of them each row holds.
@@ -73,15 +77,36 @@ impl Column {
 
     /// The number of rows.
     pub fn rows(&self) -> usize {
-        match &self.values {
-            Values::Numbers(numbers) => numbers.len(),
-            Values::Text { codes, .. } => codes.len(),
-        }
+        self.values.rows()
     }
 
     #[doc(hidden)]
     pub fn values(&self) -> &Values {
         &self.values
+    }
+
+    #[doc(hidden)]
+    pub fn select(&self, rows: &[usize]) -> Self {
+        Self::new(&self.name, self.values.select(rows), self.notation.clone())
+    }
+
+    /// Adds the rows of `below`, which must be of the same type.
+    #[doc(hidden)]
+    pub fn append(&mut self, below: &Self) -> Result<()> {
+        self.values.append(&below.values, &self.name)
+    }
+
+    /// The column with its numbers as labels.
+    #[doc(hidden)]
+    pub fn as_text(&self) -> Cow<'_, Self> {
+        match self.categories() {
+            (Cow::Owned(levels), Cow::Owned(codes)) => Cow::Owned(Self::new(
+                &self.name,
+                Values::Text { levels, codes },
+                Notation::default(),
+            )),
+            _ => Cow::Borrowed(self),
+        }
     }
 
     /// The distinct values as text, and which of them each row holds.
@@ -98,6 +123,62 @@ impl Column {
                 (levels.into(), codes.into())
             }
         }
+    }
+}
+
+impl Values {
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.len(),
+            Self::Text { codes, .. } => codes.len(),
+        }
+    }
+
+    /// These rows, with only the levels that they hold.
+    pub fn select(&self, rows: &[usize]) -> Self {
+        let (all, old_codes) = match self {
+            Self::Numbers(numbers) => {
+                return Self::Numbers(rows.iter().map(|&row| numbers[row]).collect());
+            }
+            Self::Text { levels, codes } => (levels, codes),
+        };
+        let mut levels = Vec::new();
+        let mut new_codes = vec![None; all.len()];
+        let recode = |&row: &usize| {
+            *new_codes[old_codes[row]].get_or_insert_with(|| {
+                levels.push(all[old_codes[row]].clone());
+                levels.len() - 1
+            })
+        };
+        let codes = rows.iter().map(recode).collect();
+        Self::Text { levels, codes }
+    }
+
+    /// This many missing values of the same type.
+    pub fn missing_like(&self, rows: usize) -> Self {
+        match self {
+            Self::Numbers(_) => Self::Numbers(vec![f64::NAN; rows]),
+            Self::Text { .. } => Self::Text { levels: vec![String::new()], codes: vec![0; rows] },
+        }
+    }
+
+    /// Adds the rows of `below`, which must be of the same type. `name` is the column's.
+    pub fn append(&mut self, below: &Self, name: &str) -> Result<()> {
+        match (self, below) {
+            (Self::Numbers(numbers), Self::Numbers(more)) => numbers.extend(more),
+            (Self::Text { levels, codes }, Self::Text { levels: more, codes: more_codes }) => {
+                let known = levels.len();
+                let (all, places) = index(levels.iter().chain(more));
+                codes.iter_mut().for_each(|code| *code = places[*code]);
+                codes.extend(more_codes.iter().map(|&code| places[known + code]));
+                *levels = all;
+            }
+            _ => {
+                let reason = format!("{name:?} holds numbers in one batch and text in another");
+                return Err(Error::invalid("column", reason));
+            }
+        }
+        Ok(())
     }
 }
 

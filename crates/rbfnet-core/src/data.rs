@@ -33,14 +33,20 @@ impl<'a> Data<'a> {
         }
     }
 
-    /// The matrix, or else the columns.
     #[doc(hidden)]
-    pub fn matrix(self) -> Result<MatrixView<'a>, &'a [Column]> {
+    pub fn cases(self) -> DataCases<'a> {
         match self {
-            Self::Matrix(matrix) => Ok(matrix),
-            Self::Columns(columns) => Err(columns),
+            Self::Matrix(matrix) => DataCases::Matrix(matrix),
+            Self::Columns(columns) => DataCases::Columns(columns),
         }
     }
+}
+
+/// [`Data`] as the other crates of rbfnet match on it, which the compiler then checks for every case.
+#[doc(hidden)]
+pub enum DataCases<'a> {
+    Matrix(MatrixView<'a>),
+    Columns(&'a [Column]),
 }
 
 impl<'a, T: Into<MatrixView<'a>>> From<T> for Data<'a> {

@@ -114,6 +114,15 @@ impl Error {
         Self::Factorization { what, backend, reason }
     }
 
+    /// The error of a row among some that have this many more above them.
+    #[doc(hidden)]
+    pub fn after_rows(mut self, above: usize) -> Self {
+        if let Self::NotFinite { row, .. } | Self::NegativeWeight { row, .. } = &mut self {
+            *row += above;
+        }
+        self
+    }
+
     /// Fails unless `found` is the `expected` number of `what`.
     #[doc(hidden)]
     pub fn check_shape(what: &'static str, expected: usize, found: usize) -> Result<()> {

@@ -38,9 +38,10 @@ pub use violation::Violation;
 pub use {
     catalog::{Catalog, Listing},
     column::{Notation, Values},
+    data::DataCases,
     distance::PointSet,
     remedy::Remedy,
-    rows::{RowSource, reduce_ranges},
+    rows::{RowPasses, RowSource, reduce_ranges},
     scaling::{Profile, Scaling},
     sites::Sites,
 };

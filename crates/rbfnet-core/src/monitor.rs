@@ -51,6 +51,17 @@ impl Monitor {
         self.check()
     }
 
+    /// A monitor for a part of a stage that has `total` steps, of which `before` are done.
+    #[doc(hidden)]
+    pub fn as_part(&self, before: usize, total: usize) -> Self {
+        let shifted = |listener: Arc<Listener>| -> Arc<Listener> {
+            Arc::new(move |part: Progress| {
+                listener(Progress { done: before + part.done, total, ..part })
+            })
+        };
+        Self { cancelled: self.cancelled.clone(), listener: self.listener.clone().map(shifted) }
+    }
+
     /// A monitor for the inner steps of a stage: it is cancelled with this one, but tells nobody.
     #[doc(hidden)]
     pub fn silent(&self) -> Self {

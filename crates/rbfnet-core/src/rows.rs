@@ -38,6 +38,18 @@ impl RowSource for MatrixView<'_> {
     }
 }
 
+/// Rows that can be gone through again and again, in parts that exist one at a time.
+#[doc(hidden)]
+pub trait RowPasses {
+    fn for_each_part(&self, visit: &mut dyn FnMut(&dyn RowSource) -> Result<()>) -> Result<()>;
+}
+
+impl<S: RowSource> RowPasses for S {
+    fn for_each_part(&self, visit: &mut dyn FnMut(&dyn RowSource) -> Result<()>) -> Result<()> {
+        visit(self)
+    }
+}
+
 /// Halves `range` until no part is longer than `leaf`, maps the parts in parallel, and merges them
 /// back up. The tree depends on the lengths alone, so sums round alike on any number of threads.
 #[doc(hidden)]

@@ -1,8 +1,8 @@
 //! Features and targets together.
 
-use rbfnet_core::{Column, Data, Error, Result, Values};
+use rbfnet_core::{Column, Data, DataCases, Error, MatrixView, Result, Values};
 
-use crate::schema::{self, Encoded};
+use crate::schema;
 
 /// Rows to fit or to evaluate on: features, targets or class labels, and any sample weights.
 #[derive(Debug, Clone, Copy)]
@@ -38,63 +38,88 @@ impl<'a> Dataset<'a> {
     pub fn weights(self, weights: &'a [f64]) -> Self {
         Self { weights: Some(weights), ..self }
     }
+}
 
-    /// The number of rows, once the parts are seen to agree and some row to have weight.
-    #[doc(hidden)]
-    pub fn checked_rows(&self) -> Result<usize> {
+/// For the other crates of rbfnet.
+#[doc(hidden)]
+impl Dataset<'_> {
+    /// The number of rows, once the parts are seen to agree. Errors count `before` rows above these.
+    pub fn check(&self, before: usize) -> Result<usize> {
         let rows = self.features.rows()?;
         if matches!(self.features, Data::Columns([])) {
             return Err(Error::Empty { what: "features" });
         }
         let target_rows = match self.targets {
             Targets::Numbers(targets) => targets.rows()?,
-            Targets::Classes(labels) => labels.rows(),
+            Targets::Classes(labels) => check_labels(labels, before)?,
         };
         Error::check_shape("rows of targets", rows, target_rows)?;
-        if rows == 0 {
-            return Err(Error::Empty { what: "rows" });
-        }
         let Some(weights) = self.weights else { return Ok(rows) };
         Error::check_shape("sample weights", rows, weights.len())?;
-        rbfnet_core::MatrixView::from(weights).check_finite("sample weights")?;
+        MatrixView::from(weights)
+            .check_finite("sample weights")
+            .map_err(|error| error.after_rows(before))?;
         if let Some(row) = weights.iter().position(|&weight| weight < 0.0) {
-            return Err(Error::NegativeWeight { row, value: weights[row] });
+            return Err(Error::NegativeWeight { row: before + row, value: weights[row] });
         }
-        match weights.iter().sum::<f64>() {
-            0.0 => Err(Error::Empty { what: "rows with a weight above zero" }),
-            f64::INFINITY => Err(Error::Overflow { what: "the sum of the sample weights".into() }),
-            _ => Ok(rows),
+        if weights.iter().sum::<f64>().is_infinite() {
+            return Err(Error::Overflow { what: "the sum of the sample weights".into() });
+        }
+        Ok(rows)
+    }
+
+    /// As [`check`](Self::check), for rows of which at least one must have weight.
+    pub fn checked_rows(&self) -> Result<usize> {
+        let rows = self.check(0)?;
+        check_counts(rows, self.counted_rows().count()).map(|()| rows)
+    }
+
+    /// The number of rows of a dataset that has passed its check.
+    pub fn rows(&self) -> usize {
+        match self.features.cases() {
+            DataCases::Matrix(matrix) => matrix.rows(),
+            DataCases::Columns(columns) => columns.first().map_or(0, Column::rows),
         }
     }
 
-    #[doc(hidden)]
     pub fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
+
+    /// The rows of positive weight.
+    pub fn counted_rows(&self) -> impl Iterator<Item = usize> + Clone {
+        (0..self.rows()).filter(|&row| self.weight(row) > 0.0)
+    }
 }
 
-/// Numeric targets as a matrix, with their names.
-#[doc(hidden)]
-pub fn numeric_targets(targets: Data<'_>) -> Result<(Encoded<'_>, Vec<String>)> {
-    let names = schema::names(targets, "y")?;
-    if names.is_empty() {
-        return Err(Error::Empty { what: "targets" });
+/// Fails unless there are `rows`, and some of them are `counted` by a positive weight.
+pub fn check_counts(rows: usize, counted: usize) -> Result<()> {
+    match (rows, counted) {
+        (0, _) => Err(Error::Empty { what: "rows" }),
+        (_, 0) => Err(Error::Empty { what: "rows with a weight above zero" }),
+        _ => Ok(()),
     }
-    Ok((schema::targets(&names, targets)?, names))
 }
 
-/// The sorted classes of `labels`, and which of them each row has.
-#[doc(hidden)]
-pub fn classes_of(labels: &Column) -> Result<(Vec<String>, Vec<usize>)> {
-    if let Values::Numbers(numbers) = labels.values() {
-        rbfnet_core::MatrixView::from(numbers).check_finite("labels")?;
+fn check_labels(labels: &Column, before: usize) -> Result<usize> {
+    match labels.values() {
+        Values::Numbers(numbers) => MatrixView::from(numbers)
+            .check_finite("labels")
+            .map_err(|error| error.after_rows(before))?,
+        Values::Text { levels, codes } => {
+            if let Some(row) = codes.iter().position(|&code| levels[code].is_empty()) {
+                return Err(Error::invalid("labels", format!("row {} has none", before + row + 1)));
+            }
+        }
     }
+    Ok(labels.rows())
+}
+
+/// The sorted classes of checked `labels`, and which of them each row has.
+pub fn classes_of(labels: &Column) -> (Vec<String>, Vec<usize>) {
     let (levels, codes) = labels.categories();
-    if let Some(row) = codes.iter().position(|&code| levels[code].is_empty()) {
-        return Err(Error::invalid("labels", format!("row {} has none", row + 1)));
-    }
     let mut classes = levels.to_vec();
     schema::sort_labels(&mut classes);
     let places = schema::places(&levels, &classes);
-    Ok((classes, codes.iter().filter_map(|&code| places[code]).collect()))
+    (classes, codes.iter().filter_map(|&code| places[code]).collect())
 }

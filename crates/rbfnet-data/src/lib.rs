@@ -1,7 +1,13 @@
 //! Rows as users have them, and how they become the numbers that a network sees.
 //!
+//! [`Batches`] are read once by a survey, which gives the schema that encodes them and the sample
+//! that searches see. Later passes get them as encoded blocks.
+//!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
+#![allow(missing_docs, reason = "most of it serves only the other crates of rbfnet")]
 
+mod batches;
+mod blocks;
 mod dataset;
 #[doc(hidden)]
 pub mod date;
@@ -9,12 +15,24 @@ mod holdout;
 mod labels;
 #[doc(hidden)]
 pub mod names;
+mod sample;
 #[doc(hidden)]
 pub mod schema;
+mod substitutions;
+mod survey;
 mod warning;
 
+pub use batches::Batches;
 pub use dataset::Dataset;
-#[doc(hidden)]
-pub use dataset::{Targets, classes_of, numeric_targets};
 pub use labels::{ClassWeight, Labels};
 pub use warning::Warning;
+#[doc(hidden)]
+pub use {
+    batches::for_each_checked,
+    blocks::{Block, Blocks, for_each_slice},
+    dataset::{Targets, check_counts, classes_of},
+    holdout::Holdout,
+    sample::{FEW_ROWS, SAMPLE_ROWS, Sample},
+    substitutions::Substitutions,
+    survey::{Drawn, Sampling, Survey, Surveyed},
+};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rbfnet_core::{Backend, Column, Data, Error, Monitor, Result};
-use rbfnet_data::{ClassWeight, Dataset, Labels};
+use rbfnet_data::{Batches, ClassWeight, Dataset, Holdout, Labels};
 use rbfnet_design::{Penalty, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, Solver, default_backend};
@@ -131,7 +131,7 @@ impl Builder {
         self
     }
 
-    /// The bytes that the fit's matrices may take; 4 GiB by default. A fit that would need more is
+    /// The bytes that the fit may take; 4 GiB by default. A fit that would need more is
     /// refused before it allocates them.
     pub fn memory(self, bytes: u64) -> Self {
         Self { memory: Some(bytes), ..self }
@@ -163,7 +163,13 @@ impl Builder {
 
     /// Fits a [`Dataset`], which can carry sample weights.
     pub fn fit_dataset(&self, dataset: &Dataset) -> Result<Network> {
-        crate::fit::fit(self, dataset)
+        self.fit_batches(dataset)
+    }
+
+    /// Fits rows that come in [`Batches`], and need not fit in memory together. They are read once
+    /// for a sample and once for the weights, and again if the solver or refinement needs it.
+    pub fn fit_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Network> {
+        crate::fit::fit(self, &batches)
     }
 
     /// Fails on options that cannot work with any data. Every fit starts with this.
@@ -191,6 +197,12 @@ impl Builder {
             return Err(Error::invalid("kernel", reason));
         }
         Ok(())
+    }
+
+    /// Sets a `share` of the rows aside, by the seed of the fit.
+    #[doc(hidden)]
+    pub fn hold_out<'a>(&self, batches: &'a dyn Batches, share: f64) -> Result<Holdout<'a>> {
+        Holdout::new(batches, share, self.choices.seed)
     }
 
     pub(crate) fn algebra(&self) -> Result<Algebra> {

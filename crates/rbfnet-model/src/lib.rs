@@ -7,16 +7,23 @@ mod builder;
 mod file;
 mod fit;
 mod network;
+mod options;
 mod registry;
 
-pub use assess::compare::{Comparison, Trial};
+pub use assess::compare::Comparison;
 pub use assess::cross_validation::{CrossValidation, Folds};
 pub use assess::evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
+pub use assess::trial::Trial;
 pub use builder::Builder;
 pub use fit::Incremental;
 pub use network::Network;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
+pub use network::tail::Polynomial;
 pub use registry::Registry;
 #[doc(hidden)]
-pub use {assess::evaluator::Evaluator, file::write_atomically, network::scrutiny::Scrutiny};
+pub use {
+    file::write_atomically,
+    network::{compute::Quantity, input_check::InputCheck},
+    options::{MODEL_OPTIONS, ModelOption},
+};

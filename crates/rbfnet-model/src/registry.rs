@@ -78,31 +78,29 @@ impl Registry {
         self
     }
 
-    /// Sets one of a builder's options from text, as the command does: `option` is `kernel`,
-    /// `centers`, `width`, `solver` or `backend`, and `value` is what would follow it, such as
-    /// `kmeans:40`.
-    pub fn configure(&self, mut builder: Builder, option: &str, value: &str) -> Result<Builder> {
-        let (name, argument) =
-            value.split_once(':').map_or((value, None), |(name, rest)| (name, Some(rest)));
-        match option {
-            "kernel" if value == "auto" => builder.choices.kernel = None,
-            "kernel" => builder.choices.kernel = Some(self.kernels.parse(value)?),
-            "centers" if value.starts_with(|c: char| c.is_ascii_digit()) => {
-                builder.choices.centers = KMeans::new(count(Some(value))?).into();
-            }
-            "centers" => builder.choices.centers = self.centers.get(name)?(argument)?,
-            "width" => builder.choices.width = self.widths.get(name)?(argument)?,
-            "solver" => {
-                builder.solver = Some(compiled(&self.solvers, value, option, METHOD_FEATURES)?)
-            }
-            "backend" => {
-                builder.backend = Some(compiled(&self.backends, value, option, BACKEND_FEATURES)?)
-            }
-            _ => {
-                let known = self.listings().map(|(option, _)| option.into()).into();
-                return Err(Error::Unknown { what: "option", name: option.into(), known });
-            }
+    pub(crate) fn set_kernel(&self, mut builder: Builder, text: &str) -> Result<Builder> {
+        builder.choices.kernel = (text != "auto").then(|| self.kernels.parse(text)).transpose()?;
+        Ok(builder)
+    }
+
+    pub(crate) fn parse_centers(&self, text: &str) -> Result<Centers> {
+        if text.starts_with(|c: char| c.is_ascii_digit()) {
+            return Ok(KMeans::new(count(Some(text))?).into());
         }
+        make(&self.centers, text)
+    }
+
+    pub(crate) fn parse_width(&self, text: &str) -> Result<Width> {
+        make(&self.widths, text)
+    }
+
+    pub(crate) fn set_solver(&self, mut builder: Builder, name: &str) -> Result<Builder> {
+        builder.solver = Some(compiled(&self.solvers, name, "solver", METHOD_FEATURES)?);
+        Ok(builder)
+    }
+
+    pub(crate) fn set_backend(&self, mut builder: Builder, name: &str) -> Result<Builder> {
+        builder.backend = Some(compiled(&self.backends, name, "backend", BACKEND_FEATURES)?);
         Ok(builder)
     }
 
@@ -186,6 +184,14 @@ impl Default for Registry {
             registry.backends.add(backend.name(), summary, backend.clone());
         }
         registry
+    }
+}
+
+/// Makes what `NAME` or `NAME:ARGUMENT` stands for.
+fn make<T>(catalog: &Catalog<Factory<T>>, text: &str) -> Result<T> {
+    match text.split_once(':') {
+        Some((name, argument)) => catalog.get(name)?(Some(argument)),
+        None => catalog.get(text)?(None),
     }
 }
 

@@ -1,11 +1,12 @@
-//! Fits. The state of an incremental one is bytes, which Python can pickle and Dask can send.
+//! Fits. Surveys and the state of an incremental fit are bytes, which Python can pickle and Dask can send.
 
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use rbfnet::internal::Survey;
 use rbfnet::{Builder, Comparison, Incremental};
 
 use crate::input::Rows;
-use crate::model::Model;
+use crate::model::{Model, Warnings, spell};
 use crate::options::builder;
 use crate::running::run;
 
@@ -33,20 +34,36 @@ pub fn fit(job: Job, rows: Rows) -> PyResult<Model> {
 #[pyfunction]
 pub fn place(job: Job, rows: Rows) -> PyResult<Model> {
     let dataset = rows.dataset()?;
-    job.run(|builder| Ok(Model(Incremental::new(builder, &dataset, 0)?.into_outline())))
+    job.run(|builder| builder.place(&dataset).map(Model))
+}
+
+/// The trials as JSON, and the warnings that they share.
+#[pyfunction]
+pub fn compare(job: Job, rows: Rows, sweep: bool, linear: bool) -> PyResult<(String, Warnings)> {
+    let dataset = rows.dataset()?;
+    let comparison = Comparison::default().sweep(sweep).linear(linear);
+    let trials = job.run(|builder| builder.compare(&dataset, &comparison))?;
+    let warnings = trials.first().map_or(Vec::new(), |trial| spell(&trial.warnings));
+    Ok((serde_json::json!(trials).to_string(), warnings))
 }
 
 #[pyfunction]
-pub fn compare(job: Job, rows: Rows, sweep: bool, linear: bool) -> PyResult<String> {
-    let (dataset, comparison) =
-        (rows.dataset()?, Comparison::default().sweep(sweep).linear(linear));
-    job.run(|builder| Ok(serde_json::json!(builder.compare(&dataset, &comparison)?).to_string()))
+pub fn survey(job: Job, rows: Rows, first_row: usize) -> PyResult<Vec<u8>> {
+    let dataset = rows.dataset()?;
+    job.run(|builder| Ok(builder.survey(&dataset, first_row)?.to_bytes()))
 }
 
 #[pyfunction]
-pub fn start(job: Job, sample: Rows, population: usize) -> PyResult<Vec<u8>> {
-    let sample = sample.dataset()?;
-    job.run(|builder| Ok(Incremental::new(builder, &sample, population)?.to_bytes()))
+pub fn merge_surveys(job: Job, first: &[u8], second: &[u8]) -> PyResult<Vec<u8>> {
+    job.run(|_| {
+        let mut survey = Survey::from_bytes(first)?;
+        survey.merge(Survey::from_bytes(second)?).map(|()| survey.to_bytes())
+    })
+}
+
+#[pyfunction]
+pub fn plan(job: Job, survey: &[u8]) -> PyResult<Vec<u8>> {
+    job.run(|builder| Ok(builder.plan_surveyed(Survey::from_bytes(survey)?)?.to_bytes()))
 }
 
 #[pyfunction]

@@ -3,8 +3,8 @@
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use rbfnet::internal::{Notation, Values};
 use rbfnet::{Column, Data, Dataset, MatrixView};
-use rbfnet_core::{Notation, Values};
 
 use crate::running::exception;
 

@@ -10,7 +10,9 @@ mod running;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::fitting::{add, compare, fit, merge, place, solve, start};
+    use crate::fitting::{add, compare, fit, merge, merge_surveys, place, plan, solve, survey};
     #[pymodule_export]
     use crate::model::{Model, from_json, load};
+    #[pymodule_export]
+    use crate::options::width_options;
 }

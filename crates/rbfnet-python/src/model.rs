@@ -5,18 +5,15 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rbfnet::{Data, Matrix, MatrixView, Monitor, Network, Result, Warning};
+use rbfnet::internal::Quantity;
+use rbfnet::{Matrix, Network, Warning};
 
 use crate::input::Table;
 use crate::running::{exception, run};
 
-/// The activations that are computed between two looks for Ctrl-C.
-const ENTRIES_PER_STEP: usize = 1 << 27;
-
 type Array<'py> = Bound<'py, PyArray2<f64>>;
 /// Each as its code and its message.
-type Warnings = Vec<(String, String)>;
-type Method = fn(&Network, MatrixView) -> Result<Matrix>;
+pub type Warnings = Vec<(String, String)>;
 
 #[pyclass(frozen, module = "rbfnet._native")]
 pub struct Model(pub Network);
@@ -40,23 +37,23 @@ impl Model {
         rows: Table,
         threads: usize,
     ) -> PyResult<(Array<'py>, Warnings)> {
-        let method: Method = match what {
-            "scores" => |model, rows| model.predict(rows),
-            "probabilities" => |model, rows| model.probabilities(rows),
-            "classes" => class_numbers,
+        let quantity = match what {
+            "scores" => Quantity::Scores,
+            "probabilities" => Quantity::Probabilities,
+            "classes" => Quantity::Classes,
             "std" if !self.0.has_uncertainty() => {
                 let reason =
                     "the model was fitted without uncertainty=True, so it has no error bars";
                 return Err(PyValueError::new_err(reason));
             }
-            "std" => |model, rows| model.std(rows),
-            "gradient" => |model, rows| model.gradient(rows),
-            "design" => |model, rows| model.design_matrix(rows),
+            "std" => Quantity::Std,
+            "gradient" => Quantity::Gradient,
+            "design" => Quantity::Design,
             _ => return Err(PyValueError::new_err(format!("a model has no {what}"))),
         };
         let rows = rows.data()?;
         let (results, warnings) = run(py, threads, |monitor| {
-            Ok((self.in_steps(method, rows, monitor)?, self.0.warnings_for(rows)?))
+            Ok((self.0.compute(quantity, rows, monitor)?, self.0.warnings_for(rows)?))
         })?;
         Ok((array(py, results)?, spell(&warnings)))
     }
@@ -85,8 +82,8 @@ impl Model {
         self.0.has_uncertainty()
     }
 
-    fn terms(&self) -> Vec<Vec<usize>> {
-        self.0.tail().terms.clone()
+    fn tail_terms(&self) -> usize {
+        self.0.tail().powers.len()
     }
 
     fn report(&self) -> String {
@@ -106,39 +103,11 @@ impl Model {
     }
 }
 
-impl Model {
-    fn in_steps(&self, method: Method, rows: Data, monitor: &Monitor) -> Result<Matrix> {
-        self.0.with_encoded(rows, |rows| {
-            let height = ENTRIES_PER_STEP.div_ceil(self.0.centers().rows());
-            let step = |start: usize| {
-                method(&self.0, rows.row_range(start..rows.rows().min(start + height)))
-            };
-            (height..rows.rows()).step_by(height).try_fold(step(0)?, |done, start| {
-                monitor.check()?;
-                Ok(done.stacked(&step(start)?))
-            })
-        })
-    }
-}
-
-/// Each row's place among the classes.
-fn class_numbers(model: &Network, rows: MatrixView) -> Result<Matrix> {
-    let places: std::collections::HashMap<&str, f64> = model
-        .classes()
-        .into_iter()
-        .flatten()
-        .zip(0..)
-        .map(|(class, place)| (&**class, f64::from(place)))
-        .collect();
-    let labels = model.classify(rows)?;
-    Ok(Matrix::from_fn(labels.len(), 1, |row, _| places[labels[row]]))
-}
-
 fn array(py: Python<'_>, matrix: Matrix) -> PyResult<Array<'_>> {
     let shape = [matrix.rows(), matrix.columns()];
     matrix.into_vec().into_pyarray(py).reshape(shape)
 }
 
-fn spell(warnings: &[Warning]) -> Warnings {
+pub fn spell(warnings: &[Warning]) -> Warnings {
     warnings.iter().map(|warning| (warning.code().into(), warning.in_python())).collect()
 }

@@ -1,55 +1,41 @@
 //! A dictionary of model options as a builder.
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
-use rbfnet::{Builder, Centers, Matrix, Network, Registry, Ridge, Width};
+use pyo3::types::{PyDict, PyFloat};
+use rbfnet::internal::MODEL_OPTIONS;
+use rbfnet::{Builder, Centers, Matrix, Network, Registry};
 
 use crate::running::exception;
 
+/// Centers that are points go in as they are, and all else as the text that the command would take.
 pub fn builder(options: &Bound<PyDict>) -> PyResult<Builder> {
     let registry = Registry::default();
     options.iter().try_fold(Network::builder(), |builder, (name, value)| {
         let name: String = name.extract()?;
-        set(builder, &registry, &name, &value).map_err(|error| {
-            match error.is_instance_of::<PyValueError>(value.py()) {
-                true => error,
-                false => PyValueError::new_err(format!("invalid {name}: {value:?}")),
+        let configured = match value.extract::<Vec<Vec<f64>>>() {
+            Ok(points) if name == "centers" => {
+                Matrix::from_rows(&points).map(|points| builder.centers(Centers::given(&points)))
             }
-        })
+            _ => registry.configure(builder, &name, &text(&value)?),
+        };
+        configured.map_err(exception)
     })
 }
 
-fn set(
-    builder: Builder,
-    registry: &Registry,
-    name: &str,
-    value: &Bound<PyAny>,
-) -> PyResult<Builder> {
-    fn word<T: std::str::FromStr<Err = rbfnet::Error>>(value: &Bound<PyAny>) -> PyResult<T> {
-        value.extract::<String>()?.parse().map_err(exception)
+fn text(value: &Bound<PyAny>) -> PyResult<String> {
+    if let Ok(switch) = value.extract::<bool>() {
+        return Ok(switch.to_string());
     }
-    Ok(match name {
-        "centers" if let Ok(points) = value.extract::<Vec<Vec<f64>>>() => {
-            let centers =
-                Matrix::from_vec(points.len(), points.first().map_or(0, Vec::len), points.concat());
-            builder.centers(Centers::given(&centers.map_err(exception)?))
-        }
-        "epsilon" => builder.width(Width::epsilon(value.extract()?)),
-        "sigma" => builder.width(Width::sigma(value.extract()?)),
-        "gamma" => builder.width(Width::alpha(value.extract()?)),
-        "ridge" => builder.ridge(value.extract().map(Ridge::Fixed).or_else(|_| word(value))?),
-        "scale" => builder.scale(word(value)?),
-        "tail" => builder.tail(word(value)?),
-        "penalty" => builder.penalty(word(value)?),
-        "labels" => builder.labels(word(value)?),
-        "class_weight" => builder.class_weight(word(value)?),
-        "normalized" => builder.normalized(value.extract()?),
-        "uncertainty" => builder.uncertainty(value.extract()?),
-        "refine" => builder.refine(value.extract()?),
-        "seed" => builder.seed(value.extract()?),
-        "budget" => builder.budget(value.extract()?),
-        "memory" => builder.memory((value.extract::<f64>()? * f64::from(1 << 30)) as u64),
-        _ => registry.configure(builder, name, &value.str()?.to_cow()?).map_err(exception)?,
-    })
+    match (value.extract::<i128>(), value.extract::<f64>()) {
+        (Ok(whole), _) => Ok(whole.to_string()),
+        (_, Ok(number)) => Ok(PyFloat::new(value.py(), number).to_string()),
+        _ => Ok(value.str()?.to_string()),
+    }
+}
+
+/// The keywords that each give the width, of which a fit takes one.
+#[pyfunction]
+pub fn width_options() -> Vec<&'static str> {
+    let widths = MODEL_OPTIONS.iter().filter(|option| option.is_width);
+    widths.flat_map(|option| option.alias.into_iter().chain([option.name])).collect()
 }

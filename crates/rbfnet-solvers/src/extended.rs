@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rbfnet_core::{Matrix, Result, RowSource, reduce_ranges, vector};
+use rbfnet_core::{Matrix, Result, RowPasses, RowSource, reduce_ranges, vector};
 
 use crate::Algebra;
 use crate::summary::{BLOCK_ROWS, for_each_block};
@@ -99,8 +99,25 @@ pub(crate) fn refine(
     Ok(None)
 }
 
-/// `A'(y - A w)` for the rows `[A, y]` of `source`.
+/// `A'(y - A w)` for the `rows` `[A, y]`.
 pub(crate) fn gradient(
+    rows: &dyn RowPasses,
+    weights: &Columns,
+    algebra: &Algebra,
+) -> Result<Columns> {
+    let mut sums = vec![vec![Double::default(); weights[0].len()]; weights.len()];
+    rows.for_each_part(&mut |part| {
+        gradient_of_part(part, weights, algebra).map(|more| add_to(&mut sums, more))
+    })?;
+    Ok(sums)
+}
+
+fn add_to(sums: &mut Columns, more: Columns) {
+    let pairs = sums.iter_mut().flatten().zip(more.into_iter().flatten());
+    pairs.for_each(|(sum, part)| sum.add_product(1.0, part));
+}
+
+fn gradient_of_part(
     source: &dyn RowSource,
     weights: &Columns,
     algebra: &Algebra,
@@ -128,9 +145,8 @@ pub(crate) fn gradient(
         Ok(sums)
     };
     let merge = |first: Result<Columns>, second: Result<Columns>| {
-        let (mut first, second) = (first?, second?);
-        let pairs = first.iter_mut().flatten().zip(second.into_iter().flatten());
-        pairs.for_each(|(sum, part)| sum.add_product(1.0, part));
+        let mut first = first?;
+        add_to(&mut first, second?);
         Ok(first)
     };
     reduce_ranges(0..source.rows(), BLOCK_ROWS, &sum_part, &merge)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rbfnet_core::{Error, Matrix, Result, RowSource, reduce_ranges, vector};
+use rbfnet_core::{Error, Matrix, Result, RowPasses, RowSource, reduce_ranges, vector};
 
 use crate::dense::RANK_CUTOFF;
 use crate::extended::{self, Columns, Double};
@@ -132,7 +132,7 @@ impl LeastSquares {
     /// ill-conditioned for that.
     pub fn refine(
         &self,
-        source: &dyn RowSource,
+        source: &dyn RowPasses,
         solution: &LeastSquaresSolution,
     ) -> Result<Option<Matrix>> {
         if solution.diagnostics.rank < solution.diagnostics.columns {
@@ -194,6 +194,20 @@ impl LeastSquares {
 /// `|A w - y|` for each target, by a pass over the rows.
 #[doc(hidden)]
 pub fn residual_lengths(
+    rows: &dyn RowPasses,
+    weights: &Matrix,
+    algebra: &Algebra,
+) -> Result<Vec<f64>> {
+    let mut lengths = vec![0.0_f64; weights.columns()];
+    rows.for_each_part(&mut |part| {
+        let more = residual_lengths_of_part(part, weights, algebra)?;
+        lengths.iter_mut().zip(more).for_each(|(length, more)| *length = length.hypot(more));
+        Ok(())
+    })?;
+    Ok(lengths)
+}
+
+fn residual_lengths_of_part(
     source: &dyn RowSource,
     weights: &Matrix,
     algebra: &Algebra,

@@ -158,7 +158,7 @@ impl Factorization for Nothing {
 
 /// How a system was solved.
 #[doc(hidden)]
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Diagnostics {
     pub solver: String,
     /// The candidates that failed before it, each with the cause.

@@ -1,5 +1,6 @@
 //! What is kept of the rows: a Gram matrix or a triangular factor.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -113,7 +114,11 @@ impl Summary {
             let more = Self::of(source, self.form, algebra)?;
             return self.merge(&more, algebra);
         }
-        self.fold(source, 0..source.rows(), algebra, |_| algebra.monitor.check())
+        let done = Cell::new(0);
+        self.fold(source, 0..source.rows(), algebra, |folded| {
+            done.set(done.get() + folded);
+            algebra.monitor.report("fitting", done.get(), source.rows())
+        })
     }
 
     /// The summary of the rows of both.
@@ -129,22 +134,28 @@ impl Summary {
         Ok(self)
     }
 
-    /// The summary of only these columns, in the given form. A Gram matrix cannot become a triangle.
-    pub fn select(&self, columns: &[usize], form: Form, algebra: &Algebra) -> Option<Self> {
-        let chosen = self.matrix.view().t().select_rows(columns);
-        let mut selected = Self::empty(form, columns.len());
-        match (self.form, form) {
-            (Form::Triangular, Form::Triangular) if columns.len() == self.matrix.rows() => {
-                return Some(self.clone());
-            }
-            (Form::Triangular, Form::Triangular) => {
-                algebra.fold_rows(&mut selected.matrix, chosen.view().t())
-            }
-            (Form::Triangular, Form::Gram) => selected.matrix = algebra.outer(chosen.view()),
-            (Form::Gram, Form::Gram) => selected.matrix = chosen.view().t().select_rows(columns),
-            (Form::Gram, Form::Triangular) => return None,
+    /// The summary of only these columns, which are in rising order.
+    pub fn select(self, columns: &[usize], algebra: &Algebra) -> Self {
+        if columns.len() == self.matrix.rows() {
+            return self;
         }
-        Some(selected)
+        let chosen = self.matrix.view().t().select_rows(columns);
+        let mut selected = Self::empty(self.form, columns.len());
+        match self.form {
+            Form::Triangular => algebra.fold_rows(&mut selected.matrix, chosen.view().t()),
+            Form::Gram => selected.matrix = chosen.view().t().select_rows(columns),
+        }
+        selected
+    }
+
+    /// The same rows as a Gram matrix. There is no way back.
+    pub fn to_gram(&self, algebra: &Algebra) -> Self {
+        match self.form {
+            Form::Triangular => {
+                Self { form: Form::Gram, matrix: algebra.outer(self.matrix.view().t()) }
+            }
+            Form::Gram => self.clone(),
+        }
     }
 
     /// The length of each column of the rows.

@@ -66,6 +66,14 @@ impl Origin {
         self.check_unchanged().and(outcome)
     }
 
+    /// `-` for a stream.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Named { path, .. } => path,
+            Self::Copy(_) => Path::new("-"),
+        }
+    }
+
     pub fn check_unchanged(&self) -> Result<()> {
         match self {
             Self::Named { path, stamp }

@@ -91,24 +91,41 @@ impl Table {
         let table = Self { source, layout, missing, censuses: Vec::new(), rows: 0 };
 
         let (mut rows, mut last) = (0, None);
-        table.for_each_batch(|batch| {
-            censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
-                (0..batch.rows()).for_each(|row| {
-                    census.count(batch.line(row), batch.cell(row, column), &table.missing)
+        table.pass(
+            |error| error,
+            |batch| {
+                censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
+                    (0..batch.rows()).for_each(|row| {
+                        census.count(batch.line(row), batch.cell(row, column), &table.missing)
+                    });
                 });
-            });
-            rows += batch.rows();
-            last = Some(batch);
-            Ok::<_, TableError>(())
-        })?;
+                rows += batch.rows();
+                last = Some(batch);
+                Ok::<_, TableError>(())
+            },
+        )?;
         totals::check(&last.ok_or(TableError::Empty)?, rows, table.names(), &censuses)?;
         Ok(Self { censuses, rows, ..table })
     }
 
-    /// Visits the rows in order. Given a second thread, it reads one batch while another is visited.
-    /// It fails if the file has changed since it was opened.
-    pub fn for_each_batch<E: From<TableError>>(
+    /// Visits the rows in order. It fails, with the file's name, if that has changed since it was opened.
+    pub fn for_each_batch<E: From<rbfnet_core::Error>>(
         &self,
+        visit: impl FnMut(Batch) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.pass(|error| self.failure(&error).into(), visit)
+    }
+
+    /// `error` as the library's, which names the file.
+    pub fn failure(&self, error: &TableError) -> rbfnet_core::Error {
+        let path = self.source.origin.path().into();
+        rbfnet_core::Error::Io { action: "read", path, reason: error.to_string() }
+    }
+
+    /// Given a second thread, it reads one batch while another is visited.
+    fn pass<E>(
+        &self,
+        failure: impl Fn(TableError) -> E,
         mut visit: impl FnMut(Batch) -> Result<(), E>,
     ) -> Result<(), E> {
         if rayon::current_num_threads() == 1 {
@@ -116,7 +133,8 @@ impl Table {
             self.read_batches(|batch| {
                 outcome = visit(batch);
                 outcome.is_ok()
-            })?;
+            })
+            .map_err(failure)?;
             return outcome;
         }
         std::thread::scope(|scope| {
@@ -125,7 +143,7 @@ impl Table {
                 self.read_batches(|batch| sender.send(Ok(batch)).is_ok())
                     .map_err(|error| sender.send(Err(error)).is_ok())
             });
-            receiver.into_iter().try_for_each(|batch| visit(batch?))
+            receiver.into_iter().try_for_each(|batch| visit(batch.map_err(&failure)?))
         })
     }
 

@@ -1,11 +1,14 @@
 //! Doubling the number of centers while it pays, with the new ones where the errors are.
 
+use std::ops::Range;
+
 use rbfnet_core::{Matrix, Monitor, Random, Result, Sites};
 
 use crate::cost::Dimensions;
 use crate::holdout::{Holdout, HoldoutFit};
 use crate::limits::Limits;
 use crate::loss::Assessment;
+use crate::rare::for_rare_categories;
 use crate::shape::Shape;
 use crate::validator::Validator;
 use rbfnet_design::{SQUARE_COPIES, SUMMARY_COPIES};
@@ -24,6 +27,8 @@ pub(crate) struct Growth<'a> {
     pub searched: Dimensions,
     /// The dimensions of the final fit.
     pub data: Dimensions,
+    /// The columns that are the indicators of each text feature.
+    pub indicators: &'a [Range<usize>],
     /// Whether a center on every site is an option.
     pub may_use_all: bool,
     pub monitor: &'a Monitor,
@@ -46,14 +51,16 @@ impl Growth<'_> {
         let mut flops = limits.budget;
 
         let mut chosen = random.weighted_subset(&training.weights, FIRST_CENTERS);
+        let reserved = for_rare_categories(sites, &chosen, self.indicators, validator);
         let mut best: Option<Grown> = None;
         loop {
             self.monitor.report("adding centers", chosen.len(), sites.len())?;
-            let centers = training.points.select_rows(&chosen);
+            let centers =
+                training.points.select_rows(&chosen).stacked(&sites.points.select_rows(&reserved));
             let ridge = best.as_ref().map_or(shape.assessment.ridge, |best| best.assessment.ridge);
             let HoldoutFit { assessment, residuals } =
                 holdout.assess(validator, &shape.basis(&centers, training, validator)?, ridge)?;
-            let step = searched.holdout(training.len(), chosen.len());
+            let step = searched.holdout(training.len(), centers.rows());
             limits.spend(step);
             flops -= step.flops;
             if let Some(best) = best.take_if(|best| assessment.loss >= best.assessment.loss - PAYS)
@@ -61,7 +68,7 @@ impl Growth<'_> {
                 return Ok(best);
             }
 
-            let next = 2 * chosen.len();
+            let next = 2 * chosen.len() + reserved.len();
             // From a quarter of the sites on, another step and its final fit cost about what all do.
             let all = data.square_fit(sites.len());
             let all_is_affordable =
@@ -77,7 +84,12 @@ impl Growth<'_> {
             if !room || !limits.allows(step) || with_final_fit.flops > flops {
                 return Ok(grown);
             }
-            let weights = sampling_weights(training, &residuals, &chosen, validator);
+            let weights = sampling_weights(
+                training,
+                &residuals,
+                &[&chosen[..], &reserved].concat(),
+                validator,
+            );
             chosen.extend(random.weighted_subset(&weights, chosen.len()));
             best = Some(grown);
         }
@@ -97,6 +109,6 @@ fn sampling_weights(
         residuals.iter_rows().map(|row| validator.loss.squared(row.iter().copied()) + floor);
     let mut sampling_weights: Vec<f64> =
         errors.zip(&sites.weights).map(|(error, weight)| error * weight).collect();
-    taken.iter().for_each(|&site| sampling_weights[site] = 0.0);
+    taken.iter().filter(|&&site| site < sites.len()).for_each(|&site| sampling_weights[site] = 0.0);
     sampling_weights
 }

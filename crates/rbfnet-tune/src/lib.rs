@@ -16,6 +16,7 @@ mod options;
 mod parallel;
 mod path;
 mod projection;
+mod rare;
 mod shape;
 mod spectrum;
 mod tuner;
@@ -26,5 +27,5 @@ pub use options::{Centers, Ridge, Scale, Width};
 pub use {
     loss::{Estimate, probabilities},
     spectrum::ridge_by_gcv,
-    tuner::{Choices, Source, Tuned, tune},
+    tuner::{Choices, Tuned, tune},
 };

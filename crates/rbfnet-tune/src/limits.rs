@@ -6,6 +6,8 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rbfnet_data::{FEW_ROWS, SAMPLE_ROWS};
+
 use crate::cost::{Cost, Dimensions};
 
 /// The flops that a second of budget stands for.
@@ -16,10 +18,8 @@ const STAGE_SHARE: f64 = 0.5;
 pub(crate) const FEWEST_SITES: usize = 128;
 /// Searches around this many centers run under any limits.
 pub(crate) const FEW_CENTERS: usize = FEWEST_SITES / 2;
-/// Searches see no more sites than this, even where a selector was given more.
-const MOST_SITES: usize = 1 << 16;
 /// Up to this many sites may each get a center, for which the search must see them all.
-pub(crate) const FINAL_SITES: usize = 2500;
+pub(crate) const FINAL_SITES: usize = FEW_ROWS;
 /// Any more take at most this share of the memory.
 const SITES_SHARE: f64 = 1.0 / 8.0;
 /// Sites are held as rows, sorted, shuffled, and in up to two parts that a stage cuts from those.
@@ -45,7 +45,8 @@ impl Limits {
     pub fn new(memory: u64, seconds: f64, rows: usize, data: &Dimensions) -> Self {
         let floats = memory as f64 / size_of::<f64>() as f64;
         let site = data.features + 2.0 * data.outputs + SITE_OVERHEAD;
-        let sites = ((SITES_SHARE * floats / site) as usize).clamp(FINAL_SITES, MOST_SITES);
+        // Searches see no more than the usual sample, even where a selector was given more.
+        let sites = ((SITES_SHARE * floats / site) as usize).clamp(FINAL_SITES, SAMPLE_ROWS);
         let held = SITE_COPIES * site * sites.min(rows) as f64;
         let budget = seconds * FLOPS_PER_SECOND;
         Self {

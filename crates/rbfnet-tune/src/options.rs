@@ -49,6 +49,16 @@ impl Centers {
         matches!(self.0, CenterChoice::Auto)
     }
 
+    /// How many rows the centers are to be chosen on, at least. `None` is every row.
+    #[doc(hidden)]
+    pub fn sample_rows(&self) -> Option<usize> {
+        match &self.0 {
+            CenterChoice::All => None,
+            CenterChoice::Selector(selector) => Some(selector.sample_size()),
+            _ => Some(0),
+        }
+    }
+
     /// These centers, a row each, in the data's own units.
     pub fn given<'a>(centers: impl Into<MatrixView<'a>>) -> Self {
         Self(CenterChoice::Given(centers.into().to_matrix()))

@@ -38,7 +38,7 @@ pub use rbfnet_centers::{CenterSelector, WidthRule};
 pub use rbfnet_core::{
     Backend, Column, Data, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
-pub use rbfnet_data::{ClassWeight, Dataset, Labels, Warning};
+pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Warning};
 pub use rbfnet_design::{Penalty, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
@@ -95,8 +95,8 @@ pub mod backends {
 /// The parts of reports, evaluations and comparisons.
 pub mod results {
     pub use rbfnet_model::{
-        ClassMetrics, CrossValidation, HeldOutFit, RegressionMetrics, Requested, SolverReport,
-        TargetMetrics, TrainingFit, Trial,
+        ClassMetrics, CrossValidation, HeldOutFit, Polynomial, RegressionMetrics, Requested,
+        SolverReport, TargetMetrics, TrainingFit, Trial,
     };
 }
 
@@ -106,6 +106,14 @@ pub mod conformance {
     pub use rbfnet_core::Violation;
     pub use rbfnet_kernels::conformance::kernel;
     pub use rbfnet_solvers::conformance::{backend, solver};
+}
+
+/// What the command and the Python package use beyond the public API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use rbfnet_core::{Notation, Values, text, vector};
+    pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names};
+    pub use rbfnet_model::{InputCheck, MODEL_OPTIONS, ModelOption, Quantity, write_atomically};
 }
 
 /// Examples with other libraries' matrices, for those of the features `ndarray-0_17`, `nalgebra-0_35`

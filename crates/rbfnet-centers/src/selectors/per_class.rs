@@ -57,9 +57,9 @@ impl CenterSelector for KMeansPerClass {
         Some(self.count.saturating_mul(rows_by_class(context.classes()?).len()))
     }
 
-    /// A sample could miss a rare class.
+    /// A sample holds rows of every class, and a larger one holds more of a rare class.
     fn sample_size(&self) -> usize {
-        usize::MAX
+        KMeans::new(self.count.saturating_mul(4)).sample_size()
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::Comparison;
+use rbfnet::internal::text::{self, short};
 use rbfnet::results::Trial;
-use rbfnet_core::text::{self, short};
 
 use crate::model_options::{ModelOptions, Source};
 use crate::{App, output, pictures, render};
@@ -56,6 +56,7 @@ impl Compare {
             .sweep(self.sweep)
             .registry(app.registry.clone());
         let trials = builder.compare(&roles.all()?.dataset(), &comparison)?;
+        trials.first().inspect(|trial| output::warn(&trial.warnings));
         if let Some(path) = &self.plot {
             pictures::save(&pictures::comparison(&trials), path)?;
         }

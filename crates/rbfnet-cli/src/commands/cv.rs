@@ -42,9 +42,8 @@ impl Cv {
         let (builder, roles) =
             self.model.prepare(&app.registry, self.group.as_deref(), Source::File(&self.data))?;
         let rows = roles.all()?;
-        self.model.hint(&rows);
         let count = self.folds as usize;
-        let folds = match &rows.groups {
+        let folds = match rows.groups.first() {
             Some(groups) => Folds::grouped(count, groups),
             None if self.blocks => Folds::blocks(count),
             None => Folds::shuffled(count),

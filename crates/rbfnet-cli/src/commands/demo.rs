@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
-use rbfnet_core::{Random, text};
-use rbfnet_data::date;
+use rbfnet::centers::Random;
+use rbfnet::internal::date;
+use rbfnet::internal::text;
 
 use super::{Command, inspect};
 use crate::model_options::Source;

@@ -1,13 +1,15 @@
 //! `rbfnet evaluate`
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet_core::text;
-use rbfnet_model::{Evaluator, Scrutiny};
+use rbfnet::internal::InputCheck;
+use rbfnet::internal::text;
+use rbfnet::{Batches, Dataset};
 
-use crate::input::{Dealing, ReadingOptions, Roles};
+use crate::input::{ReadingOptions, Roles};
 use crate::{App, output, render};
 
 #[derive(Args)]
@@ -39,20 +41,35 @@ impl Evaluate {
             self.reading.open(&self.data, Some(&model))?,
             self.weights.as_deref(),
         )?;
-        let (mut evaluator, mut scrutiny) = (Evaluator::new(&model), Scrutiny::new(&model));
-        roles.for_each("predicting", Dealing::default(), |rows| {
-            scrutiny.add((&rows.features).into())?;
-            Ok(rows.parts()[0].iter().try_for_each(|dataset| evaluator.add(dataset))?)
-        })?;
-        let (rows, evaluation) = (evaluator.rows(), evaluator.finish()?);
-        output::warn(&scrutiny.warnings());
+        roles.announce("predicting");
+        let checked = Checked { roles: &roles, check: RefCell::new(InputCheck::new(&model)) };
+        let evaluation = model.evaluate_batches(&checked)?;
+        output::warn(&checked.check.borrow().warnings());
         if self.json {
             return output::print_json(&serde_json::json!(evaluation));
         }
         output::print(format!(
             "{}: {evaluation}{}",
-            text::count(rows, "row"),
+            text::count(evaluation.rows(), "row"),
             render::details(&evaluation)
         ))
+    }
+}
+
+/// Rows that are looked over for warnings while they are read.
+struct Checked<'a> {
+    roles: &'a Roles,
+    check: RefCell<InputCheck<'a>>,
+}
+
+impl Batches for Checked<'_> {
+    fn for_each_batch(
+        &self,
+        visit: &mut dyn FnMut(&Dataset) -> rbfnet::Result<()>,
+    ) -> rbfnet::Result<()> {
+        self.roles.for_each_batch(&mut |batch| {
+            self.check.borrow_mut().add(batch.features)?;
+            visit(batch)
+        })
     }
 }

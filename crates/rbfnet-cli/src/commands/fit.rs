@@ -4,16 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::{Builder, Evaluation, Network};
-use rbfnet_model::Evaluator;
+use rbfnet::{Batches, Network};
 use serde_json::json;
 
-use crate::input::{Dealing, Roles, Rows};
 use crate::model_options::{ModelOptions, Source};
+use crate::pictures::Shown;
 use crate::{App, output, pictures, render};
-
-/// A table of more rows is not held in memory, but read again for each step.
-const ROWS_IN_MEMORY: usize = 250_000;
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -45,9 +41,6 @@ pub struct Fit {
     model: ModelOptions,
 }
 
-/// A model, its errors on the rows fitted and on any set aside, and those rows or a sample of them.
-struct Outcome(Network, Evaluation, Option<Evaluation>, Rows);
-
 impl Fit {
     pub fn run(&self, app: &App) -> Result<()> {
         let inputs = || self.model.centers_file().into_iter().chain([&*self.data]);
@@ -57,19 +50,26 @@ impl Fit {
 
     pub fn run_on(&self, app: &App, source: Source) -> Result<Network> {
         let (builder, roles) = self.model.prepare(&app.registry, None, source)?;
-        let builder = builder.estimate_error(true);
-        let in_memory = roles.table.rows() <= ROWS_IN_MEMORY || self.model.needs_all_rows();
-        let Outcome(model, training, holdout, rows) = if in_memory {
-            self.in_memory(&builder, &roles)?
-        } else {
-            self.streamed(&builder, &roles)?
+        let division = self.holdout.map(|share| builder.hold_out(&roles, share)).transpose()?;
+        let kept = division.as_ref().map(|division| division.training());
+        let aside = division.as_ref().map(|division| division.set_aside());
+        let fitted = kept.as_ref().map_or(&roles as &dyn Batches, |kept| kept);
+        let aside = aside.as_ref().map(|aside| aside as &dyn Batches);
+
+        roles.announce("reading");
+        let model = builder.estimate_error(true).fit_batches(fitted)?;
+        let evaluate = |rows: &dyn Batches| {
+            roles.announce("measuring the errors");
+            model.evaluate_batches(rows)
         };
+        let training = evaluate(fitted)?;
+        let holdout = aside.map(evaluate).transpose()?;
         if let Some(path) = &self.output {
             model.save(path)?;
         }
         output::warn(&model.report().warnings);
         if let Some(path) = &self.plot {
-            pictures::save(&pictures::fit(&model, Some(&rows))?, path)?;
+            pictures::save(&pictures::fit(&model, Some(&Shown::new(fitted, aside)?))?, path)?;
         }
 
         if self.json {
@@ -96,38 +96,6 @@ impl Fit {
             )?;
         }
         Ok(model)
-    }
-
-    fn in_memory(&self, builder: &Builder, roles: &Roles) -> Result<Outcome> {
-        let mut rows = roles.all()?;
-        self.model.hint(&rows);
-        if let Some(share) = self.holdout {
-            [rows.weights, rows.aside] = rows.dataset().split(share, self.model.seed)?;
-        }
-        let model = builder.fit_dataset(&rows.dataset())?;
-        let training = model.evaluate(&rows.dataset())?;
-        let holdout = rows.parts()[1].map(|aside| model.evaluate(&aside)).transpose()?;
-        Ok(Outcome(model, training, holdout, rows))
-    }
-
-    fn streamed(&self, builder: &Builder, roles: &Roles) -> Result<Outcome> {
-        let dealing = Dealing { share: self.holdout.unwrap_or(0.0), seed: self.model.seed };
-        let sample = roles.sample(dealing)?;
-        self.model.hint(&sample);
-        let model = builder.fit_stream(&sample.dataset(), roles.table.rows(), &|fit| {
-            roles.for_each("fitting", dealing, |rows| {
-                Ok(rows.parts()[0].iter().try_for_each(&mut *fit)?)
-            })
-        })?;
-        let mut evaluators = [Evaluator::new(&model), Evaluator::new(&model)];
-        roles.for_each("measuring the errors", dealing, |rows| {
-            let parts = evaluators.iter_mut().zip(rows.parts());
-            Ok(parts
-                .filter_map(|(evaluator, part)| Some(evaluator.add(&part?)))
-                .collect::<Result<(), _>>()?)
-        })?;
-        let [training, holdout] = evaluators.map(Evaluator::finish);
-        Ok(Outcome(model, training?, self.holdout.map(|_| holdout).transpose()?, sample))
     }
 }
 

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::Network;
-use rbfnet_core::text::short;
-use rbfnet_data::date;
+use rbfnet::internal::date;
+use rbfnet::internal::text::short;
 use serde_json::{Value, json};
 
 use crate::{App, output, render};
@@ -37,10 +37,8 @@ impl Inspect {
 }
 
 fn describe(model: &Network) -> Value {
-    let (report, tail, columns) = (model.report(), model.tail(), model.columns());
-    let power = |term: &[usize], column| term.iter().filter(|&&factor| factor == column).count();
-    let powers =
-        |term: &Vec<usize>| Vec::from_iter((0..columns.len()).map(|column| power(term, column)));
+    let report = model.report();
+    let tail = model.tail();
     json!({
         "task": report.task,
         "features": report.features,
@@ -49,17 +47,17 @@ fn describe(model: &Network) -> Value {
         "outputs": model.outputs(),
         "kernel": report.kernel,
         "normalized": report.normalized,
-        "columns": columns,
+        "columns": model.columns(),
         "scale": model.scale(),
         "centers": model.centers().to_rows(),
         "epsilon": model.epsilon(),
         "weights": model.weights().to_rows(),
         "tail": {
             "kind": report.tail,
-            "offset": tail.scaling.offset,
-            "factor": tail.scaling.factor,
-            "powers": Vec::from_iter(tail.terms.iter().map(powers)),
-            "coefficients": model.coefficients().to_rows()[model.centers().rows()..],
+            "offset": tail.offset,
+            "factor": tail.factor,
+            "powers": tail.powers,
+            "coefficients": tail.coefficients.to_rows(),
         },
         "ridge": report.ridge,
         "penalty": report.penalty,

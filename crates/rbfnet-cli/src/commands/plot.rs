@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::input::{Dealing, ReadingOptions, Roles};
+use crate::input::{ReadingOptions, Roles};
+use crate::pictures::Shown;
 use crate::{App, output, pictures};
 
 #[derive(Args)]
@@ -20,7 +21,7 @@ pub struct Plot {
     data: Option<PathBuf>,
 
     #[arg(long, value_enum, default_value = "fit")]
-    kind: Kind,
+    kind: Picture,
 
     /// The picture: .svg or .png
     #[arg(short, long, value_name = "FILE", value_parser = pictures::path)]
@@ -31,7 +32,7 @@ pub struct Plot {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Kind {
+enum Picture {
     /// The curve or surface; with more than two features, the errors
     Fit,
     /// The unweighted basis functions of one or two features
@@ -46,13 +47,15 @@ impl Plot {
         )?;
         let model = super::load(app, &self.model)?;
         let sample = |path| {
-            Roles::for_model(&model, self.reading.open(path, Some(&model))?, None)?
-                .sample(Dealing::default())
+            Shown::new(
+                &Roles::for_model(&model, self.reading.open(path, Some(&model))?, None)?,
+                None,
+            )
         };
         let rows = self.data.as_deref().map(sample).transpose()?;
         let figure = match self.kind {
-            Kind::Fit => pictures::fit(&model, rows.as_ref())?,
-            Kind::Basis => pictures::basis(&model, rows.as_ref())?,
+            Picture::Fit => pictures::fit(&model, rows.as_ref())?,
+            Picture::Basis => pictures::basis(&model, rows.as_ref())?,
         };
         pictures::save(&figure, &self.output)
     }

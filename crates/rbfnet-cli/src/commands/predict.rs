@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
+use rbfnet::internal::InputCheck;
+use rbfnet::internal::Values;
+use rbfnet::internal::date;
 use rbfnet::{Column, Network};
-use rbfnet_core::Values;
-use rbfnet_data::date;
-use rbfnet_model::Scrutiny;
 use rbfnet_table::{Table, Writer};
 
 use crate::grid::Grid;
@@ -93,10 +93,10 @@ impl Predict {
         with_bar: bool,
         visit: Visit,
     ) -> Result<()> {
-        let (height, mut scrutiny, mut done) =
-            (self.extras.rows_at_a_time(model), Scrutiny::new(model), 0);
+        let (height, mut check, mut done) =
+            (self.extras.rows_at_a_time(model), InputCheck::new(model), 0);
         let mut visit = |parts: Vec<Part>, features: &[Column], total: usize| {
-            scrutiny.add(features.into())?;
+            check.add(features.into())?;
             done += features[0].rows();
             if with_bar {
                 progress::show("predicting", done, total);
@@ -117,7 +117,7 @@ impl Predict {
                 visit(axes.iter().filter_map(axis_part).collect(), &axes, grid.points())?;
             }
         }
-        output::warn(&scrutiny.warnings());
+        output::warn(&check.warnings());
         Ok(())
     }
 

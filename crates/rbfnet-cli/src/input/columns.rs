@@ -2,10 +2,10 @@
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rbfnet_core::text;
+use rbfnet::internal::text;
 use rbfnet_table::{Content, Table};
 
-use super::{Roles, screen};
+use super::{Fields, Roles, screen};
 use crate::usage;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -97,19 +97,15 @@ impl ColumnOptions {
             }
             _ => Ok(table.field(j, Content::Numbers, None)?),
         };
-        let roles = (
-            features.iter().map(|&j| table.field(j, content(j), None)).collect::<Result<_, _>>()?,
-            targets.iter().map(target).collect::<Result<_>>()?,
-            weights.map(|j| table.field(j, Content::Numbers, None)).transpose()?,
-            group.map(|j| table.field(j, Content::Text, None)).transpose()?,
-        );
+        let feature = |&j: &usize| table.field(j, content(j), None);
+        let fields = Fields {
+            features: features.iter().map(feature).collect::<Result<_, _>>()?,
+            targets: targets.iter().map(target).collect::<Result<_>>()?,
+            weights: weights.map(|j| table.field(j, Content::Numbers, None)).transpose()?,
+            group: group.map(|j| table.field(j, Content::Text, None)).transpose()?,
+        };
         screen::remark(&table, &[features, targets].concat());
-        Ok(Roles::new(table, roles.0, roles.1, roles.2, roles.3))
-    }
-
-    /// Whether a numeric target may have been meant as classes.
-    pub fn leaves_task_open(&self) -> bool {
-        self.task == Task::Auto
+        Ok(Roles::new(table, fields, self.task == Task::Auto))
     }
 }
 

@@ -8,5 +8,5 @@ mod screen;
 
 pub use columns::ColumnOptions;
 pub use reading::ReadingOptions;
-pub use roles::{Dealing, Roles, model_features};
+pub use roles::{Fields, Roles, model_features};
 pub use rows::{Rows, gather};

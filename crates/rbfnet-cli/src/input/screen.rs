@@ -1,12 +1,17 @@
 //! Judging columns by their census, and saying what was found.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail};
-use rbfnet_core::text;
-use rbfnet_data::names;
+use rbfnet::Column;
+use rbfnet::internal::names;
+use rbfnet::internal::{Values, text};
 use rbfnet_table::{Content, Table};
 
 use crate::output;
 
+/// A numeric target with up to this many whole values, each on several rows, may be meant as classes.
+const FEW_VALUES: usize = 10;
 /// What R, pandas and Parquet call row names, as keys. The empty one is a header's blank corner.
 const ROW_NAMES: [&str; 4] = ["", "unnamed:0", "rownames", "indexlevel0"];
 /// A column of such a name numbers the rows, if it counts up by one.
@@ -96,5 +101,36 @@ pub fn remark(table: &Table, used: &[usize]) {
             "line {line}, column {name:?}: accents are written as separate characters; such labels count as those in the usual Unicode form"
         );
         output::tell("warning", message);
+    }
+}
+
+/// The values of a single numeric target, for as long as they are few and whole.
+#[derive(Default)]
+pub struct WholeValues {
+    values: BTreeSet<i64>,
+    rows: usize,
+    are_others: bool,
+}
+
+impl WholeValues {
+    pub fn count(&mut self, targets: &[Column]) {
+        let [target] = targets else { return };
+        let Values::Numbers(numbers) = target.values() else { return };
+        self.rows += numbers.len();
+        self.are_others = self.are_others
+            || numbers.iter().any(|&number| {
+                self.values.insert(number as i64);
+                number.fract() != 0.0 || self.values.len() > FEW_VALUES
+            });
+    }
+
+    pub fn hint_at_classes(&self, name: &str) {
+        let values = self.values.len();
+        if !self.are_others && (2..=self.rows / 2).contains(&values) {
+            let note = format!(
+                "{name:?} takes only {values} whole values; if they are classes, use --task classification"
+            );
+            output::tell("note", note);
+        }
     }
 }

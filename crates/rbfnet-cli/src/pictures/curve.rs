@@ -1,7 +1,7 @@
 //! A model of one feature.
 
 use anyhow::Result;
-use rbfnet_core::vector;
+use rbfnet::internal::vector;
 use rbfnet_plot::{Axis, Color, Layer, Mark, Panel};
 
 use super::TARGETS;

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 use rbfnet::Evaluation;
+use rbfnet::internal::text::short;
 use rbfnet::results::ClassMetrics;
-use rbfnet_core::text::short;
 use rbfnet_plot::{Axis, Color, Mark, Panel};
 
 use super::TARGETS;
@@ -18,13 +18,16 @@ const NUMBERED_CLASSES: usize = 12;
 pub fn panels(scene: &Scene) -> Result<Vec<Panel>> {
     let (model, report, mut panels) = (scene.model, scene.model.report(), Vec::new());
     if let Some(rows) = scene.rows {
-        let [fitted, aside] = rows.parts();
-        match model.evaluate(&aside.or(fitted).unwrap_or(rows.dataset()))? {
+        let mut weights = rows.all.weights.clone();
+        if rows.has_rows_aside() {
+            weights[..rows.fitted].fill(0.0);
+        }
+        match model.evaluate(&rows.all.dataset().weights(&weights))? {
             Evaluation::Classification(metrics) => {
-                panels.push(confusion(&metrics, aside.is_some()))
+                panels.push(confusion(&metrics, rows.has_rows_aside()))
             }
             _ => {
-                let predicted = model.predict(&rows.features)?.select_rows(&scene.shown);
+                let predicted = model.predict(&rows.all.features)?.select_rows(&scene.shown);
                 for (j, target) in report.targets.iter().enumerate().take(TARGETS) {
                     panels.extend(scatter(scene, target, &scene.target(j), &predicted.column(j)));
                 }
@@ -51,7 +54,7 @@ fn scatter(scene: &Scene, target: &str, actual: &[f64], predicted: &[f64]) -> [P
         let mut layers = Vec::new();
         for (number, label) in ["rows", "rows set aside"].into_iter().enumerate() {
             let is_wanted = |row: usize| {
-                scene.rows.is_some_and(|rows| usize::from(rows.aside[row] > 0.0) == number)
+                scene.rows.is_some_and(|rows| usize::from(row >= rows.fitted) == number)
             };
             let dots = Vec::from_iter(
                 points

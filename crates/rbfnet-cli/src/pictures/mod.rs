@@ -11,11 +11,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 pub use comparison::comparison;
 use rbfnet::Network;
-use rbfnet_core::text;
+use rbfnet::internal::text;
 use rbfnet_plot::Figure;
 use scene::Scene;
+pub use scene::Shown;
 
-use crate::input::Rows;
 use crate::output;
 
 /// Of more targets than this, the first are drawn.
@@ -36,7 +36,7 @@ pub fn save(figure: &Figure, path: &Path) -> Result<()> {
 }
 
 /// The function itself if it has one or two features, and otherwise its errors.
-pub fn fit(model: &Network, rows: Option<&Rows>) -> Result<Figure> {
+pub fn fit(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
     let scene = Scene::new(model, rows);
     let panels = match &scene.axes[..] {
         _ if model.classes().is_some_and(|classes| classes.len() > CLASSES) => {
@@ -53,7 +53,7 @@ pub fn fit(model: &Network, rows: Option<&Rows>) -> Result<Figure> {
 }
 
 /// The unweighted basis functions.
-pub fn basis(model: &Network, rows: Option<&Rows>) -> Result<Figure> {
+pub fn basis(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
     let scene = Scene::new(model, rows);
     let panel = match &scene.axes[..] {
         [x] => curve::basis(&scene, x)?,

@@ -1,8 +1,9 @@
 //! What every picture of a model draws on.
 
 use anyhow::Result;
-use rbfnet::{Column, Matrix, MatrixView, Network};
-use rbfnet_core::{Random, Values};
+use rbfnet::centers::Random;
+use rbfnet::internal::Values;
+use rbfnet::{Batches, Column, Matrix, MatrixView, Network};
 use rbfnet_plot::{Axis, Color, Layer, Mark, Point, Ticks};
 
 use crate::input::Rows;
@@ -13,9 +14,31 @@ const FUNCTIONS: usize = 60;
 /// More centers than this are drawn as specks.
 const CROSSES: usize = 120;
 
+/// A sample of the rows that were fitted, and below it one of any rows that were set aside.
+pub struct Shown {
+    pub all: Rows,
+    /// How many of them were fitted.
+    pub fitted: usize,
+}
+
+impl Shown {
+    pub fn new(fitted: &dyn Batches, aside: Option<&dyn Batches>) -> Result<Self> {
+        let mut all = Rows::sample(fitted)?;
+        let fitted = all.weights.len();
+        if let Some(aside) = aside {
+            all.append(Rows::sample(aside)?)?;
+        }
+        Ok(Self { all, fitted })
+    }
+
+    pub fn has_rows_aside(&self) -> bool {
+        self.fitted < self.all.weights.len()
+    }
+}
+
 pub struct Scene<'a> {
     pub model: &'a Network,
-    pub rows: Option<&'a Rows>,
+    pub rows: Option<&'a Shown>,
     /// The rows that get a dot.
     pub shown: Vec<usize>,
     /// One for each feature, unless some are text.
@@ -23,16 +46,9 @@ pub struct Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
-    pub fn new(model: &'a Network, rows: Option<&'a Rows>) -> Self {
-        let counts = |rows: &Rows, row: usize| rows.weights[row] + rows.aside[row] > 0.0;
-        let usable = Vec::from_iter(
-            rows.iter().flat_map(|rows| (0..rows.weights.len()).filter(|&row| counts(rows, row))),
-        );
-        let shown = Random::new(0)
-            .subset(usable.len(), DOTS)
-            .into_iter()
-            .map(|place| usable[place])
-            .collect();
+    pub fn new(model: &'a Network, rows: Option<&'a Shown>) -> Self {
+        let count = rows.map_or(0, |rows| rows.all.weights.len());
+        let shown = Random::new(0).subset(count, DOTS);
         let mut scene = Self { model, rows, shown, axes: Vec::new() };
         let features = &model.report().features;
         if features.iter().all(|name| model.categories(name).is_none()) {
@@ -50,12 +66,12 @@ impl<'a> Scene<'a> {
 
     /// A numeric feature of the rows shown.
     pub fn feature(&self, feature: usize) -> Vec<f64> {
-        self.rows.map_or(Vec::new(), |rows| self.numbers(&rows.features[feature]))
+        self.rows.map_or(Vec::new(), |rows| self.numbers(&rows.all.features[feature]))
     }
 
     /// A numeric target of the rows shown.
     pub fn target(&self, target: usize) -> Vec<f64> {
-        self.rows.map_or(Vec::new(), |rows| self.numbers(&rows.targets[target]))
+        self.rows.map_or(Vec::new(), |rows| self.numbers(&rows.all.targets[target]))
     }
 
     fn numbers(&self, column: &Column) -> Vec<f64> {
@@ -65,7 +81,7 @@ impl<'a> Scene<'a> {
 
     /// Those of `points`, one for each row shown, whose row has this class.
     pub fn of_class(&self, class: &str, points: &[Point]) -> Vec<Point> {
-        let Some((levels, codes)) = self.rows.map(|rows| rows.targets[0].categories()) else {
+        let Some((levels, codes)) = self.rows.map(|rows| rows.all.targets[0].categories()) else {
             return Vec::new();
         };
         points

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::{date, names};
-use rbfnet_core::{Column, Data, Error, Matrix, MatrixView, Result, Values};
+use rbfnet_core::{Column, Data, DataCases, Error, Matrix, MatrixView, Result, Values};
 
 use super::{Feature, label_key, places};
 
@@ -22,12 +22,10 @@ impl Encoded<'_> {
         }
     }
 
-    /// Only these `rows`, which are in rising order.
-    pub fn keep(self, rows: &[usize]) -> Self {
-        if rows.len() == self.view().rows() {
-            self
-        } else {
-            Self::Owned(self.view().select_rows(rows))
+    pub fn into_matrix(self) -> Matrix {
+        match self {
+            Self::Borrowed(view) => view.to_matrix(),
+            Self::Owned(matrix) => matrix,
         }
     }
 }
@@ -50,14 +48,19 @@ pub fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded<'a>> {
 pub fn targets<'a>(names: &[String], data: Data<'a>) -> Result<Encoded<'a>> {
     checked(data, names.len(), "targets", |columns, matrix| {
         for (j, column) in find_columns(names, columns)?.into_iter().enumerate() {
-            let Values::Numbers(numbers) = column.values() else {
-                let reason = format!("{:?} holds text, so it can only be a class", column.name());
-                return Err(Error::invalid("target", reason));
-            };
+            let numbers = target_numbers(column)?;
             numbers.iter().enumerate().for_each(|(row, &number)| matrix[(row, j)] = number);
         }
         Ok(())
     })
+}
+
+pub fn target_numbers(column: &Column) -> Result<&[f64]> {
+    let Values::Numbers(numbers) = column.values() else {
+        let reason = format!("{:?} holds text, so it can only be a class", column.name());
+        return Err(Error::invalid("target", reason));
+    };
+    Ok(numbers)
 }
 
 fn checked<'a>(
@@ -66,12 +69,12 @@ fn checked<'a>(
     what: &'static str,
     fill: impl FnOnce(&[Column], &mut Matrix) -> Result<()>,
 ) -> Result<Encoded<'a>> {
-    let encoded = match data.matrix() {
-        Ok(matrix) => {
+    let encoded = match data.cases() {
+        DataCases::Matrix(matrix) => {
             Error::check_shape("columns", width, matrix.columns())?;
             Encoded::Borrowed(matrix)
         }
-        Err(columns) => {
+        DataCases::Columns(columns) => {
             let mut matrix = Matrix::zeros(data.rows()?, width);
             fill(columns, &mut matrix)?;
             Encoded::Owned(matrix)

@@ -5,19 +5,16 @@ mod matching;
 
 use std::collections::HashSet;
 
-use crate::Dataset;
-pub use encode::{Encoded, encode, find_columns, targets};
+pub use encode::{Encoded, encode, find_columns, target_numbers, targets};
 pub use matching::{label_key, places, similar_labels, sort_labels};
-use rayon::prelude::*;
-use rbfnet_core::{Column, Data, Error, Notation, Random, Result, Values, vector};
+use rbfnet_core::{Column, Data, DataCases, Error, Notation, Result};
+
+use crate::{Block, Dataset, Labels, Targets};
 
 /// A feature may have this many categories, and a target this many classes. More are names,
 /// identifiers or measurements.
 #[doc(hidden)]
 pub const MAX_LABELS: usize = 1000;
-/// Of more rows than the first, the medians are those of a sample the size of the second.
-const EXACT_MEDIAN_ROWS: usize = 1 << 16;
-const MEDIAN_SAMPLE: usize = 1 << 14;
 
 /// An input column.
 #[derive(Debug, Clone, PartialEq)]
@@ -35,106 +32,99 @@ impl Feature {
     pub fn width(&self) -> usize {
         self.categories.as_ref().map_or(1, Vec::len)
     }
+}
 
-    fn of_column(column: &Column, dataset: &Dataset, sample: &[usize]) -> Result<Self> {
-        let (name, notation) = (column.name().to_owned(), column.notation().clone());
-        let invalid = |reason: &str| Error::invalid("column", format!("{name:?} has {reason}"));
-        let (categories, fill) = match column.values() {
-            Values::Numbers(numbers) => {
-                // A sparse column may have no value in the sample, or in one fold.
-                let anywhere = || median(numbers.iter().map(|&number| (number, 1.0)));
-                let sampled = median(sample.iter().map(|&row| (numbers[row], dataset.weight(row))));
-                (None, sampled.or_else(anywhere).ok_or_else(|| invalid("no values"))?)
-            }
-            Values::Text { levels, codes } => {
-                let mut totals = vec![0.0; levels.len()];
-                codes
-                    .iter()
-                    .enumerate()
-                    .for_each(|(row, &code)| totals[code] += dataset.weight(row));
-                let met = levels
-                    .iter()
-                    .zip(&totals)
-                    .filter(|&(level, &total)| total > 0.0 && !level.is_empty());
-                let mut categories = Vec::from_iter(met.map(|(level, _)| level.clone()));
-                match categories.len() {
-                    0 => return Err(invalid("no values")),
-                    1..=MAX_LABELS => sort_labels(&mut categories),
-                    count => {
-                        return Err(invalid(&format!(
-                            "{count} categories; the limit is {MAX_LABELS}"
-                        )));
-                    }
-                }
-                let codes = places(&categories, levels).into_iter().flatten();
-                let commonest = vector::argmax(&Vec::from_iter(codes.map(|code| totals[code])));
-                (Some(categories), commonest as f64)
-            }
+/// The classes of a target, and how they are fitted.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Classes {
+    /// Sorted.
+    pub names: Vec<String>,
+    pub labels: Labels,
+    /// What the weights of each class's rows are multiplied by, if the classes are balanced.
+    pub factors: Option<Vec<f64>>,
+}
+
+impl Classes {
+    pub fn outputs(&self) -> Result<usize> {
+        self.labels.outputs(self.names.len())
+    }
+
+    /// The class of each row, counted from 0.
+    pub fn of_rows(&self, labels: &Column) -> Result<Vec<usize>> {
+        let (levels, codes) = labels.categories();
+        let places = places(&levels, &self.names);
+        let unknown = |code: usize| Error::Unknown {
+            what: "class",
+            name: levels[code].clone(),
+            known: self.names.clone(),
         };
-        Ok(Self { name, categories, fill, notation })
+        codes.iter().map(|&code| places[code].ok_or_else(|| unknown(code))).collect()
     }
 }
 
-/// The features of `dataset`, as its rows of positive weight show them.
-pub fn describe(dataset: &Dataset, rows: usize) -> Result<Vec<Feature>> {
-    let names = names(dataset.features, "x")?;
-    let sample =
-        Random::new(0).subset(rows, if rows > EXACT_MEDIAN_ROWS { MEDIAN_SAMPLE } else { rows });
-    match dataset.features.matrix() {
-        Err(columns) => columns
-            .par_iter()
-            .map(|column| Feature::of_column(column, dataset, &sample))
-            .collect::<Vec<_>>()
-            .into_iter()
-            .collect(),
-        Ok(matrix) => {
-            let feature = |(j, name)| {
-                let fill =
-                    median(sample.iter().map(|&row| (matrix.get(row, j), dataset.weight(row))));
-                Feature {
-                    name,
-                    categories: None,
-                    fill: fill.unwrap_or(0.0),
-                    notation: Notation::default(),
-                }
-            };
-            Ok(names.into_par_iter().enumerate().map(feature).collect())
-        }
+/// The columns of a fit, and all that it takes to encode any of its rows alike.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Schema {
+    pub features: Vec<Feature>,
+    pub targets: Vec<String>,
+    pub classes: Option<Classes>,
+}
+
+impl Schema {
+    /// The numbers in an encoded row: its features, outputs and weight.
+    pub fn row_entries(&self) -> Result<usize> {
+        let outputs = self.classes.as_ref().map_or(Ok(self.targets.len()), Classes::outputs)?;
+        Ok(self.features.iter().map(Feature::width).sum::<usize>() + outputs + 1)
     }
+
+    /// Encodes the rows of positive weight. A matrix of such rows is borrowed.
+    pub fn encode<'a>(&self, rows: &Dataset<'a>) -> Result<Block<'a>> {
+        let mut features = encode(&self.features, rows.features)?;
+        let mut weights = rows.weights.map(<[f64]>::to_vec);
+        let mut outputs = match (rows.targets, &self.classes) {
+            (Targets::Numbers(numbers), None) => targets(&self.targets, numbers)?,
+            (Targets::Classes(labels), Some(classes)) => {
+                let of_rows = classes.of_rows(labels)?;
+                if let Some(factors) = &classes.factors {
+                    let balanced =
+                        |(row, &class): (usize, &usize)| rows.weight(row) * factors[class];
+                    weights = Some(of_rows.iter().enumerate().map(balanced).collect());
+                }
+                Encoded::Owned(classes.labels.encode(&of_rows, classes.names.len())?)
+            }
+            _ => return Err(wrong_task(self.classes.is_some())),
+        };
+        if let Some(weights) = weights.as_mut().filter(|weights| weights.contains(&0.0)) {
+            let kept = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
+            features = Encoded::Owned(features.view().select_rows(&kept));
+            outputs = Encoded::Owned(outputs.view().select_rows(&kept));
+            weights.retain(|&weight| weight > 0.0);
+        }
+        let weights = weights.filter(|weights| weights.iter().any(|&weight| weight != 1.0));
+        Ok(Block { features, targets: outputs, weights })
+    }
+}
+
+/// The error for targets of the other kind than a model's.
+pub fn wrong_task(has_classes: bool) -> Error {
+    let task = if has_classes { "classification" } else { "regression" };
+    Error::invalid("targets", format!("the model is one of {task}"))
 }
 
 /// The names of the columns of `data`. A matrix's are `prefix` and their number.
 pub fn names(data: Data, prefix: &str) -> Result<Vec<String>> {
-    let names: Vec<String> = match data.matrix() {
-        Ok(matrix) if matrix.columns() == 1 => vec![prefix.into()],
-        Ok(matrix) => (1..=matrix.columns()).map(|j| format!("{prefix}{j}")).collect(),
-        Err(columns) => columns.iter().map(|column| column.name().into()).collect(),
+    let names: Vec<String> = match data.cases() {
+        DataCases::Matrix(matrix) if matrix.columns() == 1 => vec![prefix.into()],
+        DataCases::Matrix(matrix) => {
+            (1..=matrix.columns()).map(|j| format!("{prefix}{j}")).collect()
+        }
+        DataCases::Columns(columns) => columns.iter().map(|column| column.name().into()).collect(),
     };
     let mut seen = HashSet::new();
     match names.iter().find(|&name| !seen.insert(name)) {
         Some(name) => Err(Error::invalid("columns", format!("two are named {name:?}"))),
         None => Ok(names),
     }
-}
-
-/// The median of finite values, each counting as many times as its weight.
-fn median(weighted: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
-    let mut pairs =
-        Vec::from_iter(weighted.filter(|&(value, weight)| value.is_finite() && weight > 0.0));
-    let by_value = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0);
-    let (count, first_weight) = (pairs.len(), pairs.first()?.1);
-    if pairs.iter().all(|&(_, weight)| weight == first_weight) {
-        let (lower, &mut (middle, _), _) = pairs.select_nth_unstable_by(count / 2, by_value);
-        let below = lower.iter().map(|pair| pair.0).reduce(f64::max).filter(|_| count % 2 == 0);
-        return Some(below.unwrap_or(middle).midpoint(middle));
-    }
-    pairs.sort_unstable_by(by_value);
-    let mut left = pairs.iter().map(|pair| pair.1).sum::<f64>() / 2.0;
-    let middle = pairs.iter().position(|pair| {
-        left -= pair.1;
-        left <= 0.0
-    })?;
-    Some(pairs[middle].0.midpoint(pairs[(middle + usize::from(left == 0.0)).min(count - 1)].0))
 }
 
 /// The names of the encoded columns: `NAME`, or `NAME=CATEGORY`.
@@ -154,17 +144,4 @@ pub fn numeric_columns(features: &[Feature]) -> Vec<bool> {
         .iter()
         .flat_map(|feature| vec![feature.categories.is_none(); feature.width()])
         .collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::median;
-
-    #[test]
-    fn a_weight_counts_as_that_many_values_in_the_median() {
-        let repeated = [9.0, 1.0, 1.0, f64::NAN, 4.0].map(|value| (value, 1.0));
-        assert_eq!(median(repeated.into_iter()), Some(2.5));
-        assert_eq!(median([(9.0, 1.0), (1.0, 2.0), (4.0, 1.0)].into_iter()), Some(2.5));
-        assert_eq!(median([(9.0, 4.0), (1.0, 2.0), (4.0, 1.0)].into_iter()), Some(9.0));
-    }
 }

@@ -1,19 +1,20 @@
 //! Dividing rows into folds, and the errors on them. A fold is a set of sample weights.
 
-use rbfnet_core::{Column, Error, Matrix, Random, Result, vector};
-use rbfnet_data::{Dataset, Warning};
+use rbfnet_core::{Column, DataCases, Error, Matrix, Random, Result, vector};
+use rbfnet_data::{Dataset, Targets, Warning, classes_of};
 
-use crate::{Builder, Evaluation, Evaluator};
+use super::evaluator::Evaluator;
+use crate::{Builder, Evaluation};
 
 /// How rows are divided for [`Builder::cross_validate`].
 #[derive(Debug, Clone, Copy)]
 pub struct Folds<'a> {
     count: usize,
-    kind: Kind<'a>,
+    division: Division<'a>,
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Kind<'a> {
+enum Division<'a> {
     Shuffled,
     Blocks,
     Grouped(&'a Column),
@@ -32,24 +33,24 @@ pub struct CrossValidation {
 impl<'a> Folds<'a> {
     /// Rows dealt at random by the builder's seed, and evenly within each class.
     pub fn shuffled(count: usize) -> Self {
-        Self { count, kind: Kind::Shuffled }
+        Self { count, division: Division::Shuffled }
     }
 
     /// Runs of consecutive rows, as for a time series.
     pub fn blocks(count: usize) -> Self {
-        Self { count, kind: Kind::Blocks }
+        Self { count, division: Division::Blocks }
     }
 
     /// Rows with the same value in `groups` stay in one fold.
     pub fn grouped(count: usize, groups: &'a Column) -> Self {
-        Self { count, kind: Kind::Grouped(groups) }
+        Self { count, division: Division::Grouped(groups) }
     }
 
     /// The rows of each fold. None is empty.
     fn divide(self, dataset: &Dataset, seed: u64) -> Result<Vec<Vec<usize>>> {
-        let mut rows = dataset.dealing_order(seed)?;
-        let mut units: Vec<Vec<usize>> = match self.kind {
-            Kind::Grouped(groups) => {
+        let mut rows = shuffled_by_class(dataset, seed)?;
+        let mut units: Vec<Vec<usize>> = match self.division {
+            Division::Grouped(groups) => {
                 Error::check_shape("rows of groups", dataset.checked_rows()?, groups.rows())?;
                 let (names, codes) = groups.categories();
                 let mut members = vec![Vec::new(); names.len()];
@@ -58,7 +59,7 @@ impl<'a> Folds<'a> {
                 Random::new(seed).shuffle(&mut members);
                 members
             }
-            Kind::Shuffled | Kind::Blocks => rows.iter().map(|&row| vec![row]).collect(),
+            Division::Shuffled | Division::Blocks => rows.iter().map(|&row| vec![row]).collect(),
         };
         if !(2..=units.len()).contains(&self.count) {
             let reason = format!(
@@ -67,7 +68,7 @@ impl<'a> Folds<'a> {
             );
             return Err(Error::invalid("number of folds", reason));
         }
-        if let Kind::Blocks = self.kind {
+        if let Division::Blocks = self.division {
             rows.sort_unstable();
             let end = |fold: usize| fold * rows.len() / self.count;
             return Ok((0..self.count)
@@ -86,18 +87,37 @@ impl<'a> Folds<'a> {
     }
 }
 
+/// The rows of positive weight, shuffled and then gathered by class.
+fn shuffled_by_class(dataset: &Dataset, seed: u64) -> Result<Vec<usize>> {
+    dataset.checked_rows()?;
+    let mut rows = Vec::from_iter(dataset.counted_rows());
+    Random::new(seed).shuffle(&mut rows);
+    if let Targets::Classes(labels) = dataset.targets {
+        let (_, classes) = classes_of(labels);
+        rows.sort_by_key(|&row| classes[row]);
+    }
+    Ok(rows)
+}
+
 impl Builder {
     /// Estimates the error on new rows. Each fold is predicted by a whole fit to the others, with
     /// its own encoding, scaling, centers and tuning.
     pub fn cross_validate(&self, dataset: &Dataset, folds: Folds) -> Result<CrossValidation> {
         let total = dataset.checked_rows()?;
-        let (mut scores, mut chances, mut warnings) =
-            (Matrix::default(), Matrix::default(), Vec::<Warning>::new());
-        let (folds, mut last) = (folds.divide(dataset, self.choices.seed)?, None);
+        let folds = folds.divide(dataset, self.choices.seed)?;
+        let mut scores = Matrix::default();
+        let mut chances = Matrix::default();
+        let mut warnings = Vec::<Warning>::new();
+        let mut last = None;
         for fold in &folds {
-            let model = self.fit_dataset(&dataset.weights(&dataset.weights_without(fold)?))?;
-            let predicted =
-                model.predict(&model.encode(dataset.features)?.view().select_rows(fold))?;
+            let mut weights = Vec::from_iter((0..total).map(|row| dataset.weight(row)));
+            fold.iter().for_each(|&row| weights[row] = 0.0);
+            let model = self.fit_dataset(&dataset.weights(&weights))?;
+            let predicted = match dataset.features.cases() {
+                DataCases::Matrix(matrix) => model.predict(&matrix.select_rows(fold))?,
+                DataCases::Columns(columns) => model
+                    .predict(&Vec::from_iter(columns.iter().map(|column| column.select(fold))))?,
+            };
             if let Some(classes) = &model.classes {
                 chances = chances.stacked(&classes.probabilities(&predicted));
             }
@@ -114,7 +134,7 @@ impl Builder {
         let model = last.ok_or(Error::Empty { what: "folds" })?;
         let mut evaluator = Evaluator::new(&model);
         evaluator.add_predicted(dataset, &scores, &chances)?;
-        Ok(CrossValidation { evaluation: evaluator.finish()?, warnings })
+        Ok(CrossValidation { evaluation: evaluator.finish(), warnings })
     }
 }
 

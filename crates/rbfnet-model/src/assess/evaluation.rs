@@ -64,6 +64,16 @@ pub struct ClassMetrics {
     pub log_loss: f64,
 }
 
+impl Evaluation {
+    #[doc(hidden)]
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Regression(metrics) => metrics.rows,
+            Self::Classification(metrics) => metrics.rows,
+        }
+    }
+}
+
 /// The share of the variance explained, given the spread and the mean of the target.
 pub(crate) fn r_squared(rmse: f64, deviation: f64, mean: f64) -> f64 {
     match deviation {

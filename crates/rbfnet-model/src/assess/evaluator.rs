@@ -1,25 +1,35 @@
 //! Adding up a model's errors.
 
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, vector};
+use rbfnet_data::{Batches, Dataset, Targets, check_counts, classes_of, for_each_checked, schema};
 
 use crate::assess::evaluation::r_squared;
 use crate::{ClassMetrics, Evaluation, Network, RegressionMetrics, TargetMetrics};
-use rbfnet_data::{Dataset, Targets, classes_of, schema};
 
 const LEAST_CHANCE: f64 = 1e-15;
+/// The scores that are held at a time.
+const SCORES_PER_BLOCK: usize = 1 << 18;
 
 impl Network {
     /// Predicts the rows of `dataset`, and measures the errors.
     pub fn evaluate(&self, dataset: &Dataset) -> Result<Evaluation> {
+        self.evaluate_batches(dataset)
+    }
+
+    /// As [`evaluate`](Self::evaluate), in one pass over rows that come in [`Batches`].
+    pub fn evaluate_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Evaluation> {
         let mut evaluator = Evaluator::new(self);
-        evaluator.add(dataset)?;
-        evaluator.finish()
+        let height = SCORES_PER_BLOCK.div_ceil(self.coefficients.rows());
+        let rows = for_each_checked(&batches, |batch, _| {
+            batch.for_each_slice(height, |slice| evaluator.add(slice))
+        })?;
+        check_counts(rows, evaluator.rows)?;
+        Ok(evaluator.finish())
     }
 }
 
-/// The errors on the rows so far, which may come in batches.
-#[doc(hidden)]
-pub struct Evaluator<'a> {
+/// The errors on the rows so far.
+pub(super) struct Evaluator<'a> {
     model: &'a Network,
     rows: usize,
     numbers: NumberErrors,
@@ -35,15 +45,17 @@ impl<'a> Evaluator<'a> {
         Self { model, rows: 0, numbers: NumberErrors::default(), classes }
     }
 
-    pub fn add(&mut self, dataset: &Dataset) -> Result<()> {
-        dataset.checked_rows()?;
+    fn add(&mut self, dataset: &Dataset) -> Result<()> {
+        if dataset.counted_rows().next().is_none() {
+            return Ok(());
+        }
         let scores = self.model.predict(dataset.features)?;
         let chances = self.model.classes.as_ref().map(|classes| classes.probabilities(&scores));
         self.add_predicted(dataset, &scores, &chances.unwrap_or_default())
     }
 
     /// Adds rows whose `scores` and, for classes, `chances` are known.
-    pub(crate) fn add_predicted(
+    pub fn add_predicted(
         &mut self,
         dataset: &Dataset,
         scores: &Matrix,
@@ -59,28 +71,21 @@ impl<'a> Evaluator<'a> {
                 );
             }
             (Targets::Classes(labels), Some(classes)) => {
-                let (met, actual) = classes_of(labels)?;
+                let (met, actual) = classes_of(labels);
                 let places = self.classes.admit(&met)?;
                 let pair = |(&class, scores): (&usize, _)| (places[class], classes.decode(scores));
                 self.classes.add(actual.iter().zip(scores.iter_rows()).map(pair), chances, dataset);
             }
-            _ => return Err(self.model.wrong_task()),
+            _ => return Err(schema::wrong_task(self.model.classes.is_some())),
         }
         self.rows += (0..scores.rows()).filter(|&row| dataset.weight(row) > 0.0).count();
         Ok(())
     }
 
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    pub fn finish(self) -> Result<Evaluation> {
+    pub fn finish(self) -> Evaluation {
         match self.numbers.metrics(&self.model.report.targets, self.rows) {
-            Some(metrics) => Ok(Evaluation::Regression(metrics)),
-            None if self.rows == 0 => {
-                Err(Error::Empty { what: "rows with a target and a weight above zero" })
-            }
-            None => Ok(Evaluation::Classification(self.classes.metrics(self.rows))),
+            Some(metrics) => Evaluation::Regression(metrics),
+            None => Evaluation::Classification(self.classes.metrics(self.rows)),
         }
     }
 }
@@ -147,7 +152,10 @@ impl ClassErrors {
             .map(|(label, place)| place.unwrap_or_else(|| append(label)))
             .collect();
         let count = self.names.len();
-        crate::fit::check_class_count(count)?;
+        if count > schema::MAX_LABELS {
+            let reason = format!("it has more classes than the limit of {}", schema::MAX_LABELS);
+            return Err(Error::invalid("target", reason));
+        }
         self.confusion.resize(count, Vec::new());
         self.confusion.iter_mut().for_each(|row| row.resize(count, 0.0));
         Ok(places)

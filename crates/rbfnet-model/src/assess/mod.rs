@@ -3,4 +3,5 @@
 pub(crate) mod compare;
 pub(crate) mod cross_validation;
 pub(crate) mod evaluation;
-pub(crate) mod evaluator;
+mod evaluator;
+pub(crate) mod trial;

@@ -1,6 +1,7 @@
 //! The model file: versioned JSON. `docs/model-file.md` describes it.
 
 mod atomic;
+mod state;
 mod v1;
 mod v1_report;
 
@@ -29,7 +30,10 @@ fn damaged(reason: impl ToString) -> Error {
 impl Network {
     /// Writes the model file. Whatever was at `path` stays until the new file is complete.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        write_atomically(path.as_ref(), |file| writeln!(file, "{}", self.to_json()))
+        write_atomically(path.as_ref(), |file| {
+            serde_json::to_writer(&mut *file, &v1::File::from(self))?;
+            writeln!(file)
+        })
     }
 
     /// Reads a model file that uses a built-in kernel. For others, see [`Registry::load`].

@@ -1,10 +1,11 @@
 //! Version 1 of the model file. These structs are the format: they do not follow the model's.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use rbfnet_core::{Error, Matrix, Notation, Result, Scaling};
 use rbfnet_design::{Basis, Polynomials};
-use rbfnet_kernels::Parameters;
+use rbfnet_kernels::{Kernel, Parameters};
 use serde::{Deserialize, Serialize};
 
 use super::v1_report::StoredReport;
@@ -43,7 +44,7 @@ pub(super) struct File {
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
-enum StoredFeature {
+pub(super) enum StoredFeature {
     Number { name: String, fill: f64, missing: Vec<String> },
     Date { name: String, fill: f64, missing: Vec<String>, format: Option<String> },
     Category { name: String, fill: String, missing: Vec<String>, categories: Vec<String> },
@@ -59,14 +60,14 @@ struct StoredClasses {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct StoredKernel {
+pub(super) struct StoredKernel {
     name: String,
     parameters: BTreeMap<String, f64>,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct StoredScaling {
+pub(super) struct StoredScaling {
     offset: Vec<f64>,
     factor: Vec<f64>,
 }
@@ -100,7 +101,6 @@ impl From<&Network> for File {
         let Network { basis, coverage, .. } = network;
         let mut weights = network.coefficients().to_rows();
         let coefficients = weights.split_off(basis.centers().rows());
-        let scaling = |Scaling { offset, factor }| StoredScaling { offset, factor };
         let classes = |Classes { names, labels, sharpness }| StoredClasses {
             names,
             sharpness,
@@ -117,23 +117,15 @@ impl From<&Network> for File {
             version: VERSION,
             features: network.features.iter().cloned().map(StoredFeature::from).collect(),
             classes: network.classes.clone().map(classes),
-            kernel: StoredKernel {
-                name: basis.kernel.name().into(),
-                parameters: basis
-                    .kernel
-                    .parameters()
-                    .iter()
-                    .map(|(key, value)| (key.into(), value))
-                    .collect(),
-            },
+            kernel: StoredKernel::of(&*basis.kernel),
             distance: DISTANCE.into(),
             normalized: basis.normalized,
-            scale: scaling(basis.scaling().clone()),
+            scale: basis.scaling().clone().into(),
             centers: basis.centers().to_rows(),
             epsilon: basis.epsilon().to_vec(),
             weights,
             tail: StoredTail {
-                scale: scaling(basis.tail.scaling.clone()),
+                scale: basis.tail.scaling.clone().into(),
                 terms: basis.tail.terms.clone(),
                 coefficients,
             },
@@ -152,16 +144,11 @@ impl From<&Network> for File {
 impl File {
     /// Checks that the parts fit together, and makes the network.
     pub fn restore(self, registry: &Registry) -> Result<Network> {
-        let parameters = self
-            .kernel
-            .parameters
-            .iter()
-            .fold(Parameters::default(), |all, (key, &value)| all.with(key, value));
-        let kernel = registry.kernels.make(&self.kernel.name, &parameters)?;
+        let kernel = self.kernel.restore(registry)?;
         self.assemble(kernel).map_err(damaged)
     }
 
-    fn assemble(self, kernel: std::sync::Arc<dyn rbfnet_kernels::Kernel>) -> Result<Network> {
+    fn assemble(self, kernel: Arc<dyn Kernel>) -> Result<Network> {
         require(self.distance == DISTANCE, "distance", "only euclidean is known")?;
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
@@ -224,7 +211,7 @@ impl From<Feature> for StoredFeature {
 }
 
 impl StoredFeature {
-    fn restore(self) -> Result<Feature> {
+    pub fn restore(self) -> Result<Feature> {
         let plain = |missing| Notation { missing, ..Notation::default() };
         let (name, categories, fill, notation) = match self {
             Self::Number { name, fill, missing } => (name, None, fill, plain(missing)),
@@ -251,8 +238,29 @@ impl StoredClasses {
     }
 }
 
+impl StoredKernel {
+    pub fn of(kernel: &dyn Kernel) -> Self {
+        let parameters = kernel.parameters();
+        let parameters = parameters.iter().map(|(key, value)| (key.into(), value)).collect();
+        Self { name: kernel.name().into(), parameters }
+    }
+
+    pub fn restore(&self, registry: &Registry) -> Result<Arc<dyn Kernel>> {
+        let stored = self.parameters.iter();
+        let parameters =
+            stored.fold(Parameters::default(), |all, (key, &value)| all.with(key, value));
+        registry.kernels.make(&self.name, &parameters)
+    }
+}
+
+impl From<Scaling> for StoredScaling {
+    fn from(Scaling { offset, factor }: Scaling) -> Self {
+        Self { offset, factor }
+    }
+}
+
 impl StoredScaling {
-    fn restore(self, columns: usize) -> Result<Scaling> {
+    pub fn restore(self, columns: usize) -> Result<Scaling> {
         Error::check_shape("offsets", columns, self.offset.len())?;
         Error::check_shape("scale factors", columns, self.factor.len())?;
         require(

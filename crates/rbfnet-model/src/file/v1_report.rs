@@ -60,7 +60,7 @@ struct StoredTraining {
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredHeldOut {
+pub(super) struct StoredHeldOut {
     method: String,
     rows: usize,
     rmse: Option<f64>,

@@ -1,17 +1,15 @@
 //! Looking a finished fit over for what its user should know.
 
 use rbfnet_core::text::{self, short};
-use rbfnet_core::{Error, remedy, vector};
-use rbfnet_design::Tail;
-use rbfnet_solvers::Form;
-
-use super::{Problem, Solved};
-
-use crate::{Builder, Network};
-use rbfnet_data::Warning;
+use rbfnet_core::{Error, Matrix, Profile, Result, remedy, vector};
 use rbfnet_data::schema::{self, Feature};
+use rbfnet_data::{Sample, Warning};
+use rbfnet_design::{Basis, Tail};
+use rbfnet_solvers::{Diagnostics, Form};
 
-pub(super) const DROPPED_TERMS: &str = "dropped-terms";
+use super::Plan;
+use super::equations::{Solution, Solved};
+use crate::Builder;
 
 /// A center is idle if its column is shorter than this share of the longest.
 const IDLE: f64 = 1e-8;
@@ -26,40 +24,47 @@ const MISS: f64 = 1e-6;
 const INACCURATE: f64 = 1e-3;
 
 /// What can be seen before the weights.
-pub(super) fn plan(builder: &Builder, problem: &Problem) -> Vec<Warning> {
-    let narrow = builder.choices.width.is_number().then(|| narrow_width(problem)).flatten();
-    problem.plan.warnings.iter().cloned().chain(low_tail(problem)).chain(narrow).collect()
+pub(super) fn plan(builder: &Builder, plan: &Plan, sample: &Sample) -> Result<Vec<Warning>> {
+    let low = plan.square_sites()?.and_then(|_| low_tail(plan));
+    let is_given = builder.choices.width.is_number();
+    let narrow = is_given.then(|| narrow_width(&plan.basis, &sample.features)).flatten();
+    Ok(low.into_iter().chain(narrow).collect())
 }
 
-/// What the weights show. The `problem` is there if its rows still are.
+/// What the weights show.
 pub(super) fn solution(
     builder: &Builder,
-    network: &Network,
+    plan: &Plan,
     solved: &Solved,
-    problem: Option<&Problem>,
+    targets: &Profile,
 ) -> Vec<Warning> {
-    let unrefined = (builder.refine && !solved.refined).then(|| {
+    let Solved { unknowns, solution } = solved;
+    let unrefined = (builder.refine && !solution.refined).then(|| {
         let message = "refinement did not converge, so the weights are those of the plain solve; the \
                        system is too ill-conditioned for this solver";
         Warning::new("not-refined", message)
     });
-    let missed = problem.and_then(|problem| missed_sites(problem, network));
-    let found =
-        [idle_centers(network, solved), missed.or_else(|| poor_condition(solved)), unrefined];
+    let found = [
+        dropped_terms(unknowns.dropped_terms.clone(), &plan.schema.features),
+        idle_centers(&unknowns.basis, solution),
+        missed_sites(plan, solved, targets).or_else(|| poor_condition(solution)),
+        unrefined,
+    ];
     found.into_iter().flatten().collect()
 }
 
 /// Names the `dropped` terms of the tail. A category's indicators always sum to the constant, which
 /// is no news.
-pub(super) fn dropped_terms(mut dropped: Vec<Vec<usize>>, features: &[Feature]) -> Option<Warning> {
-    let (names, numeric) = (schema::column_names(features), schema::numeric_columns(features));
+fn dropped_terms(mut dropped: Vec<Vec<usize>>, features: &[Feature]) -> Option<Warning> {
+    let names = schema::column_names(features);
+    let numeric = schema::numeric_columns(features);
     dropped.retain(|term| term.iter().all(|&column| numeric[column]));
     let spell =
         |term: &Vec<usize>| Vec::from_iter(term.iter().map(|&column| &*names[column])).join("*");
     let terms = text::some_of(dropped.iter().map(spell));
     let message =
         format!("the rows cannot determine these terms of the tail, which were dropped: {terms}");
-    (!dropped.is_empty()).then(|| Warning::new(DROPPED_TERMS, message))
+    (!dropped.is_empty()).then(|| Warning::new("dropped-terms", message))
 }
 
 pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {
@@ -74,19 +79,18 @@ pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {
     }
 }
 
-fn low_tail(problem: &Problem) -> Option<Warning> {
-    let kernel = &*problem.plan.basis.kernel;
+fn low_tail(plan: &Plan) -> Option<Warning> {
+    let kernel = &*plan.basis.kernel;
     let message = format!(
         "{} needs a {} tail; with less, the system may have no solution and a ridge need not smooth",
         kernel.name(),
         Tail::name_of(kernel.definiteness().minimum_degree()),
     );
-    let low = problem.square_sites().is_some() && !problem.structure.has_minimum_tail(kernel);
+    let low = !plan.structure.has_minimum_tail(kernel);
     low.then(|| Warning::with_remedy("low-tail", &message, remedy!("use "[tail = "auto"])))
 }
 
-fn narrow_width(problem: &Problem) -> Option<Warning> {
-    let (basis, features) = (&problem.plan.basis, problem.training.features());
+fn narrow_width(basis: &Basis, features: &Matrix) -> Option<Warning> {
     let peak = basis.kernel.value(0.0).abs();
     if basis.normalized || basis.kernel.value(1e6).abs() >= SILENT * peak {
         return None;
@@ -113,9 +117,9 @@ fn narrow_width(problem: &Problem) -> Option<Warning> {
     narrow.then(|| Warning::with_remedy("narrow-width", message, remedy))
 }
 
-fn idle_centers(network: &Network, solved: &Solved) -> Option<Warning> {
-    let mut lengths = solved.least_squares.as_ref()?.1.summary.column_lengths();
-    lengths.truncate(network.centers().rows());
+fn idle_centers(basis: &Basis, solution: &Solution) -> Option<Warning> {
+    let mut lengths = solution.least_squares.as_ref()?.1.summary.column_lengths();
+    lengths.truncate(basis.centers().rows());
     let threshold = IDLE * vector::max_abs(&lengths);
     let idle: Vec<usize> =
         (1..=lengths.len()).filter(|center| lengths[center - 1] <= threshold).collect();
@@ -127,11 +131,12 @@ fn idle_centers(network: &Network, solved: &Solved) -> Option<Warning> {
     (!idle.is_empty()).then(|| Warning::new("idle-centers", message))
 }
 
-fn missed_sites(problem: &Problem, network: &Network) -> Option<Warning> {
-    let sites = problem.plan.sites.as_ref().filter(|_| problem.plan.ridge == 0.0)?;
-    let mut misses = network.basis.evaluate(sites.points.view(), &network.coefficients);
-    misses.add_scaled(-1.0, &sites.targets);
-    let profile = &problem.training.target_profile;
+fn missed_sites(plan: &Plan, solved: &Solved, profile: &Profile) -> Option<Warning> {
+    let sites = plan.sites.as_ref().filter(|_| plan.ridge == 0.0)?;
+    let weights = solved.solution.weights.transposed();
+    let fitted = solved.unknowns.basis.evaluate(sites.points.view(), &weights);
+    let miss = |site, j| fitted[(site, j)] + plan.offsets[j] - sites.targets[(site, j)];
+    let misses = Matrix::from_fn(sites.len(), plan.offsets.len(), miss);
     let beyond_rounding = |j: usize| {
         let allowed = MISS * profile.deviation[j] + 1e-12 * profile.mean[j].abs();
         Some(vector::max_abs(&misses.column(j))).filter(|&miss| miss > allowed)
@@ -140,15 +145,14 @@ fn missed_sites(problem: &Problem, network: &Network) -> Option<Warning> {
     let message = format!(
         "the interpolant misses its data by up to {}, since the system has condition {}",
         short(miss),
-        text::condition(network.report.solver.condition),
+        text::condition(solved.solution.diagnostics.condition),
     );
     let remedy = remedy!("use a narrower or rougher kernel, or "[ridge = "auto"]);
     Some(Warning::with_remedy("missed-sites", &message, remedy))
 }
 
-fn poor_condition(solved: &Solved) -> Option<Warning> {
-    let (rank, columns, condition) =
-        (solved.diagnostics.rank, solved.diagnostics.columns, solved.diagnostics.condition);
+fn poor_condition(solved: &Solution) -> Option<Warning> {
+    let Diagnostics { rank, columns, condition, .. } = solved.diagnostics;
     let squared = solved
         .least_squares
         .as_ref()

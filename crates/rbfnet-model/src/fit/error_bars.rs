@@ -1,106 +1,105 @@
 //! Estimating the noise and the signal that error bars are made of.
 
-use rbfnet_core::{Error, Profile, Result, Sites, vector};
+use rbfnet_core::{Error, Matrix, Profile, Result, Sites, vector};
+use rbfnet_data::Sample;
 use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
-use super::{Problem, Solved, Training};
+use super::Plan;
+use super::equations::Solved;
 use crate::network::uncertainty::{Shape, Uncertainty};
 
 /// The share of the training rows that lie within the reach of a center.
 const WITHIN_REACH: f64 = 0.95;
 const ROWS_EXAMINED: usize = 10_000;
 
-pub(super) fn estimate(
-    problem: &Problem,
-    solved: &Solved,
-    algebra: &Algebra,
-) -> Result<Uncertainty> {
-    let (basis, training) = (&problem.plan.basis, problem.training);
-    match problem.square_sites() {
-        None => linear(
-            basis,
-            solved,
-            &training.target_profile,
-            reach_and_fade(basis, training),
-            algebra,
-        ),
-        Some(sites) if problem.structure.has_minimum_tail(&*basis.kernel) => {
-            finite(kriging(problem, solved, sites))
+/// How far the training rows lie from their centers, and over what length beyond that a fit fades.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Fading {
+    pub reach: f64,
+    pub length: f64,
+}
+
+impl Fading {
+    pub(super) fn of(basis: &Basis, sample: &Sample) -> Self {
+        let spread =
+            Vec::from_iter((0..sample.rows()).step_by(sample.rows().div_ceil(ROWS_EXAMINED)));
+        let nearest = basis.nearest(sample.features.select_rows(&spread).view());
+        let mut distances = Vec::from_iter(nearest.into_iter().map(|(_, square)| square.sqrt()));
+        distances.sort_by(f64::total_cmp);
+        let reach = distances[(WITHIN_REACH * distances.len() as f64) as usize];
+
+        let radius = basis.scaling().radius(&sample.profile);
+        let width = vector::smallest(basis.epsilon()).1.recip();
+        Self {
+            reach,
+            length: if basis.kernel.is_scale_free() { radius } else { width.min(radius) },
         }
-        Some(_) => Err(Error::invalid(
-            "uncertainty",
-            "error bars need a tail of the kernel's minimum degree",
-        )),
     }
 }
 
-fn finite(uncertainty: Uncertainty) -> Result<Uncertainty> {
+/// The error bars, if the plan provides for them.
+pub(super) fn estimate(
+    plan: &Plan,
+    solved: &Solved,
+    targets: &Profile,
+    algebra: &Algebra,
+) -> Result<Option<Uncertainty>> {
+    let Some(fading) = plan.fading else { return Ok(None) };
+    let uncertainty = match plan.square_sites()? {
+        None => linear(solved, targets, fading, algebra)?,
+        Some(sites) if plan.structure.has_minimum_tail(&*plan.basis.kernel) => {
+            kriging(plan, solved, sites, targets.total_weight)
+        }
+        Some(_) => {
+            let reason = "error bars need a tail of the kernel's minimum degree";
+            return Err(Error::invalid("uncertainty", reason));
+        }
+    };
     if !uncertainty.noise.iter().chain(&uncertainty.signal).all(|variance| variance.is_finite()) {
         return Err(Error::Overflow { what: "the variance of the targets".into() });
     }
-    Ok(uncertainty)
+    Ok(Some(uncertainty))
 }
 
 /// Restricted maximum likelihood for a Gaussian process with the network's kernel and ridge.
-fn kriging(problem: &Problem, solved: &Solved, sites: &Sites) -> Uncertainty {
-    let (training, terms) = (problem.training, problem.plan.basis.tail.len() as f64);
+fn kriging(plan: &Plan, solved: &Solved, sites: &Sites, total_weight: f64) -> Uncertainty {
+    let weights: &Matrix = &solved.solution.weights;
+    let terms = solved.unknowns.basis.tail.len() as f64;
     let variances = |j: usize| {
         // `w'y` is `y'(K + N)^-1 y`.
-        let fit = |site: usize| {
-            solved.weights[(site, j)] * (sites.targets[(site, j)] - problem.offsets[j])
-        };
+        let fit = |site: usize| weights[(site, j)] * (sites.targets[(site, j)] - plan.offsets[j]);
         let energy = (0..sites.len()).map(fit).sum::<f64>().max(0.0);
         let within_sites: f64 = sites.scatter.column(j).iter().sum();
         // With no ridge the sites are fitted exactly, and only their repeats tell of noise.
-        let spent = if problem.plan.ridge > 0.0 { terms } else { sites.len() as f64 };
-        let noise = (problem.plan.ridge * energy + within_sites)
-            / (training.profile.total_weight - spent).max(1.0);
+        let spent = if plan.ridge > 0.0 { terms } else { sites.len() as f64 };
+        let noise = (plan.ridge * energy + within_sites) / (total_weight - spent).max(1.0);
         (noise, energy / (sites.len() as f64 - terms).max(1.0))
     };
     let (noise, signal) = (0..sites.targets.columns()).map(variances).unzip();
-    Uncertainty {
-        noise,
-        signal,
-        shape: Shape::Kriging { nuggets: problem.nuggets(sites), factors: Default::default() },
-    }
+    let shape = Shape::Kriging { nuggets: plan.nuggets(sites), factors: Default::default() };
+    Uncertainty { noise, signal, shape }
 }
 
 /// The error bars of a least-squares fit.
-pub(super) fn linear(
-    basis: &Basis,
+fn linear(
     solved: &Solved,
     targets: &Profile,
-    [reach, fade]: [f64; 2],
+    fading: Fading,
     algebra: &Algebra,
 ) -> Result<Uncertainty> {
+    let basis = &solved.unknowns.basis;
     let (least_squares, solution) =
-        solved.least_squares.as_ref().ok_or(Error::Empty { what: "summaries" })?;
+        solved.solution.least_squares.as_ref().ok_or(Error::Empty { what: "summaries" })?;
     let root = least_squares.inverse_root(solution)?;
-    let total = targets.total_weight;
-    let freedom = (total - solution.summary.total_leverage(&root, algebra)).max(1.0);
-    let noise = solved.rmse.iter().map(|rmse| rmse * rmse * total / freedom).collect();
-    // With no constant the network decays to zero, not to the mean.
+    let freedom = (targets.total_weight - solution.summary.total_leverage(&root, algebra)).max(1.0);
+    let noise = solved.solution.residuals.iter().map(|length| length * length / freedom).collect();
 
+    // With no constant the network decays to zero, not to the mean.
     let decays_to_zero = !(basis.tail.has_constant() || basis.normalized);
     let far_error =
         |(spread, mean): (&f64, &f64)| spread * spread + f64::from(decays_to_zero) * mean * mean;
     let signal = targets.deviation.iter().zip(&targets.mean).map(far_error).collect();
-
-    finite(Uncertainty { noise, signal, shape: Shape::Linear { root, reach, fade } })
-}
-
-/// How far the training rows lie from their centers, and over what length beyond that the fit fades.
-pub(super) fn reach_and_fade(basis: &Basis, training: &Training) -> [f64; 2] {
-    let rows = training.features().rows();
-    let spread: Vec<usize> = (0..rows).step_by(rows.div_ceil(ROWS_EXAMINED)).collect();
-    let nearest = basis.nearest(training.features().select_rows(&spread).view());
-    let mut distances: Vec<f64> = nearest.into_iter().map(|(_, square)| square.sqrt()).collect();
-    distances.sort_by(f64::total_cmp);
-    let reach = distances[(WITHIN_REACH * distances.len() as f64) as usize];
-
-    let radius = basis.scaling().radius(&training.profile);
-    let width = vector::smallest(basis.epsilon()).1.recip();
-    let fade = if basis.kernel.is_scale_free() { radius } else { width.min(radius) };
-    [reach, fade]
+    let shape = Shape::Linear { root, reach: fading.reach, fade: fading.length };
+    Ok(Uncertainty { noise, signal, shape })
 }

@@ -1,38 +1,81 @@
-//! From a dataset to a network.
+//! From rows to a network: `Batches -> Survey -> Plan -> Equations -> finish`.
+//!
+//! [`fit`] runs those steps on rows that can be read again. An [`Incremental`] fit runs the same
+//! ones, but its user brings the rows of the equations.
 
 mod diagnose;
+mod equations;
 mod error_bars;
+mod finish;
 mod incremental;
-mod outline;
+mod passes;
 mod plan;
-mod problem;
 mod sites;
-mod stream;
 mod tally;
-mod training;
 
+pub(crate) use equations::{Equations, Folded, Solution, solve_least_squares};
+pub(crate) use error_bars::Fading;
+use finish::finish;
 pub use incremental::Incremental;
-pub(crate) use plan::{Plan, plan};
-pub(crate) use problem::{Problem, Solved};
+pub(crate) use plan::{Plan, RidgeOrigin};
 use rbfnet_core::Result;
-pub(crate) use training::{Training, check_class_count};
+use rbfnet_data::{Batches, Blocks, Dataset, Sampling, Survey, Surveyed};
+pub(crate) use tally::{Figures, Tally};
 
 use crate::{Builder, Network};
-use rbfnet_data::Dataset;
 
-pub(crate) fn fit(builder: &Builder, dataset: &Dataset) -> Result<Network> {
+pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     builder.check()?;
     let algebra = builder.algebra()?;
-    let training = Training::new(builder, dataset, &algebra)?;
-    let plan = plan(builder, &training, &algebra)?;
-    let problem = Problem::new(&plan, &training, builder.choices.structure, true)?;
-    let solved = problem.solve(&*builder.chosen_solver(), builder.refine, &algebra)?;
+    let solver = builder.chosen_solver();
 
-    let mut network = Network::outline(builder, &problem, &algebra)?;
-    network.take_weights(&solved, &training.target_profile);
-    network.report.warnings.extend(diagnose::solution(builder, &network, &solved, Some(&problem)));
-    if builder.uncertainty {
-        network.uncertainty = Some(error_bars::estimate(&problem, &solved, &algebra)?);
+    let Surveyed { schema, sample, rows, warnings } = builder.surveyed(batches)?;
+    let plan = Plan::new(builder, schema, &sample, warnings, &algebra)?;
+    let blocks = Blocks { batches, schema: &plan.schema, rows, memory: algebra.memory };
+    let (equations, figures) = Equations::read(&plan, sample, &blocks, &*solver, &algebra)?;
+    let solved = equations.solve(&*solver, builder.refine, &algebra)?;
+    finish(builder, &plan, &figures, solved, &algebra)
+}
+
+impl Builder {
+    /// The first pass over `batches`, which come after `first_row` rows that are surveyed elsewhere.
+    #[doc(hidden)]
+    pub fn survey(&self, batches: &dyn Batches, first_row: usize) -> Result<Survey> {
+        self.check()?;
+        let algebra = self.algebra()?;
+        let sampling = Sampling {
+            rows: self.choices.centers.sample_rows(),
+            memory: algebra.memory,
+            seed: self.choices.seed,
+        };
+        Survey::of(&Cancellable { batches, monitor: &algebra.monitor }, first_row, sampling)
     }
-    Ok(network)
+
+    pub(crate) fn surveyed(&self, batches: &dyn Batches) -> Result<Surveyed> {
+        self.survey(batches, 0)?.finish(self.labels, self.class_weight)
+    }
+
+    /// The network that a fit would make, but with weights of zero: for its design matrix alone.
+    #[doc(hidden)]
+    pub fn place(&self, dataset: &Dataset) -> Result<Network> {
+        let algebra = self.algebra()?;
+        let plan = Plan::for_more_rows(self, self.survey(dataset, 0)?, &algebra)?;
+        let rows = dataset.rows();
+        let blocks =
+            Blocks { batches: dataset, schema: &plan.schema, rows, memory: algebra.memory };
+        let figures = Figures::read(&blocks, &algebra.monitor, |_| Ok(()))?;
+        finish(self, &plan, &figures, Equations::unsolved(&plan), &algebra)
+    }
+}
+
+/// Batches whose reading stops when the fit is cancelled.
+struct Cancellable<'a> {
+    batches: &'a dyn Batches,
+    monitor: &'a rbfnet_core::Monitor,
+}
+
+impl Batches for Cancellable<'_> {
+    fn for_each_batch(&self, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
+        self.batches.for_each_batch(&mut |batch| self.monitor.check().and_then(|()| visit(batch)))
+    }
 }

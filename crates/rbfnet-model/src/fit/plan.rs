@@ -1,124 +1,160 @@
-//! Everything that is settled before the weights: scaling, centers, widths, tail and ridge.
+//! Everything that is settled before the weights: encoding, basis, offsets and ridge.
 
-use std::sync::OnceLock;
-
-use rbfnet_centers::Context;
-use rbfnet_core::{Matrix, Profile, Result, Scaling, Sites, text};
-use rbfnet_design::{Basis, Structure};
+use rbfnet_core::{Error, Result, Scaling, Sites, text};
+use rbfnet_data::schema::Schema;
+use rbfnet_data::{Sample, Survey, Surveyed, Warning};
+use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Estimate, Ridge, Source, Tuned, tune};
+use rbfnet_tune::{Ridge, Tuned, tune};
 
-use super::{Training, diagnose, sites};
-use crate::Builder;
-use rbfnet_data::Warning;
+use super::{Fading, diagnose, sites};
+use crate::{Builder, HeldOutFit};
 
+/// What a survey and the searches settle. Nothing changes it afterwards.
+#[derive(Debug, Clone)]
 pub(crate) struct Plan {
+    pub schema: Schema,
+    pub structure: Structure,
+    /// Its tail has all terms of its degree. The equations drop those that the rows leave open.
     pub basis: Basis,
+    /// What is taken off each target, and given back to the tail's constant. That keeps a large mean
+    /// out of the rounding errors, and fits a constant target exactly.
+    pub offsets: Vec<f64>,
     pub ridge: f64,
-    pub ridge_is_tuned: bool,
+    pub ridge_origin: RidgeOrigin,
+    /// The distinct points of all rows, if each has a center.
+    pub sites: Option<Sites>,
     /// The report's word for the scaling.
-    pub scale: &'static str,
+    pub scale: String,
+    pub relevance: Option<Vec<f64>>,
     /// For classes, what calibrates the scores.
     pub sharpness: f64,
-    pub estimate: Option<Estimate>,
-    /// The sites, if each has a center.
-    pub sites: Option<Sites>,
+    pub cross_validated: Option<HeldOutFit>,
+    /// For the error bars of a least-squares fit, if those are wanted.
+    pub fading: Option<Fading>,
     pub warnings: Vec<Warning>,
 }
 
-pub(crate) fn plan(builder: &Builder, training: &Training, algebra: &Algebra) -> Result<Plan> {
-    let source = TrainingSource { training, algebra, sites: OnceLock::new() };
-    let Tuned {
-        basis,
-        on_all_sites,
-        ridge,
-        scale,
-        sharpness,
-        estimate,
-        wanted_centers,
-        warnings: ignored,
-    } = tune(&builder.choices, &source, builder.chosen_solver().form(), algebra)?;
-    let mut warnings = [training.warnings.clone(), ignored].concat();
-    if basis.centers().rows() < wanted_centers {
-        let (name, placed) =
-            (&builder.choices.centers, text::count(basis.centers().rows(), "center"));
-        let message = format!(
-            "{name} placed {placed}, not {wanted_centers}: the rows allow no more that differ"
-        );
-        warnings.push(Warning::new("few-centers", message));
-    }
-    let sites = source.sites.into_inner().filter(|_| on_all_sites);
-    let ridge_is_tuned = !matches!(builder.choices.ridge, Some(Ridge::Fixed(_)));
-    let mut plan =
-        Plan { basis, ridge, ridge_is_tuned, scale, sharpness, estimate, sites, warnings };
-    plan.merge_sites(training)?;
-    plan.add_tail(builder.choices.structure, training, algebra)?;
-    Ok(plan)
-}
-
-struct TrainingSource<'a> {
-    training: &'a Training<'a>,
-    algebra: &'a Algebra,
-    sites: OnceLock<Sites>,
-}
-
-impl Source for TrainingSource<'_> {
-    fn rows(&self) -> usize {
-        self.training.population
-    }
-
-    fn classes(&self) -> Option<usize> {
-        self.training.classes.as_ref().map(|classes| classes.names.len())
-    }
-
-    fn profile(&self) -> &Profile {
-        &self.training.profile
-    }
-
-    fn target_profile(&self) -> &Profile {
-        &self.training.target_profile
-    }
-
-    fn standard_scaling(&self) -> Scaling {
-        self.training.standard_scaling()
-    }
-
-    fn context(&self, wanted: usize, seed: u64) -> Context {
-        self.training.context(wanted, seed, self.algebra)
-    }
-
-    fn all_points(&self) -> &Matrix {
-        &self.sites.get_or_init(|| sites::distinct(self.training)).points
-    }
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum RidgeOrigin {
+    Given,
+    /// A search chose it for a fit to this many rows.
+    Tuned {
+        rows: usize,
+    },
 }
 
 impl Plan {
-    /// With no ridge, sites that nearly coincide would make the system singular.
-    fn merge_sites(&mut self, training: &Training) -> Result<()> {
-        let Some(sites) = self.sites.as_mut().filter(|_| self.ridge == 0.0) else { return Ok(()) };
-        let (merged, kept) = sites::merge_near(sites, &self.basis, training);
-        let epsilon = kept.iter().map(|&site| self.basis.epsilon()[site]).collect();
-        self.basis = Basis::new(
-            self.basis.kernel.clone(),
-            self.basis.scaling().clone(),
-            merged.points.clone(),
-            epsilon,
-        )?;
-        self.warnings.extend(sites::merged_warning(&merged, training));
-        *sites = merged;
-        Ok(())
+    /// Chooses what the builder leaves open. `warnings` are those of the survey.
+    pub fn new(
+        builder: &Builder,
+        schema: Schema,
+        sample: &Sample,
+        mut warnings: Vec<Warning>,
+        algebra: &Algebra,
+    ) -> Result<Self> {
+        if builder.uncertainty && schema.classes.is_some() {
+            return Err(Error::invalid(
+                "uncertainty",
+                "error bars are for regression, not for classes",
+            ));
+        }
+        let structure = builder.choices.structure;
+        let tuned = tune(&builder.choices, sample, builder.chosen_solver().form(), algebra)?;
+        warnings.extend(few_centers(builder, &tuned));
+        warnings.extend(tuned.warnings);
+
+        let mut basis = tuned.basis;
+        let mut sites = tuned.on_all_sites.then(|| sample.distinct_sites().clone());
+        // With no ridge, sites that nearly coincide would make the system singular.
+        if let Some(sites) = sites.as_mut().filter(|_| tuned.ridge == 0.0) {
+            (*sites, basis) = sites::merge_near(sites, &basis, sample)?;
+            warnings.extend(sites::merged_warning(sites, sample));
+        }
+        let terms = structure.all_terms(&*basis.kernel, sample.features.columns(), || {
+            Scaling::onto_unit_box(&sample.profile.min, &sample.profile.max)
+        });
+        structure.attach(&mut basis, terms);
+
+        let mut plan = Self {
+            offsets: basis.offsets(&sample.target_profile.mean),
+            ridge: tuned.ridge,
+            ridge_origin: match builder.choices.ridge {
+                Some(Ridge::Fixed(_)) => RidgeOrigin::Given,
+                _ => RidgeOrigin::Tuned { rows: sample.population },
+            },
+            sites: sites.filter(|_| sample.is_complete),
+            scale: tuned.scale.into(),
+            relevance: (tuned.scale == "learned")
+                .then(|| relevance(basis.scaling(), &schema, sample)),
+            sharpness: tuned.sharpness,
+            cross_validated: tuned
+                .estimate
+                .map(|estimate| HeldOutFit::new(estimate, schema.classes.is_some())),
+            fading: builder.uncertainty.then(|| Fading::of(&basis, sample)),
+            schema,
+            structure,
+            basis,
+            warnings,
+        };
+        plan.warnings.extend(diagnose::plan(builder, &plan, sample)?);
+        Ok(plan)
     }
 
-    /// Gives the basis the terms that the rows can determine.
-    fn add_tail(
-        &mut self,
-        structure: Structure,
-        training: &Training,
-        algebra: &Algebra,
-    ) -> Result<()> {
-        let rows = self.sites.as_ref().map_or(training.features(), |sites| sites.points.view());
-        let dropped = structure.complete(&mut self.basis, rows, algebra)?;
-        self.warnings.extend(diagnose::dropped_terms(dropped, &training.inputs));
-        Ok(())
+    /// A plan for the rows of `survey` and any number of others, which no square system could take.
+    pub fn for_more_rows(builder: &Builder, survey: Survey, algebra: &Algebra) -> Result<Self> {
+        let Surveyed { schema, mut sample, warnings, .. } =
+            survey.finish(builder.labels, builder.class_weight)?;
+        sample.is_complete = false;
+        let plan = Self::new(builder, schema, &sample, warnings, algebra)?;
+        plan.reserve_summary(algebra).map(|()| plan)
     }
+
+    pub fn has_kernel_penalty(&self) -> Result<bool> {
+        self.structure.uses_kernel_penalty(&self.basis, self.sites.is_some())
+    }
+
+    /// The sites, if the system is square: each has a center, and the penalty is the kernel's.
+    pub fn square_sites(&self) -> Result<Option<&Sites>> {
+        let has_kernel_penalty = self.has_kernel_penalty()?;
+        Ok(self.sites.as_ref().filter(|_| has_kernel_penalty))
+    }
+
+    /// Each site's share of the ridge.
+    pub fn nuggets(&self, sites: &Sites) -> Vec<f64> {
+        sites.weights.iter().map(|weight| self.ridge / weight).collect()
+    }
+
+    /// The terms of the tail with its constant, which a normalized network spans without it.
+    pub fn all_terms(&self) -> Polynomials {
+        let scaling = || self.basis.tail.scaling.clone();
+        self.structure.all_terms(&*self.basis.kernel, self.basis.centers().columns(), scaling)
+    }
+
+    /// Fails if there is no memory for a least-squares fit.
+    pub fn reserve_summary(&self, algebra: &Algebra) -> Result<()> {
+        let columns = self.basis.columns() + self.offsets.len();
+        algebra.reserve("a least-squares fit", SUMMARY_COPIES, columns)
+    }
+}
+
+fn few_centers(builder: &Builder, tuned: &Tuned) -> Option<Warning> {
+    let placed = tuned.basis.centers().rows();
+    let message = format!(
+        "{} placed {}, not {}: the rows allow no more that differ",
+        builder.choices.centers,
+        text::count(placed, "center"),
+        tuned.wanted_centers
+    );
+    (placed < tuned.wanted_centers).then(|| Warning::new("few-centers", message))
+}
+
+/// For each feature, the largest learnt scale of its columns, as a share of the largest of all.
+fn relevance(learned: &Scaling, schema: &Schema, sample: &Sample) -> Vec<f64> {
+    let standard = sample.standard_scaling();
+    let varies = |j: usize| sample.profile.min[j] < sample.profile.max[j];
+    let share = |j: usize| f64::from(varies(j)) * learned.factor[j] / standard.factor[j];
+    let mut shares = (0..learned.factor.len()).map(share);
+    let features = schema.features.iter();
+    features.map(|feature| shares.by_ref().take(feature.width()).fold(0.0, f64::max)).collect()
 }

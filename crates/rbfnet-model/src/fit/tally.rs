@@ -1,111 +1,108 @@
-//! All that is kept of the rows of an incremental fit.
+//! All that is kept of the rows once they have been read. Tallies of one plan merge.
 
-use rbfnet_centers::farthest_points;
-use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Scaling};
-use rbfnet_design::{DesignRows, Polynomials, fold_terms};
+use rbfnet_core::{Error, Matrix, Monitor, Profile, Result};
+use rbfnet_data::{Block, Blocks, Substitutions};
+use rbfnet_design::fold_terms;
 use rbfnet_solvers::{Algebra, Form, Summary};
-use serde::{Deserialize, Serialize};
 
-/// Rows that each batch adds to the pool, and that the pool is thinned to when it has twice as many.
-const SPREAD_OF_BATCH: usize = 64;
-const POOL: usize = 512;
+use super::Plan;
+use super::passes::{self, design_rows};
+use crate::network::coverage::Extent;
 
+/// What the report and the warnings need to know of some rows, of which there is at least one.
 #[derive(Debug, Clone)]
-pub(super) struct Tally {
+pub(crate) struct Figures {
+    /// Those of positive weight.
     pub rows: usize,
-    pub features: Profile,
     pub targets: Profile,
+    pub extent: Extent,
+    pub substitutions: Substitutions,
+}
+
+impl Figures {
+    /// Takes a pass over `blocks`, and shows each to `visit` too.
+    pub fn read(
+        blocks: &Blocks,
+        monitor: &Monitor,
+        mut visit: impl FnMut(&Block) -> Result<()>,
+    ) -> Result<Self> {
+        let mut figures: Option<Self> = None;
+        let substitutions = blocks.for_each(|block| {
+            let more = Self {
+                rows: block.rows(),
+                targets: Profile::new(block.targets.view(), block.weights.as_deref()),
+                extent: Extent::of(block.features.view(), monitor)?,
+                substitutions: Substitutions::default(),
+            };
+            figures = Some(match figures.take() {
+                Some(earlier) => earlier.merge(&more, monitor)?,
+                None => more,
+            });
+            visit(block)
+        })?;
+        let figures = figures.ok_or(Error::Empty { what: "rows with a weight above zero" })?;
+        Ok(Self { substitutions, ..figures })
+    }
+
+    fn merge(mut self, other: &Self, monitor: &Monitor) -> Result<Self> {
+        self.substitutions.merge(&other.substitutions);
+        Ok(Self {
+            rows: self.rows + other.rows,
+            targets: self.targets.merge(&other.targets),
+            extent: self.extent.merge(&other.extent, monitor)?,
+            substitutions: self.substitutions,
+        })
+    }
+}
+
+/// The rows of a least-squares fit, folded.
+#[derive(Debug, Clone)]
+pub(crate) struct Tally {
+    pub figures: Figures,
+    /// Of the plan's basis, with all terms of its tail.
     pub summary: Summary,
-    /// The triangular factor of all terms of the tail's degree.
+    /// The triangular factor of [`Plan::all_terms`].
     pub terms: Matrix,
-    /// Rows spread over the data, from which the model's landmarks come.
-    pub pool: Matrix,
 }
 
 impl Tally {
-    /// The tally of `earlier` rows and these, all of which have a positive weight.
-    pub fn extend(
+    /// Takes a pass over `blocks`, and adds them to any `earlier` rows.
+    pub fn read(
         earlier: Option<Self>,
-        rows: &DesignRows,
-        terms: &Polynomials,
+        plan: &Plan,
+        blocks: &Blocks,
         form: Form,
         algebra: &Algebra,
     ) -> Result<Self> {
-        let features = Profile::new(rows.features, rows.weights);
-        let mut tally = Self {
-            rows: rows.features.rows(),
-            pool: spread(rows.features, &features, SPREAD_OF_BATCH, algebra)?,
-            features,
-            targets: Profile::new(rows.targets, rows.weights),
-            summary: Summary::empty(form, 0),
-            terms: Matrix::zeros(terms.len(), terms.len()),
-        };
-        fold_terms(&mut tally.terms, terms, rows.features, algebra)?;
-        match earlier {
-            None => Ok(Self { summary: Summary::of(rows, form, algebra)?, ..tally }),
-            Some(mut earlier) => {
-                earlier.summary = earlier.summary.extend(rows, algebra)?;
-                earlier.merge_figures(&tally, algebra)
-            }
+        plan.reserve_summary(algebra)?;
+        let all_terms = plan.all_terms();
+        let mut terms = Matrix::zeros(all_terms.len(), all_terms.len());
+        let mut summary = None;
+        let mut earlier_figures = None;
+        if let Some(earlier) = earlier {
+            terms = earlier.terms;
+            summary = Some(earlier.summary);
+            earlier_figures = Some(earlier.figures);
         }
+
+        let mut done = 0;
+        let mut figures = Figures::read(blocks, &algebra.monitor, |block| {
+            let algebra = passes::within_pass(algebra, done, blocks.rows);
+            let rows = design_rows(&plan.basis, &plan.offsets, block);
+            summary = Some(passes::fold(summary.take(), &rows, form, &algebra)?);
+            done += block.rows();
+            fold_terms(&mut terms, &all_terms, block.features.view(), &algebra)
+        })?;
+        if let Some(earlier) = earlier_figures {
+            figures = earlier.merge(&figures, &algebra.monitor)?;
+        }
+        Ok(Self { figures, summary: summary.ok_or(Error::Empty { what: "rows" })?, terms })
     }
 
     pub fn merge(mut self, other: &Self, algebra: &Algebra) -> Result<Self> {
-        self.summary = self.summary.merge(&other.summary, algebra)?;
-        self.merge_figures(other, algebra)
-    }
-
-    /// Merges all but the summaries.
-    fn merge_figures(mut self, other: &Self, algebra: &Algebra) -> Result<Self> {
         algebra.fold_rows(&mut self.terms, other.terms.view());
-        let (features, targets) =
-            (self.features.merge(&other.features), self.targets.merge(&other.targets));
-        let mut pool = self.pool.stacked(&other.pool);
-        if pool.rows() > 2 * POOL {
-            pool = spread(pool.view(), &features, POOL, algebra)?;
-        }
-        Ok(Self { rows: self.rows + other.rows, features, targets, pool, ..self })
-    }
-}
-
-fn spread(rows: MatrixView, profile: &Profile, count: usize, algebra: &Algebra) -> Result<Matrix> {
-    let scaled = Scaling::onto_unit_box(&profile.min, &profile.max).apply(rows);
-    Ok(rows.select_rows(&farthest_points(&scaled, 0, count, &algebra.monitor)?))
-}
-
-/// A tally on its way to another process of the same version.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Packed {
-    rows: usize,
-    is_gram: bool,
-    profiles: [([Vec<f64>; 4], f64); 2],
-    matrices: [(usize, usize, Vec<f64>); 3],
-}
-
-impl From<Tally> for Packed {
-    fn from(Tally { rows, features, targets, summary, terms, pool }: Tally) -> Self {
-        Self {
-            rows,
-            is_gram: summary.form == Form::Gram,
-            profiles: [features, targets]
-                .map(|p| ([p.min, p.max, p.mean, p.deviation], p.total_weight)),
-            matrices: [summary.matrix, terms, pool]
-                .map(|matrix| (matrix.rows(), matrix.columns(), matrix.into_vec())),
-        }
-    }
-}
-
-impl TryFrom<Packed> for Tally {
-    type Error = Error;
-
-    fn try_from(Packed { rows, is_gram, profiles, matrices }: Packed) -> Result<Self> {
-        let [features, targets] = profiles.map(|([min, max, mean, deviation], total_weight)| {
-            Profile { min, max, mean, deviation, total_weight }
-        });
-        let [matrix, terms, pool] =
-            matrices.map(|(rows, columns, entries)| Matrix::from_vec(rows, columns, entries));
-        let summary =
-            Summary { form: if is_gram { Form::Gram } else { Form::Triangular }, matrix: matrix? };
-        Ok(Self { rows, features, targets, summary, terms: terms?, pool: pool? })
+        let summary = self.summary.merge(&other.summary, algebra)?;
+        let figures = self.figures.merge(&other.figures, &algebra.monitor)?;
+        Ok(Self { figures, summary, terms: self.terms })
     }
 }

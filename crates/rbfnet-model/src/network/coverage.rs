@@ -13,6 +13,8 @@ const LANDMARKS: usize = 64;
 const LEADING: usize = 16;
 /// The landmarks are picked from at most about this many rows.
 const CANDIDATES: usize = 4096;
+/// A pool is thinned to this many rows when it has twice as many.
+const POOL: usize = 512;
 /// A row is far beyond this many times the distance that covers all training rows...
 const COVER_MARGIN: f64 = 2.0;
 /// ...but never within this share of the bounding box's diagonal.
@@ -32,28 +34,70 @@ pub(crate) struct Coverage {
     pub reach: f64,
 }
 
-impl Coverage {
-    pub fn new(rows: MatrixView, profile: &Profile, monitor: &Monitor) -> Result<Self> {
-        let scaling = Scaling::onto_unit_box(&profile.min, &profile.max);
-        let spread: Vec<usize> =
-            (0..rows.rows()).step_by(rows.rows().div_ceil(CANDIDATES)).collect();
-        let candidates = rows.select_rows(&spread);
-        let chosen = farthest_points(&scaling.apply(candidates.view()), 0, LANDMARKS, monitor)?;
-        let landmarks = candidates.select_rows(&chosen);
+/// What is kept of some rows to make their [`Coverage`]. Extents merge.
+#[derive(Debug, Clone)]
+pub(crate) struct Extent {
+    pub min: Vec<f64>,
+    pub max: Vec<f64>,
+    /// Rows spread over the data, from which the landmarks come.
+    pub pool: Matrix,
+    /// About the farthest that a row lies from the pool. Wider ranges only shorten it.
+    pub cover: f64,
+}
 
-        let scaled = scaling.apply(landmarks.view());
+impl Extent {
+    pub fn of(rows: MatrixView, monitor: &Monitor) -> Result<Self> {
+        let (min, max) = Profile::ranges(rows, None);
+        Self { min, max, pool: Matrix::default(), cover: 0.0 }.spread_over(rows, LANDMARKS, monitor)
+    }
+
+    pub fn merge(mut self, other: &Self, monitor: &Monitor) -> Result<Self> {
+        self.min.iter_mut().zip(&other.min).for_each(|(ours, theirs)| *ours = ours.min(*theirs));
+        self.max.iter_mut().zip(&other.max).for_each(|(ours, theirs)| *ours = ours.max(*theirs));
+        self.cover = self.cover.max(other.cover);
+        self.pool = self.pool.stacked(&other.pool);
+        if self.pool.rows() > 2 * POOL {
+            return self.spread_over(self.pool.view(), POOL, monitor);
+        }
+        Ok(self)
+    }
+
+    pub fn coverage(&self, monitor: &Monitor) -> Result<Coverage> {
+        let Self { min, max, pool: landmarks, cover } =
+            self.spread_over(self.pool.view(), LANDMARKS, monitor)?;
+        let scaled = Scaling::onto_unit_box(&min, &max).apply(landmarks.view());
+        // With few rows each is a landmark, and their spacing tells how far a new one may fall.
+        let spacing =
+            neighbor_distances(&scaled, 1, 0.0).iter().sum::<f64>() / scaled.rows() as f64;
+        let diagonal = 2.0 * (min.len() as f64).sqrt();
+        let reach = (COVER_MARGIN * cover.max(spacing)).max(LEAST_REACH * diagonal);
+        Ok(Coverage { min, max, landmarks, reach })
+    }
+
+    /// The extent with a pool of `count` of these `rows`, each the farthest from those before it.
+    fn spread_over(&self, rows: MatrixView, count: usize, monitor: &Monitor) -> Result<Self> {
+        let scaling = Scaling::onto_unit_box(&self.min, &self.max);
+        let spread = Vec::from_iter((0..rows.rows()).step_by(rows.rows().div_ceil(CANDIDATES)));
+        let candidates = rows.select_rows(&spread);
+        let chosen = farthest_points(&scaling.apply(candidates.view()), 0, count, monitor)?;
+        let pool = candidates.select_rows(&chosen);
+
+        let scaled = scaling.apply(pool.view());
         let farthest = |range| {
             let nearest = PointSet::scaled(rows.row_range(range), &scaling).nearest(&scaled);
             nearest.iter().map(|&(_, square)| square).fold(0.0, f64::max)
         };
         let cover = reduce_ranges(0..rows.rows(), ROWS_PER_TASK, &farthest, &f64::max).sqrt();
-        // With few rows each is a landmark, and their spacing tells how far a new one may fall.
-        let spacing = neighbor_distances(&scaled, 1, 0.0).iter().sum::<f64>() / chosen.len() as f64;
-        let diagonal = 2.0 * (rows.columns() as f64).sqrt();
-        let reach = (COVER_MARGIN * cover.max(spacing)).max(LEAST_REACH * diagonal);
-        Ok(Self { min: profile.min.clone(), max: profile.max.clone(), landmarks, reach })
+        Ok(Self {
+            min: self.min.clone(),
+            max: self.max.clone(),
+            pool,
+            cover: cover.max(self.cover),
+        })
     }
+}
 
+impl Coverage {
     /// Those of the `rows` that are far from the training data.
     pub fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
         let scaling = Scaling::onto_unit_box(&self.min, &self.max);
@@ -87,12 +131,10 @@ mod tests {
     #[test]
     fn an_empty_corner_of_the_bounding_box_is_far_and_training_rows_are_not() {
         let diagonal = Matrix::from_fn(9000, 2, |i, j| i as f64 * [1.0, 1e6][j]);
-        let coverage = Coverage::new(
-            diagonal.view(),
-            &Profile::new(diagonal.view(), None),
-            &Monitor::default(),
-        )
-        .unwrap();
+        let monitor = Monitor::default();
+        let extent = |rows| Extent::of(diagonal.view().row_range(rows), &monitor).unwrap();
+        let merged = extent(0..10).merge(&extent(10..9000), &monitor).unwrap();
+        let coverage = merged.coverage(&monitor).unwrap();
         assert!(coverage.far_rows(diagonal.view()).is_empty());
         assert_eq!(coverage.far_rows((&[[9100.0, 9.1e9], [0.0, 8e9]]).into()), [1]);
     }

@@ -1,20 +1,23 @@
 //! The fitted model.
 
+pub(crate) mod compute;
 pub(crate) mod coverage;
+pub(crate) mod input_check;
 pub(crate) mod predictor;
 pub(crate) mod report;
-pub(crate) mod scrutiny;
+pub(crate) mod tail;
 pub(crate) mod uncertainty;
 
-use rbfnet_core::{Data, Error, Matrix, MatrixView, Notation, Result};
-use rbfnet_data::{Dataset, Labels, Targets, Warning, classes_of};
+use compute::Quantity;
+use coverage::Coverage;
+use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
+use rbfnet_data::schema::{self, Encoded, Feature};
+use rbfnet_data::{Labels, Warning};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
+use uncertainty::Uncertainty;
 
-use crate::network::coverage::Coverage;
-use crate::network::uncertainty::Uncertainty;
-use crate::{Builder, Report, Scrutiny};
-use rbfnet_data::schema::{self, Encoded, Feature};
+use crate::{Builder, InputCheck, Report};
 
 /// A fitted radial basis function network:
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
@@ -61,66 +64,52 @@ impl Network {
 
     /// The outputs for each row: a column for each target, or for classes the scores.
     pub fn predict<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        finite(self.basis.evaluate(self.encode(rows)?.view(), &self.coefficients))
+        self.compute(Quantity::Scores, rows.into(), &Monitor::default())
     }
 
     /// The class of each row.
     pub fn classify<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<&str>> {
         let classes = self.classifier()?;
-        Ok(self
-            .predict(rows)?
-            .iter_rows()
-            .map(|scores| &*classes.names[classes.decode(scores)])
-            .collect())
+        let places = self.compute(Quantity::Classes, rows.into(), &Monitor::default())?;
+        Ok(places.as_slice().iter().map(|&place| &*classes.names[place as usize]).collect())
     }
 
     /// The probability of each of the [`classes`](Self::classes), calibrated on held-out scores. The
     /// most probable is the one that [`classify`](Self::classify) gives.
     pub fn probabilities<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        finite(self.classifier()?.probabilities(&self.predict(rows)?))
+        self.compute(Quantity::Probabilities, rows.into(), &Monitor::default())
     }
 
     /// The derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each
     /// row holds those of the first output, then those of the second, and so on. Exactly on a
     /// center, that center adds nothing.
     pub fn gradient<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        finite(self.basis.gradient(self.encode(rows)?.view(), &self.coefficients))
+        self.compute(Quantity::Gradient, rows.into(), &Monitor::default())
     }
 
     /// The standard deviation of a new observation at each row, noise included, with a column for
     /// each target. It needs a model fitted with [`Builder::uncertainty`], and a compiled backend.
     pub fn std<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        let absent = || {
-            Error::invalid(
-                "request",
-                "the model was fitted without --uncertainty, so it has no error bars",
-            )
-        };
-        finite(
-            self.uncertainty
-                .as_ref()
-                .ok_or_else(absent)?
-                .std(&self.basis, self.encode(rows)?.view())?,
-        )
+        self.compute(Quantity::Std, rows.into(), &Monitor::default())
     }
 
     /// The value of each center's basis function at each row.
     pub fn activations<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        finite(self.basis.activations(self.encode(rows)?.view()))
+        self.compute(Quantity::Activations, rows.into(), &Monitor::default())
     }
 
     /// The [`activations`](Self::activations), then the terms of the tail. Times the
     /// [`coefficients`](Self::coefficients), it gives the predictions.
     pub fn design_matrix<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        finite(self.basis.matrix(self.encode(rows)?.view()))
+        self.compute(Quantity::Design, rows.into(), &Monitor::default())
     }
 
     /// Reasons to distrust predictions on these rows: some lie far from the training data, have
     /// categories that were not among it, or lack values.
     pub fn warnings_for<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<Warning>> {
-        let mut scrutiny = Scrutiny::new(self);
-        scrutiny.add(rows.into())?;
-        Ok(scrutiny.warnings())
+        let mut check = InputCheck::new(self);
+        check.add(rows.into())?;
+        Ok(check.warnings())
     }
 
     /// What was asked for, what was used, and how it went.
@@ -182,11 +171,6 @@ impl Network {
         }
     }
 
-    #[doc(hidden)]
-    pub fn tail(&self) -> &rbfnet_design::Polynomials {
-        &self.basis.tail
-    }
-
     /// How each feature was written.
     #[doc(hidden)]
     pub fn notations(&self) -> impl Iterator<Item = &Notation> {
@@ -197,16 +181,6 @@ impl Network {
     #[doc(hidden)]
     pub fn ranges(&self) -> Vec<[f64; 2]> {
         self.coverage.min.iter().zip(&self.coverage.max).map(|(&min, &max)| [min, max]).collect()
-    }
-
-    /// Calls `work` with the rows as a finite matrix of the [`columns`](Self::columns).
-    #[doc(hidden)]
-    pub fn with_encoded<T>(
-        &self,
-        rows: Data,
-        work: impl FnOnce(MatrixView) -> Result<T>,
-    ) -> Result<T> {
-        work(self.encode(rows)?.view())
     }
 
     #[doc(hidden)]
@@ -222,49 +196,5 @@ impl Network {
 
     pub(crate) fn encode<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Encoded<'a>> {
         schema::encode(&self.features, rows.into())
-    }
-
-    /// The targets of more training rows as outputs, and for classes which one each row has.
-    pub(crate) fn encode_targets<'a>(
-        &self,
-        dataset: &Dataset<'a>,
-    ) -> Result<(Encoded<'a>, Vec<usize>)> {
-        match (dataset.targets, &self.classes) {
-            (Targets::Numbers(targets), None) => {
-                Ok((schema::targets(&self.report.targets, targets)?, Vec::new()))
-            }
-            (Targets::Classes(labels), Some(Classes { names, labels: coding, .. })) => {
-                let (met, rows) = classes_of(labels)?;
-                let places = schema::places(&met, names);
-                let unknown = |class: usize| Error::Unknown {
-                    what: "class",
-                    name: met[class].clone(),
-                    known: names.clone(),
-                };
-                let rows: Vec<usize> = rows
-                    .into_iter()
-                    .map(|class| places[class].ok_or_else(|| unknown(class)))
-                    .collect::<Result<_>>()?;
-                Ok((Encoded::Owned(coding.encode(&rows, names.len())?), rows))
-            }
-            _ => Err(self.wrong_task()),
-        }
-    }
-
-    pub(crate) fn wrong_task(&self) -> Error {
-        Error::invalid("targets", format!("the model is one of {}", self.report.task))
-    }
-}
-
-fn finite(results: Matrix) -> Result<Matrix> {
-    check_results(&results).map(|()| results)
-}
-
-pub(crate) fn check_results(results: &Matrix) -> Result<()> {
-    match results.view().check_finite("results") {
-        Err(Error::NotFinite { row, .. }) => {
-            Err(Error::Overflow { what: format!("the result for row {}", row + 1) })
-        }
-        other => other,
     }
 }

@@ -4,7 +4,7 @@ use rbfnet_core::{Error, Matrix, MatrixView, Result};
 use rbfnet_design::Strip;
 
 use crate::Network;
-use crate::network::check_results;
+use crate::network::compute::check_results;
 
 /// Predicts single rows on the calling thread, and allocates nothing while it does: for control
 /// loops and servers. [`Network::predictor`] makes one.

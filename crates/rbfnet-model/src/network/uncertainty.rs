@@ -2,12 +2,14 @@
 
 use std::sync::{Arc, OnceLock};
 
-use rbfnet_core::{Matrix, MatrixView, Result, vector};
+use rbfnet_core::{Matrix, MatrixView, Monitor, Result, vector};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Algebra, Projected, Square, Triangle, default_backend};
 
-/// Rows whose design matrix is held at a time.
+/// Rows whose design matrix is held at a time: at most this many, and fewer where they would take
+/// more than this many flops between two looks at the monitor.
 const BLOCK_ROWS: usize = 512;
+const BLOCK_FLOPS: usize = 1 << 34;
 
 /// The variance for a target is `noise * (1 + leverage(x)) + signal * novelty(x)`.
 #[derive(Debug, Clone)]
@@ -28,10 +30,12 @@ pub(crate) enum Shape {
 }
 
 impl Uncertainty {
-    pub fn std(&self, basis: &Basis, rows: MatrixView) -> Result<Matrix> {
-        let algebra = Algebra::new(default_backend()?);
+    pub fn std(&self, basis: &Basis, rows: MatrixView, monitor: &Monitor) -> Result<Matrix> {
+        let algebra = Algebra { monitor: monitor.silent(), ..Algebra::new(default_backend()?) };
+        let height = (BLOCK_FLOPS / basis.columns().pow(2)).clamp(1, BLOCK_ROWS);
         let mut deviations = Matrix::zeros(rows.rows(), self.noise.len());
-        for (range, mut band) in deviations.view_mut().into_bands(BLOCK_ROWS) {
+        for (range, mut band) in deviations.view_mut().into_bands(height) {
+            monitor.check()?;
             let parts = self.shape.leverage_and_novelty(basis, rows.row_range(range), &algebra)?;
             for (row, (leverage, novelty)) in parts.into_iter().enumerate() {
                 for (j, deviation) in band.row_mut(row).iter_mut().enumerate() {

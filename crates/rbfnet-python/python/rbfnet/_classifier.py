@@ -81,11 +81,12 @@ class RBFClassifier(ClassifierMixin, Network):
         """
         if self.class_weight == "balanced":
             raise ValueError("class_weight='balanced' needs all rows at once; give a dict instead")
-        if not self._continues(X) and classes is not None:
-            self.classes_: NDArray[Any] = np.unique(classes)
-        elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
-            raise ValueError(f"classes must stay {self.classes_!r}, as in the first batch")
-        return self._partial_fit(X, self._rows(X, y, sample_weight))
+        with self._lock():
+            if not self._continues(X) and classes is not None:
+                self.classes_: NDArray[Any] = np.unique(classes)
+            elif classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+                raise ValueError(f"classes must stay {self.classes_!r}, as in the first batch")
+            return self._partial_fit(X, self._rows(X, y, sample_weight))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Predict the class of each row.

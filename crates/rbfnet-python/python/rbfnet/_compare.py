@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _input, _native, _options
+from ._warnings import warn
 
 
 def compare_solvers(
@@ -44,4 +45,6 @@ def compare_solvers(
     features = _input.features(X)
     weights = _input.sample_weights(sample_weight, _input.row_count(features))
     rows = _input.Rows(features, _input.numeric_targets(y)[0], weights)
-    return list(json.loads(_native.compare(_options.job(options), rows, sweep, linear)))
+    trials, warnings = _native.compare(_options.job(options), rows, sweep, linear)
+    warn(warnings)
+    return list(json.loads(trials))

@@ -76,7 +76,7 @@ class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.centers_) + len(self._model.terms())
+        return len(self.centers_) + self._model.tail_terms()
 
     def _is(self, option: str, *prefixes: str) -> bool:
         value = getattr(self, option)

@@ -46,7 +46,7 @@ class RBFInterpolator:
         Fewer centers than points make a least-squares fit: a count for k-means, a selector such as
         ``"farthest:500"``, or the centers themselves.
     memory : float, default=4
-        The GiB that the fit's matrices may take.
+        The GiB that the fit may take.
 
     Attributes
     ----------

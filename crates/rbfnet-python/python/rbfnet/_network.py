@@ -1,6 +1,8 @@
 """What the three estimators share."""
 
 import json
+import threading
+import weakref
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -16,6 +18,9 @@ from ._warnings import warn
 
 if TYPE_CHECKING:
     from ._native import Quantity
+
+# A lock cannot be pickled or cloned, so each estimator's is kept outside it.
+_LOCKS: "weakref.WeakKeyDictionary[Network, threading.Lock]" = weakref.WeakKeyDictionary()
 
 PARAMETERS = """kernel : str, default="auto"
         Such as ``"gaussian"``, ``"thin-plate"``, ``"matern32"`` or ``"logistic:theta=1"``.
@@ -45,7 +50,7 @@ PARAMETERS = """kernel : str, default="auto"
     budget : float, default=60
         About how many seconds the searches may take.
     memory : float, default=4
-        The GiB that the fit's matrices may take.
+        The GiB that the fit may take.
     random_state : int or RandomState, optional
         The seed of every random choice. None is 0, so fits repeat.
     n_jobs : int, optional
@@ -143,13 +148,18 @@ class Network(BaseEstimator):
         return False
 
     def _partial_fit(self, X: Any, rows: Rows) -> Self:
-        if not hasattr(self, "_partial"):
+        if hasattr(self, "_partial"):
+            job, state = self._partial
+        else:
             self._check_features(X, rows.features, reset=True)
             job = _options.job(self._keywords())
-            self._partial: tuple[_options.Job, bytes] = job, _native.start(job, rows, 0)
-        job, state = self._partial
-        self._partial = job, _native.add(job, state, rows)
+            state = _native.plan(job, _native.survey(job, rows, 0))
+        self._partial: tuple[_options.Job, bytes] = job, _native.add(job, state, rows)
         return self._adopt(_native.solve(*self._partial))
+
+    def _lock(self) -> threading.Lock:
+        """Held by `partial_fit`, so that batches from several threads are added one at a time."""
+        return _LOCKS.setdefault(self, threading.Lock())
 
     def _adopt(self, model: _native.Model, by_name: bool = False) -> Self:
         """With `by_name`, a data frame's columns are found as the command finds them."""

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from sklearn.utils import check_random_state
 
+from . import _native
 from ._input import matrix
-
-WIDTHS = ("width", "epsilon", "sigma", "gamma")
 
 
 class Job(NamedTuple):
@@ -31,7 +30,7 @@ def job(keywords: dict[str, Any]) -> Job:
     options = {name: value for name, value in keywords.items() if value is not None}
     if options.get("width") == "auto":
         del options["width"]
-    if len(widths := [name for name in WIDTHS if name in options]) > 1:
+    if len(widths := [name for name in _native.width_options() if name in options]) > 1:
         raise ValueError(f"give only one of {' and '.join(widths)}")
     if not np.isscalar(centers := options.get("centers", "auto")):
         points = np.asarray(centers, dtype=float)

@@ -66,8 +66,9 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
         -------
         self
         """
-        self._continues(X)
-        return self._partial_fit(X, self._rows(X, y, sample_weight))
+        with self._lock():
+            self._continues(X)
+            return self._partial_fit(X, self._rows(X, y, sample_weight))
 
     @overload
     def predict(self, X: Any, return_std: Literal[False] = False) -> Floats: ...

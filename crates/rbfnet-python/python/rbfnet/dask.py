@@ -1,24 +1,22 @@
 """Fitting and predicting on Dask arrays and data frames. It needs the extra ``rbfnet[dask]``."""
 
 import copy
+import itertools
 import warnings
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 
 from . import _native, _options
 from ._classifier import RBFClassifier
-from ._partitions import Partition, concatenate, partitions
+from ._partitions import Partition, disk_shuffles, partitions
 from ._regressor import RBFRegressor
 
 __all__ = ["fit", "predict"]
-
-# As many rows as a fit on one machine chooses its centers and widths on.
-SAMPLE_ROWS = 1 << 16
 
 Estimator = TypeVar("Estimator", RBFRegressor, RBFClassifier)
 
@@ -26,9 +24,9 @@ Estimator = TypeVar("Estimator", RBFRegressor, RBFClassifier)
 def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Estimator:
     """Fit an estimator to partitions that may lie on many machines.
 
-    The scaling, centers and widths come from a sample of all partitions. Each partition is then
-    folded into a summary where it lies, the summaries are merged in a fixed tree, and an open ridge
-    is chosen from the result. That is three passes, so persist data that are dear to compute.
+    Whatever is open is chosen on the sample that a fit on one machine would draw. Each partition is
+    then folded into a summary where it lies, and the summaries are merged in a fixed tree. With the
+    count of the rows that is three passes, so persist data that are dear to compute.
 
     Parameters
     ----------
@@ -48,23 +46,31 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
         raise ValueError(f"only an RBFRegressor or RBFClassifier can be fitted, not {estimator!r}")
     estimator._forget()
     parts = partitions(X, y, sample_weight)
-    reader, population = _survey(estimator, parts)
-    job = _options.job(reader._keywords())
-    sample = _sample(parts, SAMPLE_ROWS / population, job.options["seed"])
-    rows = reader._rows(*sample)
-    empty = dask.delayed(_native.start(job, rows, population))
-    shared = dask.delayed(reader, traverse=False), dask.delayed(job, traverse=False)
+    has_classes = isinstance(estimator, RBFClassifier)
+    censuses = dask.compute(*(dask.delayed(Partition.census)(part, has_classes) for part in parts))
+    parts = [part for part, census in zip(parts, censuses, strict=True) if census.rows]
+    censuses = [census for census in censuses if census.rows]
+    if not parts:
+        raise ValueError("there are no rows")
+    if isinstance(estimator, RBFClassifier):
+        estimator.classes_ = np.unique(np.concatenate([census.classes for census in censuses]))
 
-    states = [dask.delayed(_summarize)(*shared, empty, part) for part in parts]
-    while len(states) > 1:
-        pairs = zip(states[::2], states[1::2], strict=False)
-        odd = states[len(states) // 2 * 2 :]
-        states = [dask.delayed(_merge)(shared[1], *pair) for pair in pairs] + odd
+    job = _options.job(estimator._keywords())
+    shared_job = dask.delayed(job, traverse=False)
+    reader = dask.delayed(copy.copy(estimator), traverse=False)
+    firsts = itertools.accumulate((census.rows for census in censuses), initial=0)
+    surveys = [
+        dask.delayed(_survey)(shared_job, reader, part, first)
+        for part, first in zip(parts, firsts, strict=False)
+    ]
+    survey, example = dask.compute(
+        _merged(_merge_surveys, shared_job, surveys), dask.delayed(Partition.head)(parts[0])
+    )
+    plan = dask.delayed(_native.plan(job, survey))
+    tallies = [dask.delayed(_add)(shared_job, reader, part, plan) for part in parts]
 
-    if isinstance(estimator, RBFRegressor):
-        estimator._is_flat = reader._is_flat
-    estimator._check_features(sample.X, rows.features, reset=True)
-    estimator._partial = job, states[0].compute()
+    estimator._check_features(example.X, estimator._rows(*example).features, reset=True)
+    estimator._partial = job, _merged(_merge, shared_job, tallies).compute()
     return estimator._adopt(_native.solve(*estimator._partial))
 
 
@@ -81,7 +87,9 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
     Returns
     -------
     Dask array
-        With the partitions of `X`.
+        With the partitions of `X`. A data frame that Dask shuffles through the disk has its rows in
+        another order on every run, which no array can follow. It gets a series or a data frame,
+        to be assigned to it or computed with it.
     """
     probe = copy.copy(estimator)
     probe._by_name = True
@@ -89,6 +97,9 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
         like = getattr(probe, method)(getattr(estimator, "centers_", np.zeros((1, 1)))[:1])[:0]
     shared = dask.delayed(estimator, traverse=False)
     parts = partitions(X)
+    if not isinstance(X, da.Array) and like.ndim <= 2 and disk_shuffles(parts[0]):
+        meta = _beside(X._meta, like)
+        return X.map_partitions(_predict_beside, estimator, method, like, meta=meta)
     counts = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(parts)
     blocks = [
         da.from_delayed(
@@ -99,46 +110,37 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
     return da.concatenate(blocks, allow_unknown_chunksizes=True)
 
 
-def _survey(estimator: Estimator, parts: list[Any]) -> tuple[Estimator, int]:
-    """Finds the classes. Returns a copy that reads any partition alike, and the count of rows."""
-    has_classes = isinstance(estimator, RBFClassifier)
-    surveys = dask.compute(*(dask.delayed(Partition.survey)(part, has_classes) for part in parts))
-    population = sum(rows for rows, _ in surveys)
-    if population == 0:
-        raise ValueError("there are no rows with a weight above zero")
-    if not isinstance(estimator, RBFClassifier):
-        return copy.copy(estimator), population
-
-    totals: Counter[Any] = Counter()
-    for _, weights in surveys:
-        totals.update(weights)
-    estimator.classes_ = np.unique(list(totals))
-    reader = copy.copy(estimator)
-    if reader.class_weight == "balanced":
-        reader.class_weight = _balancing(totals)
-    return reader, population
+def _merged(merge: Callable[..., bytes], job: Any, parts: list[Any]) -> Any:
+    """Merges neighbors until one is left. The tree is fixed, so sums round alike on every run."""
+    while len(parts) > 1:
+        pairs = zip(parts[::2], parts[1::2], strict=False)
+        odd = parts[len(parts) // 2 * 2 :]
+        parts = [dask.delayed(merge)(job, *pair) for pair in pairs] + odd
+    return parts[0]
 
 
-def _balancing(totals: Mapping[Any, float]) -> dict[Any, float]:
-    present = {label: total for label, total in totals.items() if total > 0}
-    return {label: sum(present.values()) / len(present) / present[label] for label in present}
+def _survey(job: _options.Job, reader: Any, part: Partition, first_row: int) -> bytes:
+    return _native.survey(job, reader._rows(*part), first_row)
 
 
-def _sample(parts: list[Any], share: float, seed: int) -> Partition:
-    """That share of every partition, and a row for each label that those rows lack."""
-    draw = dask.delayed(Partition.draw)
-    drawn = dask.compute(*(draw(part, share, [seed, n]) for n, part in enumerate(parts)))
-    sample, examples = (concatenate(list(each)) for each in zip(*drawn, strict=True))
-    both = concatenate([sample, examples])
-    return both.take(np.union1d(np.arange(len(sample.X)), both.first_of_each_label()))
+def _add(job: _options.Job, reader: Any, part: Partition, plan: bytes) -> bytes:
+    return _native.add(job, plan, reader._rows(*part))
 
 
-def _summarize(reader: Any, job: _options.Job, empty: bytes, part: Partition) -> bytes:
-    return _native.add(job, empty, reader._rows(*part)) if len(part.X) else empty
+def _merge_surveys(job: _options.Job, first: bytes, second: bytes) -> bytes:
+    return _native.merge_surveys(job, first, second)
 
 
 def _merge(job: _options.Job, first: bytes, second: bytes) -> bytes:
     return _native.merge(job, first, second)
+
+
+def _predict_beside(frame: Any, estimator: Any, method: str, like: Any) -> Any:
+    return _beside(frame, _predict(estimator, method, like, Partition(frame)))
+
+
+def _beside(frame: Any, values: Any) -> Any:
+    return (pd.Series if values.ndim == 1 else pd.DataFrame)(values, index=frame.index)
 
 
 def _predict(estimator: Any, method: str, like: Any, part: Partition) -> Any:

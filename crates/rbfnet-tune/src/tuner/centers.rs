@@ -42,7 +42,7 @@ impl Tuner<'_> {
     pub(super) fn grown(&self) -> Result<Found> {
         let shape = self.dense_shape()?;
         let sites = self.sites();
-        let whole = sites.members.iter().map(Vec::len).sum::<usize>() == self.source.rows();
+        let whole = self.sample.is_complete && sites.len() == self.context().sites().len();
         let may_use_all = whole && self.is_square()?;
         let Grown { centers, assessment } = match sites.len() {
             count if may_use_all && count <= FINAL_SITES && self.can_use_all(count) => {
@@ -58,6 +58,7 @@ impl Tuner<'_> {
                     limits: &self.limits,
                     searched: self.searched,
                     data: self.data,
+                    indicators: &self.sample.indicators,
                     may_use_all,
                     monitor: self.monitor,
                 };
@@ -65,8 +66,10 @@ impl Tuner<'_> {
             }
         };
         let on_all_sites = centers.is_none();
-        let basis =
-            self.basis(&shape, centers.unwrap_or_else(|| self.source.all_points().clone()))?;
+        let basis = self.basis(
+            &shape,
+            centers.unwrap_or_else(|| self.sample.distinct_sites().points.clone()),
+        )?;
         if !on_all_sites && basis.centers().rows() <= MOST_PATH_CENTERS {
             return self.finish(basis, shape.metric);
         }
@@ -83,7 +86,7 @@ impl Tuner<'_> {
 
     /// `--centers all`.
     pub(super) fn on_all_sites(&self) -> Result<Found> {
-        let points = self.source.all_points();
+        let points = &self.sample.distinct_sites().points;
         self.validator.algebra.reserve(
             "a center on every row, a system",
             SQUARE_COPIES,

@@ -7,8 +7,8 @@ mod sizes;
 use std::sync::{Arc, OnceLock};
 
 use rbfnet_centers::Context;
-use rbfnet_core::{Matrix, Monitor, Profile, Random, Result, Scaling, Sites};
-use rbfnet_data::Warning;
+use rbfnet_core::{Matrix, Monitor, Random, Result, Scaling, Sites};
+use rbfnet_data::{Sample, Warning};
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32};
 use rbfnet_solvers::{Algebra, Form};
@@ -42,26 +42,12 @@ pub struct Choices {
     pub estimate_error: bool,
 }
 
-/// The training data. What is dear to make is asked for only when needed.
-#[doc(hidden)]
-pub trait Source: Sync {
-    fn rows(&self) -> usize;
-    fn classes(&self) -> Option<usize>;
-    fn profile(&self) -> &Profile;
-    fn target_profile(&self) -> &Profile;
-    fn standard_scaling(&self) -> Scaling;
-    /// All rows, or a sample of at least `wanted`.
-    fn context(&self, wanted: usize, seed: u64) -> Context;
-    /// The distinct points of all rows, in the order that their centers are to have.
-    fn all_points(&self) -> &Matrix;
-}
-
 /// What was chosen.
 #[doc(hidden)]
 pub struct Tuned {
     /// Its tail is provisional: that of a sample.
     pub basis: Basis,
-    /// Whether its centers are [`Source::all_points`].
+    /// Whether its centers are [`Sample::distinct_sites`].
     pub on_all_sites: bool,
     pub ridge: f64,
     /// The report's word for the scaling.
@@ -77,13 +63,8 @@ pub struct Tuned {
 
 /// Chooses whatever `choices` leave open, around what they fix and for a solver of this `form`.
 #[doc(hidden)]
-pub fn tune(
-    choices: &Choices,
-    source: &dyn Source,
-    form: Form,
-    algebra: &Algebra,
-) -> Result<Tuned> {
-    let tuner = Tuner::new(choices, source, form, algebra);
+pub fn tune(choices: &Choices, sample: &Sample, form: Form, algebra: &Algebra) -> Result<Tuned> {
+    let tuner = Tuner::new(choices, sample, form, algebra);
 
     algebra.reserve("the tail", SUMMARY_COPIES, tuner.data.terms as usize)?;
 
@@ -121,7 +102,7 @@ struct Found {
 
 struct Tuner<'a> {
     choices: &'a Choices,
-    source: &'a dyn Source,
+    sample: &'a Sample,
     validator: Validator,
     limits: Limits,
     /// The dimensions of the final fit.
@@ -137,23 +118,23 @@ struct Tuner<'a> {
 }
 
 impl<'a> Tuner<'a> {
-    fn new(choices: &'a Choices, source: &'a dyn Source, form: Form, algebra: &'a Algebra) -> Self {
+    fn new(choices: &'a Choices, sample: &'a Sample, form: Form, algebra: &'a Algebra) -> Self {
         let kernels: Vec<Arc<dyn Kernel>> = match (&choices.kernel, &choices.width.0) {
             (Some(kernel), _) => vec![
-                kernel.for_dimension(source.profile().min.len()).unwrap_or_else(|| kernel.clone()),
+                kernel.for_dimension(sample.profile.min.len()).unwrap_or_else(|| kernel.clone()),
             ],
             (None, WidthChoice::Auto) => {
                 vec![Arc::new(Gaussian), Arc::new(Matern32), Arc::new(Matern12)]
             }
             (None, _) => vec![Arc::new(Gaussian)],
         };
-        let mut factors = Scaling::standard(source.target_profile()).factor;
-        if source.classes().is_some() {
+        let mut factors = Scaling::standard(&sample.target_profile).factor;
+        if sample.classes.is_some() {
             factors.fill(1.0);
         }
-        let loss = Loss { classes: source.classes(), factors };
+        let loss = Loss { classes: sample.classes, factors };
         let projection = Projection::of(&loss, choices.seed);
-        let features = source.profile().min.len();
+        let features = sample.profile.min.len();
         let degree = choices.structure.degree(&*kernels[0]);
         let data = Dimensions {
             features: features as f64,
@@ -163,12 +144,12 @@ impl<'a> Tuner<'a> {
         let loss = projection.as_ref().map_or(loss, Projection::loss);
         let searched = Dimensions { outputs: loss.factors.len() as f64, ..data };
         let seconds = choices.budget.unwrap_or(DEFAULT_BUDGET);
-        let limits = Limits::new(algebra.memory, seconds, source.rows(), &data);
+        let limits = Limits::new(algebra.memory, seconds, sample.population, &data);
         let validator = Validator {
             structure: choices.structure,
             ridge: if let Some(Ridge::Fixed(ridge)) = choices.ridge { Some(ridge) } else { None },
             form,
-            rows: source.rows(),
+            rows: sample.population,
             affordable_path_centers: limits.largest(FIRST_CENTERS, limits.sites, |centers| {
                 searched.least_squares_path(2 * centers, centers)
             }),
@@ -178,7 +159,7 @@ impl<'a> Tuner<'a> {
         let (context, shuffled, metrics) = Default::default();
         Self {
             choices,
-            source,
+            sample,
             validator,
             limits,
             data,
@@ -193,18 +174,22 @@ impl<'a> Tuner<'a> {
     }
 
     fn context(&self) -> &Context {
-        let wanted = if let CenterChoice::Selector(selector) = &self.choices.centers.0 {
-            selector.sample_size()
-        } else {
-            0
-        };
-        self.context.get_or_init(|| self.source.context(wanted, self.choices.seed))
+        self.context.get_or_init(|| {
+            let sample = self.sample;
+            let sites = sample.sorted_sites();
+            let classes = sample.row_classes.as_ref();
+            let classes = classes.map(|classes| sites.classes(classes, sample.weights.as_deref()));
+            let scaling = Scaling::identity(sites.points.columns());
+            let profile = sample.profile.clone();
+            Context::new(sites, classes, scaling, profile, self.choices.seed, self.monitor.clone())
+                .with_indicators(&sample.indicators)
+        })
     }
 
     /// The sites that searches see, in random order, so that the first of them are a sample.
     fn sites(&self) -> &Sites {
         self.shuffled.get_or_init(|| {
-            let sites = self.sample(self.limits.sites);
+            let sites = self.random_sites(self.limits.sites);
             match &self.projection {
                 Some(projection) => projection.apply(sites, &self.validator.algebra),
                 None => sites,
@@ -213,7 +198,7 @@ impl<'a> Tuner<'a> {
     }
 
     /// The first `count` sites in that order, with their own targets.
-    fn sample(&self, count: usize) -> Sites {
+    fn random_sites(&self, count: usize) -> Sites {
         let mut order: Vec<usize> = (0..self.context().sites().len()).collect();
         self.random().shuffle(&mut order);
         order.truncate(count);
@@ -242,7 +227,7 @@ impl<'a> Tuner<'a> {
             && validator.structure.uses_kernel_penalty(basis, true)?
         {
             let most = self.sites().len().min(FINAL_SITES);
-            let sites = self.sample(
+            let sites = self.random_sites(
                 self.limits.take(FEWEST_SITES, most, |sites| self.data.square_inverse(sites)),
             );
             let shape = Shape {
@@ -255,7 +240,7 @@ impl<'a> Tuner<'a> {
         } else {
             let centers = basis.centers().rows();
             let cost = |sites| self.data.least_squares_fit(sites, centers).times(2).in_any_memory();
-            let sites = self.sample(self.limits.take(
+            let sites = self.random_sites(self.limits.take(
                 sizes::fewest_sites(centers),
                 self.sites().len(),
                 cost,
@@ -268,7 +253,7 @@ impl<'a> Tuner<'a> {
     /// Whether a fixed basis still needs held-out scores: for its ridge, to calibrate it, or to report them.
     fn needs_assessment(&self) -> bool {
         self.validator.ridge.is_none()
-            || self.source.classes().is_some()
+            || self.sample.classes.is_some()
             || self.choices.estimate_error
     }
 

@@ -53,7 +53,7 @@ impl Tuner<'_> {
             return Ok(metrics);
         }
         let width = &self.choices.width.0;
-        let profile = self.source.profile();
+        let profile = &self.sample.profile;
         let standardize = match self.choices.scale {
             Scale::Auto => {
                 !self.kernels[0].is_scale_free() && !matches!(width, WidthChoice::Number { .. })
@@ -62,7 +62,7 @@ impl Tuner<'_> {
         };
         let plain = match standardize {
             true => {
-                Metric { scaling: self.source.standard_scaling(), name: "standard", freedom: 0.0 }
+                Metric { scaling: self.sample.standard_scaling(), name: "standard", freedom: 0.0 }
             }
             false => {
                 Metric { scaling: Scaling::identity(profile.min.len()), name: "none", freedom: 0.0 }
@@ -93,8 +93,8 @@ impl Tuner<'_> {
             [only] if only.definiteness() == Definiteness::Positive => &**only,
             _ => &Matern32,
         };
-        let mut scaling = self.source.standard_scaling();
-        let epsilon = kernel.epsilon_for_length(scaling.radius(self.source.profile()));
+        let mut scaling = self.sample.standard_scaling();
+        let epsilon = kernel.epsilon_for_length(scaling.radius(&self.sample.profile));
         let sites = self.sites().first(self.likelihood_sites());
         let scales = feature_scales(
             kernel,

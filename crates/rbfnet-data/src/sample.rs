@@ -1,0 +1,68 @@
+//! The rows that centers, widths and the ridge are chosen on.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use rbfnet_core::{Matrix, Profile, Scaling, Sites};
+
+/// The rows of a sample, unless a selector asks for more or the memory allows fewer.
+pub const SAMPLE_ROWS: usize = 1 << 16;
+/// No memory limit cuts a sample below this many rows, so that each row of a small table can have a
+/// center.
+pub const FEW_ROWS: usize = 2500;
+
+/// Encoded rows of positive weight, in their order: all of them if they are few, and otherwise a
+/// random draw that holds rows of every class and category.
+#[derive(Debug)]
+pub struct Sample {
+    pub features: Matrix,
+    pub targets: Matrix,
+    /// A row that was likelier to be drawn than most weighs that much less.
+    pub weights: Option<Vec<f64>>,
+    /// Where each row stood among all, counted from 0.
+    pub positions: Vec<usize>,
+    /// The number of classes, if the targets stand for classes.
+    pub classes: Option<usize>,
+    /// The class of each row in that case.
+    pub row_classes: Option<Vec<usize>>,
+    /// The columns that are the indicators of each text feature.
+    pub indicators: Vec<Range<usize>>,
+    /// Its ranges are those of all rows.
+    pub profile: Profile,
+    pub target_profile: Profile,
+    /// The number of rows that it was drawn from.
+    pub population: usize,
+    /// Whether these are all the rows of the fit, so that each can have a center in a square system.
+    pub is_complete: bool,
+    pub(crate) distinct: OnceLock<Sites>,
+}
+
+impl Sample {
+    pub fn rows(&self) -> usize {
+        self.positions.len()
+    }
+
+    /// Indicators stay as they are: two categories are then as far apart, on average, as two rows
+    /// are in a standardized feature, and a rare one is not blown up.
+    pub fn standard_scaling(&self) -> Scaling {
+        let mut scaling = Scaling::standard(&self.profile);
+        self.indicators.iter().for_each(|columns| scaling.factor[columns.clone()].fill(1.0));
+        scaling
+    }
+
+    /// The distinct points, sorted.
+    pub fn sorted_sites(&self) -> Sites {
+        let rows = (0..self.rows()).collect();
+        Sites::sorted(self.features.view(), self.targets.view(), self.weights.as_deref(), rows)
+    }
+
+    /// The distinct points, in the order of their first rows.
+    pub fn distinct_sites(&self) -> &Sites {
+        self.distinct.get_or_init(|| {
+            let sites = self.sorted_sites();
+            let mut order = Vec::from_iter(0..sites.len());
+            order.sort_by_key(|&site| sites.members[site][0]);
+            sites.select(&order)
+        })
+    }
+}

@@ -1,0 +1,152 @@
+//! What a survey keeps of one column.
+
+use std::collections::BTreeMap;
+
+use rbfnet_core::{Column, Error, Notation, Result, Values, vector};
+use serde::{Deserialize, Serialize};
+
+use crate::Dataset;
+use crate::schema::{Feature, sort_labels};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct SurveyedColumn {
+    pub name: String,
+    pub notation: Notation,
+    /// Its values in the rows of the sample.
+    pub drawn: Values,
+    /// The least and the greatest number in a row of positive weight.
+    pub range: Option<[f64; 2]>,
+    /// A number in any row. A sparse column may have none in the rows of one fold.
+    example: Option<f64>,
+    /// The total weight of each label.
+    pub totals: BTreeMap<String, f64>,
+}
+
+impl SurveyedColumn {
+    /// A column of a batch's `numbers`, with no rows drawn yet.
+    pub fn of_numbers(
+        name: &str,
+        numbers: impl Iterator<Item = f64>,
+        weights: Option<&[f64]>,
+    ) -> Self {
+        let mut example = f64::NAN;
+        let mut least = f64::INFINITY;
+        let mut greatest = f64::NEG_INFINITY;
+        for (row, number) in numbers.enumerate() {
+            if example.is_nan() {
+                example = number;
+            }
+            if weights.is_none_or(|weights| weights[row] > 0.0) {
+                least = if number < least { number } else { least };
+                greatest = if number > greatest { number } else { greatest };
+            }
+        }
+        Self {
+            name: name.into(),
+            notation: Notation::default(),
+            drawn: Values::Numbers(Vec::new()),
+            range: (least <= greatest).then_some([least, greatest]),
+            example: (!example.is_nan()).then_some(example),
+            totals: BTreeMap::new(),
+        }
+    }
+
+    /// A column of `batch`, with no rows drawn yet. A class counts even if its rows have no weight.
+    pub fn of_column(column: &Column, batch: &Dataset, is_class: bool) -> Self {
+        let mut surveyed = Self::of_numbers(column.name(), std::iter::empty(), None);
+        match column.values() {
+            Values::Numbers(numbers) => {
+                surveyed = Self::of_numbers(column.name(), numbers.iter().copied(), batch.weights);
+            }
+            Values::Text { levels, codes } => {
+                let mut totals = vec![0.0; levels.len()];
+                codes.iter().enumerate().for_each(|(row, &code)| totals[code] += batch.weight(row));
+                for (level, total) in levels.iter().zip(totals) {
+                    if !level.is_empty() && (is_class || total > 0.0) {
+                        *surveyed.totals.entry(level.clone()).or_default() += total;
+                    }
+                }
+            }
+        }
+        Self { notation: column.notation().clone(), ..surveyed }
+    }
+
+    fn has_values(&self) -> bool {
+        self.example.is_some() || !self.totals.is_empty()
+    }
+
+    /// Adds the rows of `later`. A side with no value at all takes the type of the other.
+    pub fn merge(&mut self, mut later: Self) -> Result<()> {
+        if !self.has_values() {
+            self.drawn = later.drawn.missing_like(self.drawn.rows());
+            self.notation.clone_from(&later.notation);
+        } else if !later.has_values() {
+            later.drawn = self.drawn.missing_like(later.drawn.rows());
+        }
+        self.drawn.append(&later.drawn, &self.name)?;
+        let ranges = self.range.into_iter().chain(later.range);
+        self.range = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        self.example = self.example.or(later.example);
+        for (label, total) in later.totals {
+            *self.totals.entry(label).or_default() += total;
+        }
+        Ok(())
+    }
+
+    pub fn labels(&self) -> Vec<String> {
+        let mut labels = Vec::from_iter(self.totals.keys().cloned());
+        sort_labels(&mut labels);
+        labels
+    }
+
+    /// The column as a feature. The `weights` are those of the rows drawn.
+    pub fn feature(&self, weights: &[f64]) -> Result<Feature> {
+        let no_values = || Error::invalid("column", format!("{:?} has no values", self.name));
+        let (categories, fill) = match &self.drawn {
+            _ if !self.has_values() => return Err(no_values()),
+            Values::Numbers(numbers) => {
+                let median = median(numbers.iter().copied().zip(weights.iter().copied()));
+                (None, median.or(self.example).ok_or_else(no_values)?)
+            }
+            Values::Text { .. } => {
+                let categories = self.labels();
+                let totals = Vec::from_iter(categories.iter().map(|label| self.totals[label]));
+                (Some(categories), vector::argmax(&totals) as f64)
+            }
+        };
+        Ok(Feature { name: self.name.clone(), categories, fill, notation: self.notation.clone() })
+    }
+}
+
+/// The median of finite values, each counting as many times as its weight.
+fn median(weighted: impl Iterator<Item = (f64, f64)>) -> Option<f64> {
+    let mut pairs =
+        Vec::from_iter(weighted.filter(|&(value, weight)| value.is_finite() && weight > 0.0));
+    let by_value = |a: &(f64, f64), b: &(f64, f64)| a.0.total_cmp(&b.0);
+    let (count, first_weight) = (pairs.len(), pairs.first()?.1);
+    if pairs.iter().all(|&(_, weight)| weight == first_weight) {
+        let (lower, &mut (middle, _), _) = pairs.select_nth_unstable_by(count / 2, by_value);
+        let below = lower.iter().map(|pair| pair.0).reduce(f64::max).filter(|_| count % 2 == 0);
+        return Some(below.unwrap_or(middle).midpoint(middle));
+    }
+    pairs.sort_unstable_by(by_value);
+    let mut left = pairs.iter().map(|pair| pair.1).sum::<f64>() / 2.0;
+    let middle = pairs.iter().position(|pair| {
+        left -= pair.1;
+        left <= 0.0
+    })?;
+    Some(pairs[middle].0.midpoint(pairs[(middle + usize::from(left == 0.0)).min(count - 1)].0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::median;
+
+    #[test]
+    fn a_weight_counts_as_that_many_values_in_the_median() {
+        let repeated = [9.0, 1.0, 1.0, f64::NAN, 4.0].map(|value| (value, 1.0));
+        assert_eq!(median(repeated.into_iter()), Some(2.5));
+        assert_eq!(median([(9.0, 1.0), (1.0, 2.0), (4.0, 1.0)].into_iter()), Some(2.5));
+        assert_eq!(median([(9.0, 4.0), (1.0, 2.0), (4.0, 1.0)].into_iter()), Some(9.0));
+    }
+}

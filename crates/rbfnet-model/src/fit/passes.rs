@@ -1,0 +1,61 @@
+//! Encoded rows as rows of the design matrix, for the solvers' passes.
+
+use rbfnet_core::{Error, Result, RowPasses, RowSource};
+use rbfnet_data::{Block, Blocks};
+use rbfnet_design::{Basis, DesignRows};
+use rbfnet_solvers::{Algebra, Form, Summary};
+
+pub(super) fn design_rows<'a>(
+    basis: &'a Basis,
+    offsets: &'a [f64],
+    block: &'a Block,
+) -> DesignRows<'a> {
+    DesignRows {
+        basis,
+        features: block.features.view(),
+        targets: block.targets.view(),
+        offsets,
+        weights: block.weights.as_deref(),
+    }
+}
+
+/// The design matrix of all blocks.
+pub(super) struct DesignPasses<'a> {
+    pub basis: &'a Basis,
+    pub offsets: &'a [f64],
+    pub blocks: &'a Blocks<'a>,
+}
+
+impl RowPasses for DesignPasses<'_> {
+    fn for_each_part(&self, visit: &mut dyn FnMut(&dyn RowSource) -> Result<()>) -> Result<()> {
+        self.blocks.for_each(|block| visit(&design_rows(self.basis, self.offsets, block))).map(drop)
+    }
+}
+
+/// The summary of any `earlier` rows and these.
+pub(super) fn fold(
+    earlier: Option<Summary>,
+    rows: &dyn RowSource,
+    form: Form,
+    algebra: &Algebra,
+) -> Result<Summary> {
+    match earlier {
+        Some(summary) => summary.extend(rows, algebra),
+        None => Summary::of(rows, form, algebra),
+    }
+}
+
+/// The summary of all rows, by one pass.
+pub(super) fn summarize(rows: &dyn RowPasses, form: Form, algebra: &Algebra) -> Result<Summary> {
+    let mut summary = None;
+    rows.for_each_part(&mut |part| {
+        summary = Some(fold(summary.take(), part, form, algebra)?);
+        Ok(())
+    })?;
+    summary.ok_or(Error::Empty { what: "rows" })
+}
+
+/// `algebra`, with the progress through one block told as that through all `total` rows.
+pub(super) fn within_pass(algebra: &Algebra, done: usize, total: usize) -> Algebra {
+    Algebra { monitor: algebra.monitor.as_part(done, total), ..algebra.clone() }
+}
