@@ -1,6 +1,7 @@
 //! The library as a user meets it.
 
 mod bad_input;
+mod batches;
 mod files;
 mod fixtures;
 mod hard_cases;

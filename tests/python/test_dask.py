@@ -1,7 +1,9 @@
 """A cluster of worker processes gives the model of one machine."""
 
+import itertools
 import os
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -11,7 +13,7 @@ from distributed import Client
 from sklearn.base import clone
 
 import rbfnet.dask
-from rbfnet import RBFClassifier, RBFRegressor
+from rbfnet import RBFClassifier, RBFRegressor, RBFWarning
 
 UNEVEN = ((0, 7, 300, 0, 93, 200), (1, 1))
 
@@ -82,3 +84,82 @@ def test_partitions_that_do_not_match_are_refused(waves):
     for chunks, words in [(200, "2 partitions"), (400, "not partitioned alike")]:
         with pytest.raises(ValueError, match=words):
             rbfnet.dask.fit(RBFRegressor(), frame, da.from_array(waves[1], chunks))
+
+
+def messy_frame(rows, seed):
+    """Gaps, a rare category, a rare class, and weights of zero."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"x": random.random(rows), "kind": random.choice(["a", "b"], rows)})
+    frame["y"] = np.sin(5 * frame.x) + random.random(rows)
+    frame["label"] = np.where(frame.y > 0.5, "high", "low")
+    frame["weight"] = random.integers(0, 4, rows).astype(float)
+    frame.loc[random.random(rows) < 0.1, "x"] = np.nan
+    frame.loc[random.random(rows) < 0.1, "kind"] = None
+    frame.loc[rows - 1, ["kind", "weight"]] = "rare", 1.0
+    frame.loc[rows - 2, ["label", "weight"]] = "rare", 1.0
+    frame.loc[rows // 2, ["label", "weight"]] = "weightless", 0.0
+    return frame
+
+
+@pytest.mark.filterwarnings("ignore::rbfnet.RBFWarning")
+@pytest.mark.parametrize("seed", range(6))
+def test_any_cut_of_a_messy_frame_gives_the_fit_of_one_machine(seed):
+    rows = 100_000 if seed == 0 else 300
+    frame, random = messy_frame(rows, seed), np.random.default_rng(seed)
+    ends = [0, *np.sort(random.integers(0, rows, 4)), rows - 1, rows]
+    parts = [dask.delayed(frame.iloc[a:b]) for a, b in itertools.pairwise(ends)]
+    lazy = dd.from_delayed(parts, meta=frame.iloc[:0])
+    options = {"centers": 20, "width": "cv", "ridge": ["auto", 0.01][seed % 2]}
+    cases = [
+        (RBFRegressor(**options), "y", "predict"),
+        (RBFClassifier(class_weight="balanced", **options), "label", "decision_function"),
+    ]
+    for model, target, method in cases:
+        X = frame[["x", "kind"]]
+        whole = clone(model).fit(X, frame[target], frame.weight)
+        rbfnet.dask.fit(model, lazy[["x", "kind"]], lazy[target], lazy.weight)
+        np.testing.assert_allclose(getattr(model, method)(X), getattr(whole, method)(X), atol=1e-5)
+        assert model.report_["warnings"] == whole.report_["warnings"]
+
+
+def shuffled(how):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": random.random(4000), "b": random.random(4000)})
+    lazy = dd.from_pandas(frame.assign(key=random.integers(0, 50, 4000), y=10 * frame.a), 8)
+    if how == "merge":
+        return lazy.merge(dd.from_pandas(pd.DataFrame({"key": range(50)}), 4), on="key")
+    return getattr(lazy, how)("key")
+
+
+@pytest.mark.parametrize("how", ["merge", "set_index", "sort_values"])
+def test_rows_stay_with_their_targets_through_a_shuffle(how):
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        lazy = shuffled(how)
+        model = RBFRegressor(kernel="cubic", centers=10, ridge=0)
+        rbfnet.dask.fit(model, lazy[["a", "b"]], lazy.y)
+        assert model.report_["training"]["r2"] > 1 - 1e-9
+        predicted = rbfnet.dask.predict(model, lazy[["a", "b"]])
+        assert_same(*dask.compute(predicted, lazy.y))
+        both = lazy.assign(predicted=predicted).compute()
+        assert_same(both.predicted, both.y)
+
+
+def test_arrays_from_separate_shuffles_get_a_warning():
+    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+        lazy = shuffled("sort_values")
+        with pytest.warns(RBFWarning, match="separate shuffles"):
+            model = RBFRegressor(centers=5, sigma=1, ridge=1)
+            rbfnet.dask.fit(model, lazy[["a", "b"]].values, lazy.y.values)
+
+
+def test_parquet_parts_whose_integer_categories_differ(tmp_path):
+    for part in range(4):
+        codes = np.resize([part, part + 1], 100)
+        frame = pd.DataFrame({"x": np.linspace(0, 1, 100), "code": pd.Categorical(codes)})
+        frame.assign(y=frame.x + codes, other=0.0).to_parquet(tmp_path / f"{part}.parquet")
+    lazy = dd.read_parquet(tmp_path)
+    lazy["code"] = lazy.code.astype("category")
+    model = RBFRegressor(kernel="cubic", centers=10, ridge=0)
+    rbfnet.dask.fit(model, lazy[["x", "code"]], lazy.y)
+    assert model.columns_ == ["x", *(f"code={code}" for code in range(5))]
+    assert model.report_["training"]["r2"] > 1 - 1e-9

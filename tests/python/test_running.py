@@ -3,6 +3,7 @@
 import multiprocessing
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -38,3 +39,21 @@ def test_threads_and_forks_change_no_bit():
     with multiprocessing.get_context("fork").Pool(1) as pool:
         for other in pool.map_async(weights, [None, 1, 3]).get(timeout=120):
             np.testing.assert_array_equal(other, expected)
+
+
+def test_ctrl_c_stops_error_bars(interruptible):
+    x = np.random.default_rng(0).random((2_000_000, 2))
+    model = RBFRegressor(kernel="matern12", centers="all", epsilon=1, ridge=1, uncertainty=True)
+    model.fit(x[:3000], x[:3000, 0])
+    # Uninterrupted this takes minutes.
+    threading.Timer(1, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        model.predict(x, return_std=True)
+
+
+def test_batches_from_several_threads_are_all_added():
+    x = np.random.default_rng(0).random((16, 2000, 2))
+    model = RBFRegressor(centers=20, sigma=0.3, ridge=0.01)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda batch: model.partial_fit(batch, batch[:, 0]), x))
+    assert model.report_["rows"] == 32_000
