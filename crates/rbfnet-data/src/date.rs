@@ -2,7 +2,7 @@
 //! enters a model.
 
 use jiff::Timestamp;
-use jiff::civil::{Date, DateTime, Time};
+use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
@@ -11,40 +11,152 @@ const CLOCKS: [&str; 6] =
     ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f %:z", "%H:%M:%S%.f %z"];
 /// `%Y` also takes the 24 of `1/2/24`, which is not meant as that year.
 const FIRST_YEAR: i16 = 1000;
+pub const DAY: f64 = 86_400.0;
+/// The format that a model records for typed times and ISO 8601, if they had a zone.
+pub const ZONED_ISO: &str = "%Y-%m-%dT%H:%M:%S%:z";
+const ZONE_CODES: [&str; 2] = ["%:z", "%z"];
 
-/// Reads ISO 8601, or else `format`, which a time of day may follow. A format without a date gives
-/// the seconds since midnight.
-pub fn parse(text: &str, format: Option<&str>) -> Option<f64> {
-    let text = text.strip_suffix(" UTC").unwrap_or(text);
-    let moment = format.and_then(|format| formatted(text, format)).or_else(|| iso(text))?;
-    Some(moment.as_second() as f64 + f64::from(moment.subsec_nanosecond()) / 1e9)
+/// A point in time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Moment {
+    pub seconds: f64,
+    /// Whether it came with a zone or an offset.
+    pub zoned: bool,
 }
 
-fn iso(text: &str) -> Option<Timestamp> {
+impl Moment {
+    fn new(timestamp: Timestamp, zoned: bool) -> Self {
+        let fraction = f64::from(timestamp.subsec_nanosecond()) / 1e9;
+        Self { seconds: timestamp.as_second() as f64 + fraction, zoned }
+    }
+}
+
+/// ISO 8601, with only the parts that the moment has.
+impl std::fmt::Display for Moment {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let shown = show(self.seconds);
+        let local = shown.trim_end_matches('Z').trim_end_matches("T00:00:00");
+        f.write_str(if self.zoned { &shown } else { local })
+    }
+}
+
+/// Whether a model's format records that its times had a zone.
+pub fn is_zoned(format: &str) -> bool {
+    ZONE_CODES.iter().any(|code| format.contains(code))
+}
+
+/// The format to record for times that were read with `format`, and had a zone or none.
+pub fn recorded_format(format: Option<&str>, zoned: bool) -> Option<String> {
+    match format.filter(|&format| format != ZONED_ISO) {
+        None => zoned.then(|| ZONED_ISO.into()),
+        Some(format) if zoned == is_zoned(format) => Some(format.into()),
+        Some(format) if zoned => Some(format!("{format}%:z")),
+        Some(format) => without_zone(format).map(Into::into),
+    }
+}
+
+fn without_zone(format: &str) -> Option<&str> {
+    ZONE_CODES.iter().find_map(|code| format.strip_suffix(code)).map(str::trim_end)
+}
+
+/// The seconds of what [`read`] finds.
+pub fn parse(text: &str, format: Option<&str>) -> Option<f64> {
+    read(text, format).map(|moment| moment.seconds)
+}
+
+/// Reads `format`, which a time of day may follow, or else ISO 8601. A format without a date gives
+/// the seconds since midnight, and a zone at its end may be absent.
+pub fn read(text: &str, format: Option<&str>) -> Option<Moment> {
+    let format = format.filter(|&format| format != ZONED_ISO);
+    let attempt = |text: &str| {
+        format
+            .and_then(|format| {
+                formatted(text, format).or_else(|| formatted(text, without_zone(format)?))
+            })
+            .or_else(|| iso(text))
+    };
+    let local = text.strip_suffix(" UTC").unwrap_or(text);
+    let moment = attempt(local).or_else(|| {
+        let morning = attempt(&start_of_day(local)?)?;
+        Some(Moment { seconds: morning.seconds + DAY, ..morning })
+    })?;
+    Some(Moment { zoned: moment.zoned || local.len() < text.len(), ..moment })
+}
+
+/// `text` with 00:00 for its 24:00, which is the midnight at the end of that day.
+fn start_of_day(text: &str) -> Option<String> {
+    let (date, rest) = text.split_once("24:00")?;
+    let is_hour = date.is_empty() || date.ends_with([' ', 'T']);
+    let is_sharp = !rest.trim_start_matches([':', '.', '0']).starts_with(char::is_numeric);
+    (is_hour && is_sharp).then(|| format!("{date}00:00{rest}"))
+}
+
+fn iso(text: &str) -> Option<Moment> {
     // Without this, 20240131 would be a date rather than a number.
     text.get(4..5).filter(|&separator| separator == "-")?;
-    text.parse().ok().or_else(|| Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok())
+    let may_have_offset = text.get(10..)?.contains(['Z', 'z', '+', '-']);
+    if may_have_offset && let Ok(timestamp) = text.parse() {
+        return Some(Moment::new(timestamp, true));
+    }
+    Some(Moment::new(Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?, false))
 }
 
-fn formatted(text: &str, format: &str) -> Option<Timestamp> {
+fn formatted(text: &str, format: &str) -> Option<Moment> {
     let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
-    let clock = match text.get(length..)? {
-        "" if parts.timestamp().is_some() => return parts.timestamp(),
-        "" => None,
-        rest => {
+    let clock = match (text.get(length..)?, parts.timestamp()) {
+        ("", Some(timestamp)) => return Some(Moment::new(timestamp, false)),
+        ("", None) => None,
+        (rest, _) => {
             let rest = rest.strip_prefix([' ', 'T', ','])?.trim_start();
             Some(CLOCKS.iter().find_map(|clock| BrokenDownTime::parse(clock, rest).ok())?)
         }
     };
-    let date = match (parts.year(), parts.month(), parts.day()) {
-        (None, None, None) if clock.is_none() => Date::constant(1970, 1, 1),
-        (Some(year @ FIRST_YEAR..), Some(month), None) => Date::new(year, month, 1).ok()?,
-        (Some(FIRST_YEAR..), ..) => parts.to_date().ok()?,
+    let date = match parts.year().or(parts.iso_week_year()) {
+        Some(FIRST_YEAR..) => first_day(&parts)?,
+        None if clock.is_none() && is_time_of_day(&parts) => Date::constant(1970, 1, 1),
         _ => return None,
     };
     let clock = clock.as_ref().unwrap_or(&parts);
     let time = if clock.hour().is_some() { clock.to_time().ok()? } else { Time::MIN };
-    clock.offset().unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(time)).ok()
+    let timestamp = clock.offset().unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(time));
+    Some(Moment::new(timestamp.ok()?, clock.offset().is_some()))
+}
+
+fn week(parts: &BrokenDownTime) -> Option<i8> {
+    parts.iso_week().or(parts.monday_based_week()).or(parts.sunday_based_week())
+}
+
+fn is_time_of_day(parts: &BrokenDownTime) -> bool {
+    parts.hour().is_some()
+        && parts.month().or(parts.day()).or(week(parts)).is_none()
+        && parts.day_of_year().is_none()
+        && parts.weekday().is_none()
+}
+
+/// The day that `parts` name, or the first of their week, month or year.
+fn first_day(parts: &BrokenDownTime) -> Option<Date> {
+    if parts.day().is_some() || parts.day_of_year().is_some() || parts.weekday().is_some() {
+        return parts.to_date().ok();
+    }
+    if week(parts).is_none() {
+        return Date::new(parts.year()?, parts.month().unwrap_or(1), 1).ok();
+    }
+    let starts_on_sunday = parts.sunday_based_week().is_some();
+    let mut whole = BrokenDownTime::default();
+    whole.set_year(parts.year()).ok()?;
+    whole.set_iso_week_year(parts.iso_week_year()).ok()?;
+    whole.set_iso_week(parts.iso_week()).ok()?;
+    whole.set_monday_based_week(parts.monday_based_week()).ok()?;
+    whole.set_sunday_based_week(parts.sunday_based_week()).ok()?;
+    whole.set_weekday(Some(if starts_on_sunday { Weekday::Sunday } else { Weekday::Monday }));
+    whole.to_date().ok()
+}
+
+/// The start of the month that lies this many after January 1970.
+pub fn start_of_month(months: i64) -> Option<f64> {
+    let year = i16::try_from(1970 + months.div_euclid(12)).ok()?;
+    let date = Date::new(year, months.rem_euclid(12) as i8 + 1, 1).ok()?;
+    Some(Offset::UTC.to_timestamp(date.into()).ok()?.as_second() as f64)
 }
 
 /// ISO 8601 in UTC, to the microsecond; a number if it is beyond the year 9999.
@@ -71,6 +183,30 @@ mod tests {
             assert_eq!(parse(text, format), Some(1_359_657_000.0), "{text}");
         }
         assert_eq!(show(1_359_657_000.0), "2013-01-31T18:30:00Z");
+    }
+
+    #[test]
+    fn weeks_and_the_hour_24_are_dates() {
+        // `date -u -d 2024-01-08 +'%s %G-W%V-%u'`
+        for (text, format) in [
+            ("2024-W02-1", Some("%G-W%V-%u")),
+            ("2024-W02", Some("%G-W%V")),
+            ("2024-01-07 24:00", None),
+            ("7.1.2024 24:00:00", Some("%d.%m.%Y")),
+        ] {
+            assert_eq!(parse(text, format), Some(1_704_672_000.0), "{text}");
+        }
+        assert_eq!(parse("2024-01-07 24:00:01", None), None);
+        assert_eq!(parse("W02", Some("W%V")), None);
+    }
+
+    #[test]
+    fn a_recorded_format_tells_the_zone_and_reads_times_with_or_without_one() {
+        let format = recorded_format(Some("%d/%m/%Y"), true).unwrap();
+        assert!(is_zoned(&format));
+        for (text, zoned) in [("01/01/1970 02:00:00 +01:00", true), ("01/01/1970 01:00", false)] {
+            assert_eq!(read(text, Some(&format)), Some(Moment { seconds: 3600.0, zoned }));
+        }
     }
 
     #[test]
