@@ -83,7 +83,7 @@ impl OfFeature {
             self.missing += rows.filter(|&row| numbers[row].is_nan()).count();
             return Ok(());
         };
-        let (levels, codes) = column.categories();
+        let (levels, codes) = schema::categories_among(column, categories);
         let mut totals = vec![0; levels.len()];
         rows.for_each(|row| totals[codes[row]] += 1);
         for ((level, place), total) in
@@ -94,7 +94,7 @@ impl OfFeature {
                 None if self.unseen.len() < REMEMBERED => {
                     self.unseen.extend([format!("{level:?}")]);
                 }
-                Some(known) if known != level && level.parse::<f64>().is_err() => {
+                Some(known) if known != level && schema::boolean(level).is_none() => {
                     self.respelled.insert(format!("{level:?} was taken for {known:?}"));
                 }
                 _ => {}

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::{date, names};
 use rbfnet_core::{Column, Data, DataCases, Error, Matrix, MatrixView, Result, Values};
 
-use super::{Feature, label_key, places};
+use super::{Feature, boolean, categories_among, label_key, places};
 
 /// Numbers that are borrowed if they needed no encoding.
 #[derive(Debug)]
@@ -124,7 +124,7 @@ impl Feature {
             let (value, wanted) = match self.notation.dates {
                 _ if self.is_missing(text) => return Ok(f64::NAN),
                 true => (date::parse(text, self.notation.date_format.as_deref()), "dates"),
-                false => (None, "numbers"),
+                false => (boolean(text), "numbers"),
             };
             let reason = || format!("{:?} holds the text {text:?}, not {wanted}", self.name);
             value.ok_or_else(|| Error::invalid("column", reason()))
@@ -140,7 +140,7 @@ impl Feature {
             }
             return Ok(());
         };
-        let (levels, codes) = column.categories();
+        let (levels, codes) = categories_among(column, categories);
         let mut places = places(&levels, categories);
         for (place, _) in
             places.iter_mut().zip(&*levels).filter(|(_, level)| self.is_missing(level))

@@ -1,9 +1,10 @@
 //! The order of categories and classes, and which of them are the same.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::{Warning, names};
-use rbfnet_core::text;
+use rbfnet_core::{Column, Values, text};
 
 /// Sorts by value if all labels are numbers, so that 10 follows 9, and otherwise as text.
 pub fn sort_labels(labels: &mut [String]) {
@@ -20,28 +21,75 @@ pub fn label_key(label: &str) -> String {
     key.parse::<f64>().map_or(key, |number| (number + 0.0).to_string())
 }
 
-/// Where each of `labels` stands in `known`: as it is, or else as the only one with its key.
+/// The number that `true` or `false` stands for, in any letter case.
+pub fn boolean(text: &str) -> Option<f64> {
+    ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text)).map(|bit| bit as f64)
+}
+
+/// Finds the known label that spells a number: `1.0` or `True` for 1.
+#[derive(Debug, Clone, Default)]
+pub struct Spellings(HashMap<u64, Vec<String>>);
+
+impl Spellings {
+    pub fn new(known: &[String]) -> Self {
+        let mut spellings = Self::default();
+        for label in known {
+            if let Some(number) = label.parse().ok().or_else(|| boolean(label)) {
+                spellings.0.entry((number + 0.0).to_bits()).or_default().push(label.clone());
+            }
+        }
+        spellings
+    }
+
+    /// The only label that spells `number`.
+    pub fn of(&self, number: f64) -> Option<&str> {
+        match &self.0.get(&(number + 0.0).to_bits())?[..] {
+            [only] => Some(only),
+            _ => None,
+        }
+    }
+}
+
+/// [`Column::categories`], with numbers spelled as they are among the `known` labels.
+pub fn categories_among<'a>(
+    column: &'a Column,
+    known: &[String],
+) -> (Cow<'a, [String]>, Cow<'a, [usize]>) {
+    let (mut levels, codes) = column.categories();
+    if let Values::Numbers(_) = column.values() {
+        let spellings = Spellings::new(known);
+        for level in levels.to_mut() {
+            if let Some(label) = level.parse().ok().and_then(|number| spellings.of(number)) {
+                *level = label.into();
+            }
+        }
+    }
+    (levels, codes)
+}
+
+/// Where each of `labels` stands in `known`: as it is, or else as the only one that differs from it
+/// in no more than case, spacing or Unicode form.
 pub fn places(labels: &[String], known: &[String]) -> Vec<Option<usize>> {
     let exact: HashMap<&String, usize> = known.iter().zip(0..).collect();
-    let alike = std::cell::LazyCell::new(|| by_key(known));
+    let alike = std::cell::LazyCell::new(|| by_key(known, names::key));
     let only = |label: &str| {
-        alike.get(&label_key(label)).filter(|group| group.len() == 1).map(|group| group[0])
+        alike.get(&names::key(label)).filter(|group| group.len() == 1).map(|group| group[0])
     };
     labels.iter().map(|label| exact.get(label).copied().or_else(|| only(label))).collect()
 }
 
-fn by_key(labels: &[String]) -> HashMap<String, Vec<usize>> {
+fn by_key(labels: &[String], key: fn(&str) -> String) -> HashMap<String, Vec<usize>> {
     let mut groups = HashMap::<_, Vec<_>>::new();
-    labels
-        .iter()
-        .enumerate()
-        .for_each(|(place, label)| groups.entry(label_key(label)).or_default().push(place));
+    for (place, label) in labels.iter().enumerate() {
+        groups.entry(key(label)).or_default().push(place);
+    }
     groups
 }
 
 /// Names the training `labels` of a column that are probably one, spelled in several ways.
 pub fn similar_labels(column: &str, labels: &[String]) -> Option<Warning> {
-    let mut groups = Vec::from_iter(by_key(labels).into_values().filter(|group| group.len() > 1));
+    let mut groups =
+        Vec::from_iter(by_key(labels, label_key).into_values().filter(|group| group.len() > 1));
     groups.sort();
     let spell = |group: &Vec<usize>| {
         Vec::from_iter(group.iter().map(|&place| format!("{:?}", labels[place]))).join(" and ")

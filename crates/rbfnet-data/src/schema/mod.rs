@@ -6,7 +6,9 @@ mod matching;
 use std::collections::HashSet;
 
 pub use encode::{Encoded, encode, find_columns, target_numbers, targets};
-pub use matching::{label_key, places, similar_labels, sort_labels};
+pub use matching::{
+    Spellings, boolean, categories_among, label_key, places, similar_labels, sort_labels,
+};
 use rbfnet_core::{Column, Data, DataCases, Error, Notation, Result};
 
 use crate::{Block, Dataset, Labels, Targets};
@@ -51,7 +53,7 @@ impl Classes {
 
     /// The class of each row, counted from 0.
     pub fn of_rows(&self, labels: &Column) -> Result<Vec<usize>> {
-        let (levels, codes) = labels.categories();
+        let (levels, codes) = categories_among(labels, &self.names);
         let places = places(&levels, &self.names);
         let unknown = |code: usize| Error::Unknown {
             what: "class",
