@@ -16,6 +16,8 @@ pub struct Column {
     name: String,
     values: Values,
     notation: Notation,
+    /// Whether its dates are in UTC by contract, so that no zone can have been lost.
+    is_utc: bool,
 }
 
 /// How a column was written. A model keeps it, so that new rows are read alike.
@@ -24,7 +26,7 @@ pub struct Column {
 pub struct Notation {
     /// Whether the numbers are dates, in seconds since 1970.
     pub dates: bool,
-    /// How dates are written, beside ISO 8601.
+    /// How dates are written, beside ISO 8601. With `%z` or `%:z` in it, the times had a zone.
     pub date_format: Option<String>,
     /// The user's own marks for a missing value.
     pub missing: Vec<String>,
@@ -51,7 +53,7 @@ impl Column {
     /// as well.
     pub fn dates(name: impl Into<String>, seconds: impl Into<Vec<f64>>) -> Self {
         let notation = Notation { dates: true, ..Notation::default() };
-        Self::new(name, Values::Numbers(seconds.into()), notation)
+        Self { is_utc: true, ..Self::new(name, Values::Numbers(seconds.into()), notation) }
     }
 
     /// A column of categories or class labels.
@@ -62,12 +64,17 @@ impl Column {
 
     #[doc(hidden)]
     pub fn new(name: impl Into<String>, values: Values, notation: Notation) -> Self {
-        Self { name: name.into(), values, notation }
+        Self { name: name.into(), values, notation, is_utc: false }
     }
 
     #[doc(hidden)]
     pub fn notation(&self) -> &Notation {
         &self.notation
+    }
+
+    #[doc(hidden)]
+    pub fn is_utc(&self) -> bool {
+        self.is_utc
     }
 
     /// The column's name.
@@ -87,7 +94,8 @@ impl Column {
 
     #[doc(hidden)]
     pub fn select(&self, rows: &[usize]) -> Self {
-        Self::new(&self.name, self.values.select(rows), self.notation.clone())
+        let selected = Self::new(&self.name, self.values.select(rows), self.notation.clone());
+        Self { is_utc: self.is_utc, ..selected }
     }
 
     /// Adds the rows of `below`, which must be of the same type.

@@ -21,6 +21,7 @@ pub mod schema;
 mod substitutions;
 mod survey;
 mod warning;
+mod zones;
 
 pub use batches::Batches;
 pub use dataset::Dataset;
@@ -35,4 +36,5 @@ pub use {
     sample::{FEW_ROWS, SAMPLE_ROWS, Sample},
     substitutions::Substitutions,
     survey::{Drawn, Sampling, Survey, Surveyed},
+    zones::ZoneCheck,
 };

@@ -1,7 +1,7 @@
 //! Looking rows over for reasons to distrust what is predicted for them.
 
 use rbfnet_core::{Data, Result, text};
-use rbfnet_data::{Substitutions, Warning, for_each_slice};
+use rbfnet_data::{Substitutions, Warning, ZoneCheck, for_each_slice};
 
 use crate::Network;
 
@@ -13,6 +13,7 @@ pub struct InputCheck<'a> {
     far: usize,
     first_far: Vec<usize>,
     substitutions: Substitutions,
+    zones: ZoneCheck,
 }
 
 impl<'a> InputCheck<'a> {
@@ -23,10 +24,12 @@ impl<'a> InputCheck<'a> {
             far: 0,
             first_far: Vec::new(),
             substitutions: Substitutions::default(),
+            zones: ZoneCheck::default(),
         }
     }
 
     pub fn add(&mut self, rows: Data) -> Result<()> {
+        self.zones.add(&self.model.features, rows)?;
         for_each_slice(rows, self.model.block_rows(rows), |slice| {
             let far = self.model.coverage.far_rows(self.model.encode(slice)?.view());
             let room = text::SHOWN - self.first_far.len();
@@ -39,6 +42,7 @@ impl<'a> InputCheck<'a> {
 
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.substitutions.warnings(&self.model.features);
+        warnings.extend(self.zones.warnings(&self.model.features));
         let (verb, noun) = if self.far == 1 { ("lies", "row") } else { ("lie", "rows") };
         let message = format!(
             "{} of {} {verb} far outside the training data, where predictions can be wildly wrong: {noun} {}",
