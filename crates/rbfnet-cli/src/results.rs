@@ -111,9 +111,8 @@ impl<'a> Part<'a> {
                 table.names()[column].clone()
             }
         };
-        let cells = rows
-            .iter()
-            .flat_map(|&row| columns.iter().map(move |&column| batch.cell(row, column).into()));
+        let cells =
+            rows.iter().flat_map(|&row| columns.iter().map(move |&column| batch.text(row, column)));
         Self(columns.iter().map(name).collect(), Cells::Texts(cells.collect()))
     }
 

@@ -1,47 +1,155 @@
-//! Some rows of a table, as text.
+//! Some rows of a table, with cells of the types that the file gives them.
 
-/// Trimmed cells, row by row.
-#[derive(Debug, Clone, Default)]
+use std::borrow::Cow;
+
+use crate::cell::Cell;
+use crate::error::Spot;
+
+/// Rows, and the cells that they refer to.
+#[derive(Debug)]
 pub struct Batch {
-    columns: usize,
+    pub(crate) rows: Vec<Row>,
+    cells: Cells,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Row {
+    /// The line of the file on which it starts.
+    pub line: u64,
+    /// The place of its first cell.
+    start: usize,
+    /// How many cells it has. Any others are empty.
+    pub fields: usize,
+}
+
+#[derive(Debug)]
+enum Cells {
+    ByRows(Records),
+}
+
+/// The trimmed cells of a text file or a sheet, row after row.
+#[derive(Debug, Default)]
+pub(crate) struct Records {
+    rows: Vec<Row>,
     text: String,
     ends: Vec<usize>,
-    lines: Vec<u64>,
+    /// The value of each cell that is not text. Delimited text has no entries.
+    typed: Vec<Option<Cell<'static>>>,
+}
+
+impl Records {
+    /// The cells that no row has taken yet.
+    pub fn open_fields(&self) -> usize {
+        self.ends.len() - self.rows.last().map_or(0, |row| row.start + row.fields)
+    }
+
+    pub fn push(&mut self, text: &str) {
+        self.text.push_str(crate::cell::trim(text));
+        self.ends.push(self.text.len());
+    }
+
+    /// Adds a cell of a sheet, whose `text` is how it is shown.
+    pub fn push_typed(&mut self, text: &str, value: Option<Cell<'static>>) {
+        self.push(text);
+        self.typed.push(value);
+    }
+
+    /// Makes a row of the cells that were added since the last one.
+    pub fn end_row(&mut self, line: u64) {
+        let fields = self.open_fields();
+        self.rows.push(Row { line, start: self.ends.len() - fields, fields });
+    }
+
+    /// Whether a batch of a table this wide should end here, which bounds the memory of a pass.
+    pub fn is_full(&self, width: usize) -> bool {
+        const CELLS: usize = 1 << 17;
+        const BYTES: usize = 1 << 23;
+        self.ends.len().max(self.rows.len() * width) > CELLS || self.text.len() > BYTES
+    }
+
+    fn text(&self, place: usize) -> &str {
+        &self.text[place.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[place]]
+    }
+
+    fn cell(&self, place: usize) -> Cell<'_> {
+        self.typed.get(place).copied().flatten().unwrap_or_else(|| Cell::Text(self.text(place)))
+    }
+}
+
+impl From<Records> for Batch {
+    fn from(mut records: Records) -> Self {
+        Self { rows: std::mem::take(&mut records.rows), cells: Cells::ByRows(records) }
+    }
 }
 
 impl Batch {
-    /// A batch is full at this many cells or bytes, which bounds the memory of a pass.
-    const CELLS: usize = 1 << 17;
-    const BYTES: usize = 1 << 23;
-
-    pub(crate) fn new(columns: usize) -> Self {
-        Self { columns, ends: vec![0], ..Self::default() }
-    }
-
-    /// Adds a row, with empty cells for any that it lacks.
-    pub(crate) fn push<'a>(&mut self, line: u64, cells: impl Iterator<Item = &'a str>) {
-        for cell in cells.chain(std::iter::repeat("")).take(self.columns) {
-            self.text.push_str(cell);
-            self.ends.push(self.text.len());
-        }
-        self.lines.push(line);
-    }
-
-    pub(crate) fn is_full(&self) -> bool {
-        self.ends.len() > Self::CELLS || self.text.len() > Self::BYTES
-    }
-
     pub fn rows(&self) -> usize {
-        self.lines.len()
+        self.rows.len()
     }
 
-    /// The line of the file on which a row starts.
-    pub(crate) fn line(&self, row: usize) -> u64 {
-        self.lines[row]
+    /// A cell as it was written, or else in a spelling that reads back as its value.
+    pub fn text(&self, row: usize, column: usize) -> Cow<'_, str> {
+        let Row { start, fields, .. } = self.rows[row];
+        match &self.cells {
+            _ if column >= fields => "".into(),
+            Cells::ByRows(records) => records.text(start + column).into(),
+        }
     }
 
-    pub fn cell(&self, row: usize, column: usize) -> &str {
-        let place = row * self.columns + column;
-        &self.text[self.ends[place]..self.ends[place + 1]]
+    pub(crate) fn at(&self, row: usize, column: usize) -> Place<'_> {
+        Place { batch: self, row, column }
+    }
+
+    /// Whether a row has nothing in this column or after it.
+    pub(crate) fn is_blank_from(&self, row: usize, column: usize) -> bool {
+        (column..self.rows[row].fields).all(|column| self.text(row, column).is_empty())
+    }
+
+    /// Keeps the rows that `keep` accepts, and stops at its first error.
+    pub(crate) fn retain<E>(
+        &mut self,
+        mut keep: impl FnMut(&Self, usize) -> Result<bool, E>,
+    ) -> Result<(), E> {
+        let mut kept = 0;
+        for row in 0..self.rows() {
+            if keep(self, row)? {
+                self.rows[kept] = self.rows[row];
+                kept += 1;
+            }
+        }
+        self.rows.truncate(kept);
+        Ok(())
+    }
+}
+
+/// One cell of a batch.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<'a> {
+    batch: &'a Batch,
+    row: usize,
+    column: usize,
+}
+
+impl<'a> Place<'a> {
+    #[inline]
+    pub fn cell(self) -> Cell<'a> {
+        let Row { start, fields, .. } = self.batch.rows[self.row];
+        match &self.batch.cells {
+            _ if self.column >= fields => Cell::Text(""),
+            Cells::ByRows(records) => records.cell(start + self.column),
+        }
+    }
+
+    pub fn text(self) -> Cow<'a, str> {
+        self.batch.text(self.row, self.column)
+    }
+
+    pub fn line(self) -> u64 {
+        self.batch.rows[self.row].line
+    }
+
+    #[cold]
+    pub fn spot(self) -> Spot {
+        Spot::new(self.line(), &self.text())
     }
 }

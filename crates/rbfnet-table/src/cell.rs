@@ -1,6 +1,45 @@
-//! Padding around a cell, and the marks for a missing value.
+//! What a cell holds, and the marks for a missing value.
 
+use std::borrow::Cow;
+
+use rbfnet_data::date::Moment;
+
+use crate::batch::Place;
 use crate::{Decimal, number};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Cell<'a> {
+    /// The empty text is a cell with no value.
+    Text(&'a str),
+    /// Also a duration, in seconds. It is never NaN.
+    Number(f64),
+    Boolean(bool),
+    Date(Moment),
+    /// A formula whose result was not saved with it.
+    Uncomputed,
+}
+
+impl<'a> Cell<'a> {
+    pub fn spelled(self) -> Cow<'a, str> {
+        match self {
+            Self::Text(text) => text.into(),
+            Self::Number(number) => number.to_string().into(),
+            Self::Boolean(true) => "True".into(),
+            Self::Boolean(false) => "False".into(),
+            Self::Date(moment) => moment.to_string().into(),
+            Self::Uncomputed => "".into(),
+        }
+    }
+}
+
+/// What a file says of the type of a column.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Declared {
+    /// Its cells are text, which may spell values of any type.
+    Nothing,
+    /// Each cell has its own type, though people type numbers and dates into text cells too.
+    ByCell,
+}
 
 /// Missing in any column, in any letter case.
 const MARKS: [&str; 8] = ["na", "n/a", "nan", "null", "?", "#n/a", "<na>", "\\n"];
@@ -28,21 +67,34 @@ impl Missing {
         }
     }
 
-    /// In a column of any kind. A number as a mark is met in any spelling.
-    pub fn always(&self, cell: &str) -> bool {
+    /// Whether a cell is empty or has one of the user's marks. A number is met in any spelling.
+    fn is_marked_text(&self, cell: &str) -> bool {
         let is_marked = |decimal| {
             number::parse(cell, decimal).is_some_and(|value| self.numbers.contains(&value))
         };
         cell.is_empty()
-            || MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
             || self.marks.iter().any(|mark| mark == cell)
             || (!self.numbers.is_empty() && Decimal::BOTH.into_iter().any(is_marked))
     }
 
+    /// Whether the cell at `place` is empty or has one of the user's marks.
+    #[inline]
+    pub fn is_marked(&self, place: Place, cell: Cell) -> bool {
+        match cell {
+            Cell::Text(text) => self.is_marked_text(text),
+            Cell::Number(number) => self.numbers.contains(&number),
+            _ => !self.marks.is_empty() && self.is_marked_text(&place.text()),
+        }
+    }
+
     /// In a column of numbers or dates.
     pub fn among_numbers(&self, cell: &str) -> bool {
-        self.always(cell) || is_faint(cell)
+        self.is_marked_text(cell) || is_usual_mark(cell) || is_faint(cell)
     }
+}
+
+pub(crate) fn is_usual_mark(cell: &str) -> bool {
+    MARKS.iter().any(|mark| mark.eq_ignore_ascii_case(cell))
 }
 
 /// Also any run of dashes, dots or stars.

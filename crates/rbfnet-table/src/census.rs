@@ -3,7 +3,11 @@
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use crate::cell::{self, Missing};
+use rbfnet_data::date::{DAY, Moment};
+use rbfnet_data::schema;
+
+use crate::batch::Place;
+use crate::cell::{self, Cell, Declared, Missing};
 use crate::dates::Dates;
 use crate::error::{Reading, Spot};
 use crate::{Decimal, ReadOptions, Result, number};
@@ -18,16 +22,24 @@ const FEW_WORDS: usize = 8;
 pub enum Content {
     Nothing,
     Numbers,
+    Booleans,
     Dates,
     Text,
 }
 
 #[derive(Debug, Clone)]
 pub struct Census {
+    declared: Declared,
     /// The cells with a value, and those whose mark is missing only among numbers.
     values: usize,
     faint: usize,
+    /// The first cell with a value, in full.
     pub(crate) first: Option<Spot>,
+    booleans: usize,
+    /// The numbers that a sheet holds as text, and whether a zero leads any, as in a postal code.
+    numbers_as_text: usize,
+    has_leading_zero: bool,
+    uncomputed: Option<Spot>,
     /// Under a decimal point, and under a decimal comma.
     pub(crate) numbers: [Reading; 2],
     pub(crate) sums: [f64; 2],
@@ -71,13 +83,24 @@ impl Extremes {
     }
 }
 
+#[inline]
+fn remember(first: &mut Option<Spot>, when: bool, place: Place) {
+    if when && first.is_none() {
+        *first = Some(place.spot());
+    }
+}
+
 impl Census {
-    pub(crate) fn new(options: &ReadOptions) -> Self {
+    pub(crate) fn new(declared: Declared, options: &ReadOptions) -> Self {
         let (least, greatest) = (f64::INFINITY, f64::NEG_INFINITY);
         Self {
             values: 0,
             faint: 0,
             first: None,
+            booleans: 0,
+            numbers_as_text: 0,
+            has_leading_zero: false,
+            uncomputed: None,
             numbers: Default::default(),
             sums: [0.0; 2],
             ambiguous: None,
@@ -97,42 +120,73 @@ impl Census {
             decomposed: None,
             dates: Dates::new(options),
             numeric_dates: options.date_format.is_some() || !options.known_date_formats.is_empty(),
+            declared,
         }
     }
 
-    pub(crate) fn count(&mut self, line: u64, cell: &str, missing: &Missing) {
-        if missing.always(cell) {
+    #[inline]
+    pub(crate) fn count(&mut self, place: Place, missing: &Missing) {
+        match place.cell() {
+            Cell::Uncomputed => remember(&mut self.uncomputed, true, place),
+            cell if missing.is_marked(place, cell) => {}
+            Cell::Number(number) => self.count_value(place, [Some(number); 2]),
+            Cell::Date(moment) => self.count_date(place, moment),
+            Cell::Text(text) => self.count_text(place, text),
+            Cell::Boolean(_) => self.count_text(place, &place.text()),
+        }
+    }
+
+    fn count_text(&mut self, place: Place, text: &str) {
+        if cell::is_usual_mark(text) {
             return;
         }
-        if cell::is_faint(cell) {
+        if cell::is_faint(text) {
             return self.faint += 1;
         }
-        let remember = |spot: &mut Option<Spot>, when: bool| {
-            if when && spot.is_none() {
-                *spot = Some(Spot::new(line, cell));
-            }
-        };
-        self.values += 1;
-        self.first.get_or_insert_with(|| Spot { line, value: cell.into() });
-        let readings @ [point, comma] = number::both_ways(cell);
-        for (j, value) in readings.into_iter().enumerate() {
-            self.numbers[j].count(value.is_some(), line, cell);
-            self.sums[j] += value.unwrap_or(0.0);
+        let readings = number::both_ways(text);
+        self.count_value(place, readings);
+        if readings == [None; 2] {
+            let is_decomposed = !text.is_ascii() && !unicode_normalization::is_nfc(text);
+            remember(&mut self.decomposed, is_decomposed, place);
+            self.booleans += usize::from(schema::boolean(text).is_some());
+            self.count_word(text);
+        } else if self.declared == Declared::ByCell {
+            self.numbers_as_text += 1;
+            self.has_leading_zero |= matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
         }
+    }
+
+    fn count_date(&mut self, place: Place, moment: Moment) {
+        // A time of day can also be read as a number: the seconds since midnight.
+        let is_time_of_day = (0.0..DAY).contains(&moment.seconds);
+        self.count_readings(place, [is_time_of_day.then_some(moment.seconds); 2]);
+        self.words += 1;
+        self.dates.count(place, Some(moment));
+    }
+
+    /// Counts a cell that has these `readings` as a number, under each decimal mark.
+    #[inline]
+    fn count_value(&mut self, place: Place, readings @ [point, comma]: [Option<f64>; 2]) {
+        self.count_readings(place, readings);
         if let Some(value) = point.or(comma) {
-            remember(&mut self.first_number, true);
-            remember(&mut self.ambiguous, point.is_some() && comma.is_some() && point != comma);
-            remember(&mut self.infinite, !value.is_finite());
+            remember(&mut self.first_number, true, place);
+            let is_ambiguous = point.is_some() && comma.is_some() && point != comma;
+            remember(&mut self.ambiguous, is_ambiguous, place);
+            remember(&mut self.infinite, !value.is_finite(), place);
             self.extremes.count(value);
-        } else {
-            remember(
-                &mut self.decomposed,
-                !cell.is_ascii() && !unicode_normalization::is_nfc(cell),
-            );
-            self.count_word(cell);
         }
         if point.or(comma).is_none() || self.numeric_dates {
-            self.dates.count(line, cell);
+            self.dates.count(place, None);
+        }
+    }
+
+    #[inline]
+    fn count_readings(&mut self, place: Place, readings: [Option<f64>; 2]) {
+        self.values += 1;
+        self.first.get_or_insert_with(|| Spot { line: place.line(), value: place.text().into() });
+        for (j, value) in readings.into_iter().enumerate() {
+            self.numbers[j].count(value.is_some(), place);
+            self.sums[j] += value.unwrap_or(0.0);
         }
     }
 
@@ -150,13 +204,33 @@ impl Census {
     /// of numbers. Numbers among many different words are codes, though.
     pub fn content(&self) -> Content {
         let (numbers, dates) = (self.values - self.words, self.dates.matches());
-        let are_codes = self.is_mostly_distinct() && 10 * self.words >= self.values;
+        let are_codes = (self.is_mostly_distinct() && 10 * self.words >= self.values)
+            || (self.has_leading_zero && self.numbers_as_text == numbers);
         match self.values {
             0 => Content::Nothing,
+            _ if self.is_boolean() && self.faint == 0 => Content::Booleans,
             all if dates == all || (2 * dates >= all && numbers < dates) => Content::Dates,
             all if 2 * numbers >= all && !are_codes => Content::Numbers,
             _ => Content::Text,
         }
+    }
+
+    /// Whether each value is true or false.
+    pub(crate) fn is_boolean(&self) -> bool {
+        self.values > 0 && self.booleans == self.values
+    }
+
+    /// Why some or all of the column cannot be read.
+    pub fn obstacle(&self) -> Option<String> {
+        let line = self.uncomputed.as_ref()?.line;
+        Some(format!(
+            "a formula on line {line} with no saved result, which a spreadsheet program adds when it saves the workbook"
+        ))
+    }
+
+    /// Any one of its numbers.
+    pub(crate) fn some_number(&self) -> Option<f64> {
+        Some(self.extremes.least).filter(|least| least.is_finite())
     }
 
     /// The cells that have a value.

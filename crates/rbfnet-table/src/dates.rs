@@ -1,7 +1,8 @@
 //! Finding the one way that a column's dates are written.
 
-use rbfnet_data::date;
+use rbfnet_data::date::{self, Moment};
 
+use crate::batch::Place;
 use crate::error::{Reading, Spot};
 use crate::{ReadOptions, Result};
 
@@ -46,6 +47,8 @@ pub(crate) struct Dates {
     /// ISO 8601 alone, then the formats, each of which includes it.
     candidates: Vec<(Option<String>, Reading)>,
     seen: usize,
+    /// The dates that came with a zone.
+    zoned: usize,
     /// A cell on which two formats that have read all cells so far disagree.
     disputes: Vec<(Spot, [Option<String>; 2])>,
 }
@@ -65,17 +68,26 @@ impl Dates {
         Self {
             candidates: formats.map(|format| (format, Reading::default())).collect(),
             seen: 0,
+            zoned: 0,
             disputes: Vec::new(),
         }
     }
 
-    pub fn count(&mut self, line: u64, cell: &str) {
+    /// Counts the cell at `place`, which may hold a `typed` date.
+    pub fn count(&mut self, place: Place, typed: Option<Moment>) {
+        if self.candidates.is_empty() {
+            return;
+        }
+        let text = if typed.is_some() { "".into() } else { place.text() };
         // A cell in ISO 8601 reads the same under all the usual formats.
-        let iso = (!self.candidates.is_empty()).then(|| date::parse(cell, None)).flatten();
+        let iso = typed.or_else(|| date::read(&text, None));
         let mut flawless: Vec<(f64, &Option<String>)> = Vec::new();
+        let mut is_zoned = false;
         for (format, reading) in &mut self.candidates {
-            let value = iso.or_else(|| date::parse(cell, Some(format.as_deref()?)));
-            reading.count(value.is_some(), line, cell);
+            let moment = iso.or_else(|| date::read(&text, Some(format.as_deref()?)));
+            reading.count(moment.is_some(), place);
+            is_zoned |= moment.is_some_and(|moment| moment.zoned);
+            let value = moment.map(|moment| moment.seconds);
             let Some(value) = value.filter(|_| iso.is_none() && reading.first_miss.is_none())
             else {
                 continue;
@@ -86,11 +98,12 @@ impl Dates {
                     .iter()
                     .any(|(_, [first, second])| first == rival && second == format)
                 {
-                    self.disputes.push((Spot::new(line, cell), [rival.clone(), format.clone()]));
+                    self.disputes.push((place.spot(), [rival.clone(), format.clone()]));
                 }
             }
             flawless.push((value, format));
         }
+        self.zoned += usize::from(is_zoned);
         self.seen += 1;
         if self.seen == PATIENCE {
             self.candidates.retain(|(_, reading)| reading.matches > 0);
@@ -100,6 +113,16 @@ impl Dates {
     /// The most cells that one format reads.
     pub fn matches(&self) -> usize {
         self.candidates.iter().map(|(_, reading)| reading.matches).max().unwrap_or(0)
+    }
+
+    /// Whether the column counts as having a zone. One with both kinds of times differs from a
+    /// model's `known` format either way, so that the model warns of it.
+    pub fn is_zoned(&self, known: Option<&str>) -> bool {
+        if known.is_some_and(date::is_zoned) {
+            self.zoned >= self.matches()
+        } else {
+            self.zoned > 0
+        }
     }
 
     /// The format that reads every cell. Where two do, and disagree, only a `known` one settles it.

@@ -2,6 +2,8 @@
 
 use rbfnet_core::text::some_of;
 
+use crate::batch::Place;
+
 #[derive(Debug, thiserror::Error)]
 pub enum TableError {
     #[error("it has no rows of data")]
@@ -18,6 +20,8 @@ pub enum TableError {
     NoColumn { name: String, known: Vec<String> },
     #[error("line {line}, column {column:?}: {value:?} {problem}")]
     Cell { line: u64, column: String, value: String, problem: String },
+    #[error("the column {column:?} cannot be used: it has {obstacle}")]
+    Unusable { column: String, obstacle: String },
     #[error("line {line} {problem}")]
     Line { line: u64, problem: String },
     #[error("it changed while it was being read; wait until it is complete, or use a copy")]
@@ -66,10 +70,11 @@ pub(crate) struct Reading {
 }
 
 impl Reading {
-    pub fn count(&mut self, matched: bool, line: u64, cell: &str) {
+    #[inline]
+    pub fn count(&mut self, matched: bool, place: Place) {
         self.matches += usize::from(matched);
         if !matched && self.first_miss.is_none() {
-            self.first_miss = Some(Spot::new(line, cell));
+            self.first_miss = Some(place.spot());
         }
     }
 }

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use rbfnet_core::{Column, Notation, Values};
 use rbfnet_data::date;
+use rbfnet_data::schema::{self, Spellings};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::cell::Missing;
-use crate::error::Spot;
-use crate::{Batch, Content, Decimal, Result, Table, dates, number};
+use crate::batch::Place;
+use crate::cell::{self, Cell, Missing};
+use crate::{Batch, Content, Decimal, Result, Table, TableError, dates, number};
 
 /// A column, with a way of reading it that the census has shown to suit every cell.
 #[derive(Debug, Clone)]
@@ -17,14 +18,18 @@ pub struct Field {
     column: usize,
     kind: Kind,
     missing: Missing,
-    /// What is read in place of a missing cell.
-    stand_in: Option<String>,
+    /// What is read in place of a missing label, and of a missing number.
+    missing_label: String,
+    missing_number: f64,
+    /// How a model spells those of its labels that are numbers.
+    spellings: Spellings,
 }
 
 #[derive(Debug, Clone)]
 enum Kind {
     Numbers(Decimal),
-    Dates(Option<String>),
+    Booleans,
+    Dates { format: Option<String>, zoned: bool },
     Text,
 }
 
@@ -37,6 +42,9 @@ impl Table {
         known_format: Option<&str>,
     ) -> Result<Field> {
         let (name, census) = (&self.names()[column], self.census(column));
+        if let Some(obstacle) = census.obstacle() {
+            return Err(TableError::Unusable { column: name.clone(), obstacle });
+        }
         let kind = match content {
             Content::Text => Kind::Text,
             Content::Dates => {
@@ -45,9 +53,10 @@ impl Table {
                 if let Some(spot) = other.filter(|_| census.dates.matches() < census.present()) {
                     return Err(dates::not_a_date(spot, name));
                 }
-                Kind::Dates(format)
+                Kind::Dates { format, zoned: census.dates.is_zoned(known_format) }
             }
-            Content::Numbers | Content::Nothing => {
+            _ if census.is_boolean() => Kind::Booleans,
+            Content::Numbers | Content::Booleans | Content::Nothing => {
                 let decimal = self.decimal(column);
                 if let (None, Some(spot)) = (decimal, &census.ambiguous) {
                     return Err(spot.error(name, "can be read with a decimal mark or with grouped thousands; use --decimal point or --decimal comma"));
@@ -62,14 +71,18 @@ impl Table {
             column,
             kind,
             missing: self.missing.clone(),
-            stand_in: None,
+            missing_label: String::new(),
+            missing_number: f64::NAN,
+            spellings: Spellings::default(),
         })
     }
 
-    /// `field`, with its column's first value in place of missing ones: for rows that get no weight.
+    /// `field`, with one of its column's values in place of missing ones: for rows that get no weight.
     pub fn with_stand_in(&self, field: Field) -> Field {
+        let census = self.census(field.column);
         Field {
-            stand_in: self.census(field.column).first.as_ref().map(|spot| spot.value.clone()),
+            missing_label: census.first.as_ref().map(|spot| spot.value.clone()).unwrap_or_default(),
+            missing_number: census.some_number().unwrap_or(0.0),
             ..field
         }
     }
@@ -80,42 +93,68 @@ impl Field {
         Self { name: name.into(), ..self }
     }
 
+    /// Spells its numbers and booleans as they are among the `known` labels of a model.
+    pub fn among(self, known: &[String]) -> Self {
+        Self { spellings: Spellings::new(known), ..self }
+    }
+
     pub fn is_text(&self) -> bool {
         matches!(self.kind, Kind::Text)
     }
 
     pub fn is_missing(&self, batch: &Batch, row: usize) -> bool {
-        let cell = batch.cell(row, self.column);
-        match self.kind {
-            Kind::Text => self.missing.always(cell),
-            _ => self.missing.among_numbers(cell),
-        }
+        let place = batch.at(row, self.column);
+        self.lacks_value(place, place.cell())
     }
 
-    /// A row's text, unless it is missing.
-    pub fn cell<'a>(&'a self, batch: &'a Batch, row: usize) -> Option<&'a str> {
-        if self.is_missing(batch, row) {
-            self.stand_in.as_deref()
-        } else {
-            Some(batch.cell(row, self.column))
+    #[inline]
+    fn lacks_value(&self, place: Place, cell: Cell) -> bool {
+        match cell {
+            Cell::Text(text) if !self.is_text() => self.missing.among_numbers(cell::trim(text)),
+            Cell::Text(text) if cell::is_usual_mark(text) => true,
+            _ => self.missing.is_marked(place, cell),
         }
     }
 
     /// The number or date in a row; NaN if it is missing.
+    #[inline]
     pub fn number(&self, batch: &Batch, row: usize) -> Result<f64> {
-        let Some(cell) = self.cell(batch, row) else { return Ok(f64::NAN) };
-        let value = match &self.kind {
-            Kind::Numbers(decimal) => number::parse(cell, *decimal),
-            Kind::Dates(format) => date::parse(cell, format.as_deref()),
-            Kind::Text => None,
+        let place = batch.at(row, self.column);
+        let cell = place.cell();
+        let value = match (cell, &self.kind) {
+            _ if self.lacks_value(place, cell) => Some(self.missing_number),
+            (Cell::Number(number), Kind::Numbers(_)) => Some(number),
+            (Cell::Date(moment), _) => Some(moment.seconds),
+            _ => self.parse(cell::trim(&place.text())),
         };
         value.ok_or_else(|| {
             self.error(batch, row, "cannot be read; has the file changed meanwhile?")
         })
     }
 
-    pub fn error(&self, batch: &Batch, row: usize, problem: &str) -> crate::TableError {
-        Spot::new(batch.line(row), batch.cell(row, self.column)).error(&self.name, problem)
+    fn parse(&self, text: &str) -> Option<f64> {
+        match &self.kind {
+            Kind::Numbers(decimal) => number::parse(text, *decimal),
+            Kind::Booleans => schema::boolean(text),
+            Kind::Dates { format, .. } => date::parse(text, format.as_deref()),
+            Kind::Text => None,
+        }
+    }
+
+    /// The label for a cell with this `text`. Programs write a whole number as `1`, `01` or `1.0`, so
+    /// such text is matched by its value. Other text stays text: `1.10` may be a later version than `1.1`.
+    fn label(&self, cell: Cell, text: &str) -> String {
+        let number = match cell {
+            Cell::Number(number) => Some(number),
+            _ => schema::boolean(text)
+                .or_else(|| text.parse().ok().filter(|number: &f64| number.fract() == 0.0)),
+        };
+        // Composed and decomposed accents look alike, so they are one label.
+        number.and_then(|number| self.spellings.of(number)).unwrap_or(text).nfc().collect()
+    }
+
+    pub fn error(&self, batch: &Batch, row: usize, problem: &str) -> TableError {
+        batch.at(row, self.column).spot().error(&self.name, problem)
     }
 }
 
@@ -141,11 +180,14 @@ impl<'a> Gatherer<'a> {
     }
 
     pub fn take(&mut self, batch: &Batch, rows: &[usize]) -> Result<()> {
-        for &row in rows {
-            if self.field.is_text() {
-                let code = self.code(self.field.cell(batch, row).unwrap_or_default());
+        if self.field.is_text() {
+            for &row in rows {
+                let code = self.code(batch.at(row, self.field.column));
                 self.codes.push(code);
-            } else {
+            }
+        } else {
+            self.numbers.reserve(rows.len());
+            for &row in rows {
                 self.numbers.push(self.field.number(batch, row)?);
             }
         }
@@ -157,17 +199,23 @@ impl<'a> Gatherer<'a> {
         self.levels.len()
     }
 
-    /// Composed and decomposed accents look alike, so they are one label.
-    fn code(&mut self, cell: &str) -> usize {
-        if let Some(&code) = self.code_of.get(cell) {
+    fn code(&mut self, place: Place) -> usize {
+        let field = self.field;
+        let (cell, text) = match place.cell() {
+            cell if field.lacks_value(place, cell) => {
+                (Cell::Text(&field.missing_label), field.missing_label.as_str().into())
+            }
+            cell => (cell, place.text()),
+        };
+        if let Some(&code) = self.code_of.get(&*text) {
             return code;
         }
-        let composed: String = cell.nfc().collect();
-        let code = *self.code_of.entry(composed.clone()).or_insert(self.levels.len());
+        let label = field.label(cell, &text);
+        let code = *self.code_of.entry(label.clone()).or_insert(self.levels.len());
         if code == self.levels.len() {
-            self.levels.push(composed);
+            self.levels.push(label);
         }
-        self.code_of.insert(cell.into(), code);
+        self.code_of.insert(text.into(), code);
         code
     }
 
@@ -175,11 +223,11 @@ impl<'a> Gatherer<'a> {
         let Self { field, numbers, levels, codes, .. } = self;
         let plain = Notation { missing: field.missing.marks.clone(), ..Notation::default() };
         let (values, notation) = match &field.kind {
-            Kind::Numbers(_) => (Values::Numbers(numbers), plain),
-            Kind::Dates(format) => (
-                Values::Numbers(numbers),
-                Notation { dates: true, date_format: format.clone(), ..plain },
-            ),
+            Kind::Numbers(_) | Kind::Booleans => (Values::Numbers(numbers), plain),
+            Kind::Dates { format, zoned } => {
+                let date_format = date::recorded_format(format.as_deref(), *zoned);
+                (Values::Numbers(numbers), Notation { dates: true, date_format, ..plain })
+            }
             Kind::Text => (Values::Text { levels, codes }, plain),
         };
         Column::new(&field.name, values, notation)

@@ -191,6 +191,10 @@ impl<'a> Body<'a> {
 }
 
 impl Layout {
+    pub fn first_data_line(&self) -> u64 {
+        self.first_line + u64::from(self.has_header)
+    }
+
     /// From the `head` of a file, without the lines that the user skipped.
     pub fn find(
         head: &[Record],

@@ -18,6 +18,7 @@ mod number;
 mod options;
 mod origin;
 mod raster;
+mod source;
 mod table;
 mod totals;
 mod write;
@@ -25,6 +26,7 @@ mod write;
 #[doc(hidden)]
 pub use {
     batch::Batch,
+    cell::Declared,
     census::{Census, Content},
     error::TableError,
     field::{Field, Gatherer},

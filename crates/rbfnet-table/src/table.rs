@@ -8,15 +8,11 @@ use rayon::prelude::*;
 use rbfnet_core::text;
 use rbfnet_data::names;
 
-use crate::cell::{self, Missing};
-use crate::formats::{Format, Visit};
-use crate::layout::{Layout, Record};
+use crate::cell::Missing;
+use crate::layout::Layout;
 use crate::origin::Origin;
+use crate::source::Source;
 use crate::{Batch, Census, Content, Decimal, ReadOptions, Result, TableError, totals};
-
-/// The layout is found from this many records, or from as many as have this many cells.
-const HEAD_RECORDS: usize = 200;
-const HEAD_CELLS: usize = 200_000;
 
 #[derive(Debug)]
 pub struct Table {
@@ -25,45 +21,6 @@ pub struct Table {
     pub(crate) missing: Missing,
     censuses: Vec<Census>,
     rows: usize,
-}
-
-#[derive(Debug)]
-struct Source {
-    origin: Origin,
-    format: Format,
-    options: ReadOptions,
-}
-
-impl Source {
-    /// Visits the records that are neither blank nor skipped.
-    fn records(&self, visit: Visit) -> Result<()> {
-        let ReadOptions { skip_rows, drop_lines, .. } = &self.options;
-        self.origin.read(|file| {
-            self.format.records(file, &mut |line, record| {
-                let is_blank = record.iter().all(|cell| cell::trim(cell).is_empty());
-                let is_skipped =
-                    skip_rows.is_some_and(|lines| line <= lines) || drop_lines.contains(&line);
-                if is_blank || is_skipped { Ok(Continue(())) } else { visit(line, record) }
-            })
-        })
-    }
-
-    fn head(&self) -> Result<Vec<Record>> {
-        let (mut head, mut cells) = (Vec::new(), 0);
-        self.records(&mut |line, record| {
-            head.push(Record {
-                line,
-                cells: record.iter().map(|cell| cell::trim(cell).into()).collect(),
-            });
-            cells += record.len();
-            Ok(if head.len() < HEAD_RECORDS && cells < HEAD_CELLS {
-                Continue(())
-            } else {
-                Break(())
-            })
-        })?;
-        Ok(head)
-    }
 }
 
 impl Table {
@@ -80,102 +37,44 @@ impl Table {
     }
 
     fn survey(origin: Origin, options: &ReadOptions) -> Result<Self> {
-        let (format, mut options) =
-            (origin.read(|file| Format::of(file, options))?, options.clone());
-        format.settle(&mut options);
+        let source = Source::new(origin, options)?;
+        let Source { format, options, .. } = &source;
         let missing = Missing::new(&options.missing);
-        let source = Source { origin, format, options };
-        let layout =
-            Layout::find(&source.head()?, &source.options, &missing, source.format.is_sparse())?;
-        let mut censuses = vec![Census::new(&source.options); layout.names.len()];
-        let table = Self { source, layout, missing, censuses: Vec::new(), rows: 0 };
-
-        let (mut rows, mut last) = (0, None);
-        table.pass(
-            |error| error,
-            |batch| {
-                censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
-                    (0..batch.rows()).for_each(|row| {
-                        census.count(batch.line(row), batch.cell(row, column), &table.missing)
-                    });
-                });
-                rows += batch.rows();
-                last = Some(batch);
-                Ok::<_, TableError>(())
-            },
-        )?;
-        totals::check(&last.ok_or(TableError::Empty)?, rows, table.names(), &censuses)?;
-        Ok(Self { censuses, rows, ..table })
+        let layout = Layout::find(&source.head()?, options, &missing, format.is_sparse())
+            .map_err(|error| if let TableError::Empty = error { format.empty() } else { error })?;
+        let census = |column| Census::new(format.declared(column), options);
+        let mut censuses = Vec::from_iter((0..layout.names.len()).map(census));
+        let mut rows = 0;
+        let mut last = None;
+        source.rows(&layout, &mut |batch| {
+            censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
+                (0..batch.rows()).for_each(|row| census.count(batch.at(row, column), &missing));
+            });
+            rows += batch.rows();
+            last = Some(batch);
+            Ok(Continue(()))
+        })?;
+        totals::check(&last.ok_or_else(|| format.empty())?, rows, &layout.names, &censuses)?;
+        Ok(Self { source, layout, missing, censuses, rows })
     }
 
     /// Visits the rows in order. It fails, with the file's name, if that has changed since it was opened.
     pub fn for_each_batch<E: From<rbfnet_core::Error>>(
         &self,
-        visit: impl FnMut(Batch) -> Result<(), E>,
+        mut visit: impl FnMut(Batch) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.pass(|error| self.failure(&error).into(), visit)
+        let mut outcome = Ok(());
+        let read = self.source.rows(&self.layout, &mut |batch| {
+            outcome = visit(batch);
+            Ok(if outcome.is_ok() { Continue(()) } else { Break(()) })
+        });
+        read.map_err(|error| self.failure(&error).into()).and(outcome)
     }
 
     /// `error` as the library's, which names the file.
     pub fn failure(&self, error: &TableError) -> rbfnet_core::Error {
         let path = self.source.origin.path().into();
         rbfnet_core::Error::Io { action: "read", path, reason: error.to_string() }
-    }
-
-    /// Given a second thread, it reads one batch while another is visited.
-    fn pass<E>(
-        &self,
-        failure: impl Fn(TableError) -> E,
-        mut visit: impl FnMut(Batch) -> Result<(), E>,
-    ) -> Result<(), E> {
-        if rayon::current_num_threads() == 1 {
-            let mut outcome = Ok(());
-            self.read_batches(|batch| {
-                outcome = visit(batch);
-                outcome.is_ok()
-            })
-            .map_err(failure)?;
-            return outcome;
-        }
-        std::thread::scope(|scope| {
-            let (sender, receiver) = std::sync::mpsc::sync_channel(0);
-            scope.spawn(move || {
-                self.read_batches(|batch| sender.send(Ok(batch)).is_ok())
-                    .map_err(|error| sender.send(Err(error)).is_ok())
-            });
-            receiver.into_iter().try_for_each(|batch| visit(batch.map_err(&failure)?))
-        })
-    }
-
-    /// Reads batches for as long as `deliver` takes them.
-    fn read_batches(&self, mut deliver: impl FnMut(Batch) -> bool) -> Result<()> {
-        let Layout { ref names, has_header, first_line, least_fields, .. } = self.layout;
-        let mut batch = Batch::new(names.len());
-        self.source.records(&mut |line, record| {
-            if line < first_line + u64::from(has_header) {
-                return Ok(Continue(()));
-            }
-            let overflows = record.len() > names.len()
-                && record.iter().skip(names.len()).any(|cell| !cell::trim(cell).is_empty());
-            if record.len() < least_fields || overflows {
-                return Err(TableError::Ragged {
-                    line,
-                    expected: names.len(),
-                    found: record.len(),
-                });
-            }
-            batch.push(line, record.iter().map(cell::trim));
-            if !batch.is_full() {
-                return Ok(Continue(()));
-            }
-            self.source.origin.check_unchanged()?;
-            let goes_on = deliver(std::mem::replace(&mut batch, Batch::new(names.len())));
-            Ok(if goes_on { Continue(()) } else { Break(()) })
-        })?;
-        if batch.rows() > 0 {
-            deliver(batch);
-        }
-        self.source.origin.check_unchanged()
     }
 
     pub fn names(&self) -> &[String] {

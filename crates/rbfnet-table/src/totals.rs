@@ -2,7 +2,7 @@
 
 use rbfnet_data::names;
 
-use crate::error::Spot;
+use crate::cell::Cell;
 use crate::{Batch, Census, Content, Decimal, Result, number};
 
 const LABELS: [&str; 10] =
@@ -22,14 +22,17 @@ pub(crate) fn check(
 ) -> Result<()> {
     let row = last.rows() - 1;
     let is_label = |&column: &usize| {
-        LABELS.contains(&names::key(last.cell(row, column)).trim_end_matches(':'))
+        LABELS.contains(&names::key(&last.text(row, column)).trim_end_matches(':'))
     };
     let label = (0..names.len()).find(is_label);
     let sums_up = |column: usize| {
         let census = &censuses[column];
         let decimal = census.evident_decimal().unwrap_or(Decimal::Point);
-        let value = number::parse(last.cell(row, column), decimal)
-            .filter(|_| census.content() == Content::Numbers)?;
+        let value = match last.at(row, column).cell() {
+            Cell::Number(number) => Some(number),
+            _ => number::parse(&last.text(row, column), decimal),
+        };
+        let value = value.filter(|_| census.content() == Content::Numbers)?;
         let (others, count) = (
             census.sums[decimal as usize] - value,
             census.numbers[decimal as usize].matches.checked_sub(1)?,
@@ -43,7 +46,8 @@ pub(crate) fn check(
     let Some(&(first_sum, _)) = numbers.iter().find(|found| found.1 && certain) else {
         return Ok(());
     };
-    let (line, column) = (last.line(row), label.unwrap_or(first_sum));
+    let column = label.unwrap_or(first_sum);
+    let line = last.rows[row].line;
     let problem = format!("is in a row of totals, which is no data; use --drop-lines {line}");
-    Err(Spot::new(line, last.cell(row, column)).error(&names[column], problem))
+    Err(last.at(row, column).spot().error(&names[column], problem))
 }

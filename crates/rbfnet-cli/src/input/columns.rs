@@ -83,14 +83,19 @@ impl ColumnOptions {
             if categorical.contains(&j) { Content::Text } else { table.census(j).content() }
         };
         let classify = match self.task {
-            Task::Auto => as_classes || targets.iter().any(|&j| content(j) == Content::Text),
+            Task::Auto => {
+                let is_label = |&j: &usize| matches!(content(j), Content::Text | Content::Booleans);
+                as_classes || targets.iter().any(is_label)
+            }
             task => task == Task::Classification,
         };
         if classify && targets.len() > 1 {
             return Err(usage("classification takes one target"));
         }
         let target = |&j: &usize| match content(j) {
-            Content::Nothing => bail!("the target {:?} has no values", table.names()[j]),
+            Content::Nothing if table.census(j).obstacle().is_none() => {
+                bail!("the target {:?} has no values", table.names()[j])
+            }
             _ if classify => Ok(table.field(j, Content::Text, None)?),
             Content::Dates => {
                 bail!("the target {:?} holds dates; name another with --target", table.names()[j])

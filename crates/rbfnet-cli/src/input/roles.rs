@@ -50,7 +50,8 @@ pub fn model_features(model: &Network, table: &Table) -> Result<Vec<Field>> {
             None if notation.dates => Content::Dates,
             None => Content::Numbers,
         };
-        Ok(table.field(column, content, notation.date_format.as_deref())?.named(name))
+        let field = table.field(column, content, notation.date_format.as_deref())?;
+        Ok(field.named(name).among(model.categories(name).unwrap_or_default()))
     };
     names.iter().zip(columns).zip(model.notations()).map(field).collect()
 }
@@ -67,8 +68,10 @@ impl Roles {
     pub fn for_model(model: &Network, table: Table, weights: Option<&str>) -> Result<Self> {
         let (features, names) = (model_features(model, &table)?, &model.report().targets);
         let content = if model.classes().is_some() { Content::Text } else { Content::Numbers };
-        let target =
-            |(name, column): (&String, usize)| Ok(table.field(column, content, None)?.named(name));
+        let classes = model.classes().unwrap_or_default();
+        let target = |(name, column): (&String, usize)| {
+            Ok(table.field(column, content, None)?.named(name).among(classes))
+        };
         let targets = names.iter().zip(table.named(names)?).map(target).collect::<Result<_>>()?;
         let weights = weights
             .map(|name| table.field(table.find(name)?, Content::Numbers, None))

@@ -23,6 +23,9 @@ fn is_mostly_missing(table: &Table, column: usize) -> bool {
 
 pub fn check_default_target(table: &Table, column: usize) -> Result<()> {
     let (name, census) = (&table.names()[column], table.census(column));
+    if let Some(obstacle) = census.obstacle() {
+        bail!("the last column, {name:?}, has {obstacle}; --target names another");
+    }
     if is_mostly_missing(table, column) {
         bail!("the last column, {name:?}, is mostly missing; name the target with --target");
     }
@@ -46,9 +49,9 @@ pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Ve
         };
         let is_row_names = ROW_NAMES.contains(&&*key) && (column == 0 || !key.is_empty());
         let is_row_numbers = ROW_NUMBERS.contains(&&*key) && census.counts_up();
-        match census.content() {
+        let reason = match census.content() {
             _ if wanted.contains(&column) => None,
-            Content::Nothing => Some("empty"),
+            Content::Nothing => return census.obstacle().or(Some("empty".into())),
             Content::Dates => None,
             _ if (is_row_names || is_row_numbers) && table.has_header() && !is_alone => {
                 Some("row names")
@@ -58,7 +61,8 @@ pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Ve
                 Some("text that is mostly missing")
             }
             _ => None,
-        }
+        };
+        reason.map(String::from)
     };
     let mut left_out = Vec::new();
     candidates.retain(|&column| {

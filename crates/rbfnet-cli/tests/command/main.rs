@@ -11,3 +11,4 @@ mod reading;
 mod shell;
 mod streams;
 mod validating;
+mod workbooks;

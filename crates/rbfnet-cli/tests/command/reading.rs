@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::shell::Shell;
+use crate::shell::{LINEAR, Shell};
 
 /// The price is `2 area`, 100 more in Zürich, and 1 more each day.
 const CLEAN: &str = "day,town,area,price
@@ -14,8 +14,6 @@ const CLEAN: &str = "day,town,area,price
 2024-01-16,Zürich,8,132
 ";
 const PRICES: [f64; 6] = [34.0, 2502.5, 13.0, 187.0, 26.5, 132.0];
-/// A linear tail fits that exactly.
-const LINEAR: &str = "--centers 1 --width spacing --tail linear --ridge 1";
 
 fn each_line(change: impl Fn(usize, &str) -> String) -> String {
     CLEAN.lines().enumerate().map(|(number, line)| change(number, line) + "\n").collect()
@@ -206,4 +204,39 @@ fn a_long_sorted_file_is_streamed_and_sampled_throughout() {
         json!(["x", "kind=rare", "kind=usual"])
     );
     assert_eq!(shell.ok("predict model.json long.csv").lines().count(), 300_001);
+}
+
+#[test]
+fn true_and_false_are_a_number_as_a_feature_and_classes_as_the_target() {
+    let shell = Shell::new();
+    shell.write("data.csv", "on,x,y\nTrue,1,11\nfalse,2,2\nTRUE,4,14\nFalse,7,7\n");
+    shell.ok(&format!("fit data.csv {LINEAR} -o model.json"));
+    shell.write("new.csv", "on,x\n1,3\n0,3\n");
+    shell.predicts("predict model.json new.csv", &[13.0, 3.0]);
+    assert_eq!(shell.json("fit data.csv --target on")["task"], "classification");
+}
+
+#[test]
+fn a_whole_number_finds_its_category_in_any_spelling_and_other_text_does_not() {
+    let shell = Shell::new();
+    shell.write("data.csv", "v,y\n1.1,10\n1.2,20\n2,30\n1.1,10\n1.2,20\n2,30\n");
+    shell.ok(&format!("fit data.csv --categorical v {LINEAR} -o model.json"));
+    shell.write("new.csv", "v\n2.0\n02\n");
+    shell.predicts("predict model.json new.csv", &[30.0, 30.0]);
+    shell.write("new.csv", "v\n1.10\n");
+    shell.remarks("predict model.json new.csv", "not fitted on");
+}
+
+#[test]
+fn times_that_lose_their_zone_get_a_warning() {
+    let shell = Shell::new();
+    let zoned =
+        "t,y\n2024-01-01 10:00+02:00,1\n2024-01-01 11:00+02:00,2\n2024-01-01 13:00+02:00,4\n";
+    shell.write("zoned.csv", zoned);
+    shell.ok(&format!("fit zoned.csv {LINEAR} -o model.json"));
+    assert!(!shell.run("predict model.json zoned.csv").2.contains("zone in training"));
+    for lost in [1, 3] {
+        shell.write("local.csv", zoned.replacen("+02:00", "", lost));
+        shell.remarks("predict model.json local.csv", "\"t\" had a time zone in training");
+    }
 }

@@ -4,6 +4,9 @@ use std::process::{Command, Output};
 
 use serde_json::Value;
 
+/// Options under which a linear relation is fitted exactly.
+pub const LINEAR: &str = "--centers 1 --width spacing --tail linear --ridge 1";
+
 pub struct Shell(tempfile::TempDir);
 
 impl Shell {
@@ -15,8 +18,18 @@ impl Shell {
         shell
     }
 
+    /// A directory that also has these of the files in `tests/files`.
+    pub fn with(names: &[&str]) -> Self {
+        let shell = Self::new();
+        let files = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/files");
+        names.iter().for_each(|name| shell.write(name, std::fs::read(files.join(name)).unwrap()));
+        shell
+    }
+
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        std::fs::write(self.0.path().join(name), contents).unwrap();
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, contents).unwrap();
     }
 
     pub fn bytes(&self, name: &str) -> Vec<u8> {
@@ -56,6 +69,22 @@ impl Shell {
     #[track_caller]
     pub fn json(&self, line: &str) -> Value {
         serde_json::from_str(&self.ok(&format!("{line} --json"))).unwrap()
+    }
+
+    /// Fails unless the command writes one column of these numbers under a header.
+    #[track_caller]
+    pub fn predicts(&self, line: &str, expected: &[f64]) {
+        let written = self.ok(line);
+        let got = Vec::from_iter(written.lines().skip(1).map(|line| line.parse::<f64>().unwrap()));
+        let close = got.iter().zip(expected).all(|(got, expected)| (got - expected).abs() < 1e-6);
+        assert!(close && got.len() == expected.len(), "{line}: {written}");
+    }
+
+    /// The lines of a table as `predict --append` repeats them, without the predictions.
+    #[track_caller]
+    pub fn repeated(&self, model: &str, table: &str) -> Vec<String> {
+        let written = self.ok(&format!("predict {model} {table} --append"));
+        written.lines().map(|line| line.rsplit_once(',').unwrap().0.into()).collect()
     }
 
     #[track_caller]

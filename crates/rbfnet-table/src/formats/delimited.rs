@@ -9,7 +9,7 @@ use csv_nose::{Quote, SampleSize, Sniffer};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::Visit;
+use super::VisitRecord as Visit;
 use super::tidy::{MAX_RECORD_BYTES, Tidy};
 use crate::{ReadOptions, Result, TableError};
 

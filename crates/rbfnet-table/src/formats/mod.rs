@@ -1,4 +1,4 @@
-//! The kinds of file, each as a series of records of text.
+//! The kinds of file, each as a series of batches.
 
 mod delimited;
 #[cfg(feature = "parquet")]
@@ -13,14 +13,19 @@ use std::ops::ControlFlow;
 
 use csv::StringRecord;
 
-use crate::{Decimal, ReadOptions, Result, TableError};
+use crate::batch::Records;
+use crate::layout::Layout;
+use crate::origin::Origin;
+use crate::{Batch, Declared, ReadOptions, Result, TableError};
 
 const MAX_COLUMNS: usize = 20_000;
+pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
 /// What is read of a file to tell its kind, encoding and delimiter.
 const SNIFFED_BYTES: u64 = 1 << 16;
 
+pub(crate) type Visit<'a> = &'a mut dyn FnMut(Batch) -> Result<ControlFlow<()>>;
 /// Is given the line on which a record starts, and its cells.
-pub(crate) type Visit<'a> = &'a mut dyn FnMut(u64, &StringRecord) -> Result<ControlFlow<()>>;
+type VisitRecord<'a> = &'a mut dyn FnMut(u64, &StringRecord) -> Result<ControlFlow<()>>;
 
 #[derive(Debug)]
 pub(crate) enum Format {
@@ -31,8 +36,12 @@ pub(crate) enum Format {
 }
 
 impl Format {
+    pub fn of(origin: &Origin, options: &ReadOptions) -> Result<Self> {
+        origin.read(|file| Self::of_file(file, options))
+    }
+
     /// By the first bytes, so that standard input and misnamed files work too.
-    pub fn of(mut file: File, options: &ReadOptions) -> Result<Self> {
+    fn of_file(mut file: File, options: &ReadOptions) -> Result<Self> {
         let mut head = Vec::new();
         (&file).take(SNIFFED_BYTES).read_to_end(&mut head)?;
         file.rewind()?;
@@ -68,21 +77,25 @@ impl Format {
         if let Self::Parquet = self {
             (options.header, options.skip_rows) = (Some(true), Some(0));
         }
-        if !matches!(self, Self::Delimited(_)) {
-            options.decimal = Some(Decimal::Point);
-        }
     }
 
-    pub fn records(&self, file: File, visit: Visit) -> Result<()> {
-        let visit: Visit = &mut |line, record| {
-            check_columns(line, record.len()).and_then(|()| visit(line, record))
-        };
-        match self {
-            Self::Delimited(dialect) => dialect.records(file, visit),
-            Self::Workbook(sheet) => sheet.records(file, visit),
+    /// Visits all records. Once the `layout` is known, a format may use it.
+    pub fn read(&self, origin: &Origin, layout: Option<&Layout>, visit: Visit) -> Result<()> {
+        origin.read(|file| match self {
+            Self::Delimited(dialect) => in_batches(|visit| dialect.records(file, visit), visit),
+            Self::Workbook(sheet) => sheet.read(file, layout, visit),
             #[cfg(feature = "parquet")]
-            Self::Parquet => parquet::records(file, visit),
-        }
+            Self::Parquet => in_batches(|visit| parquet::records(file, visit), visit),
+        })
+    }
+
+    pub fn declared(&self, _column: usize) -> Declared {
+        if let Self::Workbook(_) = self { Declared::ByCell } else { Declared::Nothing }
+    }
+
+    /// The error for a file with no rows of data.
+    pub fn empty(&self) -> TableError {
+        if let Self::Workbook(sheet) = self { sheet.empty() } else { TableError::Empty }
     }
 
     /// Whether a record may leave out its last, empty cells.
@@ -104,6 +117,25 @@ impl fmt::Display for Format {
             Self::Parquet => f.write_str("Parquet"),
         }
     }
+}
+
+fn in_batches(read: impl FnOnce(VisitRecord) -> Result<()>, visit: Visit) -> Result<()> {
+    let mut records = Records::default();
+    let mut flow = ControlFlow::Continue(());
+    read(&mut |line, record| {
+        check_columns(line, record.len())?;
+        record.iter().for_each(|cell| records.push(cell));
+        records.end_row(line);
+        if records.is_full(1) {
+            flow = visit(std::mem::take(&mut records).into())?;
+        }
+        Ok(flow)
+    })?;
+    if flow.is_break() { Ok(()) } else { visit(records.into()).map(drop) }
+}
+
+fn too_long(line: u64) -> TableError {
+    TableError::line(line, format!("is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
 }
 
 fn check_columns(line: u64, columns: usize) -> Result<()> {

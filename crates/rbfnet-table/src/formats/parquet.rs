@@ -10,7 +10,7 @@ use parquet::record::Field;
 use parquet::schema::types::Type;
 use rbfnet_data::date;
 
-use super::Visit;
+use super::VisitRecord as Visit;
 use crate::{Result, TableError};
 
 fn damaged(error: ParquetError) -> TableError {
