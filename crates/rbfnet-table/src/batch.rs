@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use crate::cell::Cell;
 use crate::error::Spot;
+#[cfg(feature = "parquet")]
+use crate::typed_column::TypedColumn;
 
 /// Rows, and the cells that they refer to.
 #[derive(Debug)]
@@ -16,7 +18,7 @@ pub struct Batch {
 pub(crate) struct Row {
     /// The line of the file on which it starts.
     pub line: u64,
-    /// The place of its first cell.
+    /// The place of its first cell among records, or its place in each column.
     start: usize,
     /// How many cells it has. Any others are empty.
     pub fields: usize,
@@ -25,6 +27,8 @@ pub(crate) struct Row {
 #[derive(Debug)]
 enum Cells {
     ByRows(Records),
+    #[cfg(feature = "parquet")]
+    ByColumns(Vec<TypedColumn>),
 }
 
 /// The trimmed cells of a text file or a sheet, row after row.
@@ -83,6 +87,12 @@ impl From<Records> for Batch {
 }
 
 impl Batch {
+    #[cfg(feature = "parquet")]
+    pub(crate) fn of_columns(lines: std::ops::Range<u64>, columns: Vec<TypedColumn>) -> Self {
+        let row = |(start, line)| Row { line, start, fields: columns.len() };
+        Self { rows: lines.enumerate().map(row).collect(), cells: Cells::ByColumns(columns) }
+    }
+
     pub fn rows(&self) -> usize {
         self.rows.len()
     }
@@ -93,6 +103,8 @@ impl Batch {
         match &self.cells {
             _ if column >= fields => "".into(),
             Cells::ByRows(records) => records.text(start + column).into(),
+            #[cfg(feature = "parquet")]
+            Cells::ByColumns(columns) => columns[column].text(start),
         }
     }
 
@@ -102,7 +114,8 @@ impl Batch {
 
     /// Whether a row has nothing in this column or after it.
     pub(crate) fn is_blank_from(&self, row: usize, column: usize) -> bool {
-        (column..self.rows[row].fields).all(|column| self.text(row, column).is_empty())
+        (column..self.rows[row].fields)
+            .all(|column| matches!(self.at(row, column).cell(), Cell::Text("") | Cell::Uncomputed))
     }
 
     /// Keeps the rows that `keep` accepts, and stops at its first error.
@@ -137,6 +150,8 @@ impl<'a> Place<'a> {
         match &self.batch.cells {
             _ if self.column >= fields => Cell::Text(""),
             Cells::ByRows(records) => records.cell(start + self.column),
+            #[cfg(feature = "parquet")]
+            Cells::ByColumns(columns) => columns[self.column].cell(start),
         }
     }
 

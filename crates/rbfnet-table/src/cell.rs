@@ -34,11 +34,27 @@ impl<'a> Cell<'a> {
 
 /// What a file says of the type of a column.
 #[derive(Debug, Clone, PartialEq)]
-pub enum Declared {
+#[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "only Parquet has such columns"))]
+pub(crate) enum Declared {
     /// Its cells are text, which may spell values of any type.
     Nothing,
     /// Each cell has its own type, though people type numbers and dates into text cells too.
     ByCell,
+    /// Numbers, dates or booleans.
+    Values,
+    /// Text that stays text, unless it is all dates in ISO 8601.
+    Text,
+    /// Labels, of whatever type.
+    Categories,
+    /// A type, by its name, that is none of these.
+    Unreadable(String),
+}
+
+impl Declared {
+    /// Whether text such as `NA` and `02134` means what it says.
+    pub(crate) fn is_literal(&self) -> bool {
+        matches!(self, Self::Text | Self::Categories)
+    }
 }
 
 /// Missing in any column, in any letter case.

@@ -29,7 +29,7 @@ pub enum Content {
 
 #[derive(Debug, Clone)]
 pub struct Census {
-    declared: Declared,
+    pub(crate) declared: Declared,
     /// The cells with a value, and those whose mark is missing only among numbers.
     values: usize,
     faint: usize,
@@ -118,7 +118,7 @@ impl Census {
             distinct: HashSet::new(),
             words_told_apart: 0,
             decomposed: None,
-            dates: Dates::new(options),
+            dates: Dates::new(options, declared.is_literal()),
             numeric_dates: options.date_format.is_some() || !options.known_date_formats.is_empty(),
             declared,
         }
@@ -137,15 +137,15 @@ impl Census {
     }
 
     fn count_text(&mut self, place: Place, text: &str) {
-        if cell::is_usual_mark(text) {
+        let is_literal = self.declared.is_literal();
+        let trimmed = if is_literal { cell::trim(text) } else { text };
+        if cell::is_usual_mark(trimmed) || cell::is_faint(trimmed) {
+            self.faint += usize::from(is_literal || !cell::is_usual_mark(trimmed));
             return;
         }
-        if cell::is_faint(text) {
-            return self.faint += 1;
-        }
-        let readings = number::both_ways(text);
+        let readings = number::both_ways(trimmed);
         self.count_value(place, readings);
-        if readings == [None; 2] {
+        if readings == [None; 2] || is_literal {
             let is_decomposed = !text.is_ascii() && !unicode_normalization::is_nfc(text);
             remember(&mut self.decomposed, is_decomposed, place);
             self.booleans += usize::from(schema::boolean(text).is_some());
@@ -207,7 +207,9 @@ impl Census {
         let are_codes = (self.is_mostly_distinct() && 10 * self.words >= self.values)
             || (self.has_leading_zero && self.numbers_as_text == numbers);
         match self.values {
-            0 => Content::Nothing,
+            0 if self.faint == 0 || !self.declared.is_literal() => Content::Nothing,
+            all if self.declared == Declared::Text && all > 0 && dates == all => Content::Dates,
+            _ if self.declared.is_literal() => Content::Text,
             _ if self.is_boolean() && self.faint == 0 => Content::Booleans,
             all if dates == all || (2 * dates >= all && numbers < dates) => Content::Dates,
             all if 2 * numbers >= all && !are_codes => Content::Numbers,
@@ -222,6 +224,9 @@ impl Census {
 
     /// Why some or all of the column cannot be read.
     pub fn obstacle(&self) -> Option<String> {
+        if let Declared::Unreadable(name) = &self.declared {
+            return Some(format!("the type {name}, which cannot be read"));
+        }
         let line = self.uncomputed.as_ref()?.line;
         Some(format!(
             "a formula on line {line} with no saved result, which a spreadsheet program adds when it saves the workbook"

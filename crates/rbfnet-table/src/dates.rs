@@ -54,14 +54,16 @@ pub(crate) struct Dates {
 }
 
 impl Dates {
-    pub fn new(options: &ReadOptions) -> Self {
+    /// `is_literal` text is a date only in ISO 8601, or in a format that the user or a model gives.
+    pub fn new(options: &ReadOptions, is_literal: bool) -> Self {
+        let usual = if is_literal { &[][..] } else { &FORMATS };
         let formats = match &options.date_format {
             Some(format) => vec![format.clone()],
             None => options
                 .known_date_formats
                 .iter()
                 .cloned()
-                .chain(FORMATS.map(String::from))
+                .chain(usual.iter().map(|&format| format.into()))
                 .collect(),
         };
         let formats = std::iter::once(None).chain(formats.into_iter().map(Some));

@@ -15,9 +15,10 @@ use crate::{Batch, Content, Decimal, Result, Table, TableError, dates, number};
 #[derive(Debug, Clone)]
 pub struct Field {
     pub name: String,
-    column: usize,
+    pub(crate) column: usize,
     kind: Kind,
     missing: Missing,
+    is_literal: bool,
     /// What is read in place of a missing label, and of a missing number.
     missing_label: String,
     missing_number: f64,
@@ -71,6 +72,7 @@ impl Table {
             column,
             kind,
             missing: self.missing.clone(),
+            is_literal: census.declared.is_literal(),
             missing_label: String::new(),
             missing_number: f64::NAN,
             spellings: Spellings::default(),
@@ -81,7 +83,7 @@ impl Table {
     pub fn with_stand_in(&self, field: Field) -> Field {
         let census = self.census(field.column);
         Field {
-            missing_label: census.first.as_ref().map(|spot| spot.value.clone()).unwrap_or_default(),
+            missing_label: census.first.as_ref().map_or("NA", |spot| &spot.value).into(),
             missing_number: census.some_number().unwrap_or(0.0),
             ..field
         }
@@ -111,7 +113,7 @@ impl Field {
     fn lacks_value(&self, place: Place, cell: Cell) -> bool {
         match cell {
             Cell::Text(text) if !self.is_text() => self.missing.among_numbers(cell::trim(text)),
-            Cell::Text(text) if cell::is_usual_mark(text) => true,
+            Cell::Text(text) if !self.is_literal && cell::is_usual_mark(text) => true,
             _ => self.missing.is_marked(place, cell),
         }
     }
@@ -146,6 +148,7 @@ impl Field {
     fn label(&self, cell: Cell, text: &str) -> String {
         let number = match cell {
             Cell::Number(number) => Some(number),
+            Cell::Text(_) if self.is_literal => None,
             _ => schema::boolean(text)
                 .or_else(|| text.parse().ok().filter(|number: &f64| number.fract() == 0.0)),
         };

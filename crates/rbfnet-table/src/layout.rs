@@ -30,6 +30,8 @@ pub(crate) struct Layout {
     /// The header's cells. Where one is empty, or there is no header, the column's number.
     pub names: Vec<String>,
     pub unnamed: Vec<bool>,
+    /// The columns that a pass need not read.
+    pub unused: Vec<bool>,
     pub has_header: bool,
     /// The line of the header, or else of the first row.
     pub first_line: u64,
@@ -239,6 +241,7 @@ impl Layout {
         }
         let named = unnamed.iter().rposition(|unnamed| !unnamed).map_or(0, |last| last + 1);
         let least_fields = if sparse { 0 } else { body.extent().max(named) };
-        Ok(Self { names, unnamed, has_header, first_line: first.line, least_fields })
+        let unused = vec![false; names.len()];
+        Ok(Self { names, unnamed, unused, has_header, first_line: first.line, least_fields })
     }
 }

@@ -21,12 +21,13 @@ mod raster;
 mod source;
 mod table;
 mod totals;
+#[cfg(feature = "parquet")]
+mod typed_column;
 mod write;
 
 #[doc(hidden)]
 pub use {
     batch::Batch,
-    cell::Declared,
     census::{Census, Content},
     error::TableError,
     field::{Field, Gatherer},
@@ -35,5 +36,7 @@ pub use {
     table::Table,
     write::Writer,
 };
+
+use cell::Declared;
 
 type Result<T, E = TableError> = std::result::Result<T, E>;

@@ -16,6 +16,11 @@ pub(crate) enum Origin {
     },
     /// The copy of a stream. It has no name, so nothing stays behind however the process ends.
     Copy(Mutex<File>),
+    /// The parts of one table, in the order of their rows.
+    Folder {
+        path: PathBuf,
+        files: Vec<Origin>,
+    },
 }
 
 /// What changes when a file is written to or replaced.
@@ -38,9 +43,41 @@ impl Stamp {
     }
 }
 
+/// A key under which `part.2` comes before `part.10`.
+fn counting_order(name: &str) -> Vec<(usize, Vec<u8>)> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run.into())).collect()
+}
+
 impl Origin {
     pub fn named(path: &Path) -> Result<Self> {
         Ok(Self::Named { path: path.into(), stamp: Stamp::of(&path.metadata()?) })
+    }
+
+    /// All files in a folder and below it, but for the hidden and those such as `_SUCCESS`.
+    pub fn folder(path: &Path) -> Result<Self> {
+        let mut paths = Vec::new();
+        for entry in path.read_dir()? {
+            let entry = entry?;
+            if !entry.file_name().to_string_lossy().starts_with(['.', '_']) {
+                paths.push(entry.path());
+            }
+        }
+        paths.sort_by_cached_key(|path| counting_order(&path.to_string_lossy()));
+        let mut files = Vec::new();
+        for path in paths {
+            if path.is_file() {
+                files.push(Self::named(&path)?);
+            } else if let Self::Folder { files: inner, .. } = Self::folder(&path)? {
+                files.extend(inner);
+            }
+        }
+        Ok(Self::Folder { path: path.into(), files })
+    }
+
+    #[cfg(feature = "parquet")]
+    pub fn files(&self) -> &[Self] {
+        if let Self::Folder { files, .. } = self { files } else { std::slice::from_ref(self) }
     }
 
     pub fn copy_of(mut stream: impl Read) -> Result<Self> {
@@ -53,7 +90,7 @@ impl Origin {
     pub fn read<T>(&self, read: impl FnOnce(File) -> Result<T>) -> Result<T> {
         self.check_unchanged()?;
         let outcome = match self {
-            Self::Named { path, .. } => read(File::open(path)?),
+            Self::Named { path, .. } | Self::Folder { path, .. } => read(File::open(path)?),
             Self::Copy(copy) => {
                 // All handles of the copy share one position, so passes cannot overlap.
                 let mut copy = copy
@@ -69,7 +106,7 @@ impl Origin {
     /// `-` for a stream.
     pub fn path(&self) -> &Path {
         match self {
-            Self::Named { path, .. } => path,
+            Self::Named { path, .. } | Self::Folder { path, .. } => path,
             Self::Copy(_) => Path::new("-"),
         }
     }

@@ -72,6 +72,9 @@ impl Source {
         if line < layout.first_data_line() || self.is_skipped(line) {
             return Ok(false);
         }
+        if self.format.has_schema() {
+            return Ok(true);
+        }
         if batch.is_blank_from(row, 0) {
             return Ok(false);
         }

@@ -12,7 +12,7 @@ use crate::cell::Missing;
 use crate::layout::Layout;
 use crate::origin::Origin;
 use crate::source::Source;
-use crate::{Batch, Census, Content, Decimal, ReadOptions, Result, TableError, totals};
+use crate::{Batch, Census, Content, Decimal, Field, ReadOptions, Result, TableError, totals};
 
 #[derive(Debug)]
 pub struct Table {
@@ -25,6 +25,9 @@ pub struct Table {
 
 impl Table {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
+        if path.is_dir() {
+            return Self::survey(Origin::folder(path)?, options);
+        }
         if !path.metadata()?.is_file() {
             return Self::spool(std::fs::File::open(path)?, options);
         }
@@ -58,6 +61,12 @@ impl Table {
         Ok(Self { source, layout, missing, censuses, rows })
     }
 
+    /// Lets later passes leave the columns of all other fields empty, where that saves reading them.
+    pub fn read_only<'a>(&mut self, fields: impl IntoIterator<Item = &'a Field>) {
+        self.layout.unused.fill(true);
+        fields.into_iter().for_each(|field| self.layout.unused[field.column] = false);
+    }
+
     /// Visits the rows in order. It fails, with the file's name, if that has changed since it was opened.
     pub fn for_each_batch<E: From<rbfnet_core::Error>>(
         &self,
@@ -88,6 +97,11 @@ impl Table {
     /// Whether the header gives this column no name.
     pub fn is_unnamed(&self, column: usize) -> bool {
         self.layout.unnamed[column]
+    }
+
+    /// Whether the file marks this column as the index of a data frame.
+    pub fn is_index(&self, column: usize) -> bool {
+        self.source.format.is_index(column)
     }
 
     /// The columns that have a name or a value. Others are left by stray separators.

@@ -105,6 +105,9 @@ impl Predict {
         };
         if let Some(table) = table {
             let fields = model_features(model, table)?;
+            if self.append {
+                warn_of_unreadable(table);
+            }
             table.for_each_batch(|batch| {
                 Vec::from_iter(0..batch.rows()).chunks(height).try_for_each(|rows| {
                     let input = self.append.then(|| Part::of_input(table, &batch, rows));
@@ -139,6 +142,14 @@ impl Predict {
         output::write_to(self.output.as_deref(), |out| {
             Ok(raster.write(out, |east, north| values[east * raster.rows + north])?)
         })
+    }
+}
+
+fn warn_of_unreadable(table: &Table) {
+    for (column, name) in table.names().iter().enumerate() {
+        if let Some(obstacle) = table.census(column).obstacle() {
+            output::tell("warning", format!("{name:?} has {obstacle}; such cells are left empty"));
+        }
     }
 }
 

@@ -54,7 +54,8 @@ impl ColumnOptions {
             (find_all(&table, &self.target)?, find_all(&table, &self.features)?);
         let is_free = |j: &usize| !ignored.contains(j) && ![weights, group].contains(&Some(*j));
         let available = Vec::from_iter(table.columns().filter(is_free));
-        if let (true, Some(&last)) = (targets.is_empty(), available.last()) {
+        let last = available.iter().rfind(|&&j| !table.is_index(j));
+        if let (true, Some(&last)) = (targets.is_empty(), last) {
             screen::check_default_target(&table, last)?;
             targets.push(last);
         }

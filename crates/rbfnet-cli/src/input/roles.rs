@@ -57,9 +57,11 @@ pub fn model_features(model: &Network, table: &Table) -> Result<Vec<Field>> {
 }
 
 impl Roles {
-    pub fn new(table: Table, mut fields: Fields, task_is_open: bool) -> Self {
+    pub fn new(mut table: Table, mut fields: Fields, task_is_open: bool) -> Self {
         fields.targets =
             fields.targets.into_iter().map(|target| table.with_stand_in(target)).collect();
+        let Fields { features, targets, weights, group } = &fields;
+        table.read_only(features.iter().chain(targets).chain(weights).chain(group));
         let next_stage = Cell::new(Some("reading"));
         Self { table, fields, task_is_open, is_first_pass: Cell::new(true), next_stage }
     }

@@ -52,6 +52,7 @@ pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Ve
         let reason = match census.content() {
             _ if wanted.contains(&column) => None,
             Content::Nothing => return census.obstacle().or(Some("empty".into())),
+            _ if table.is_index(column) && !is_alone => Some("the data frame's index"),
             Content::Dates => None,
             _ if (is_row_names || is_row_numbers) && table.has_header() && !is_alone => {
                 Some("row names")

@@ -4,6 +4,7 @@
 mod examples;
 mod failures;
 mod garbage;
+mod parquet;
 mod pictures;
 mod predicting;
 mod published;

@@ -7,8 +7,7 @@ mod tidy;
 mod workbook;
 
 use std::fmt;
-use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::ops::ControlFlow;
 
 use csv::StringRecord;
@@ -32,33 +31,28 @@ pub(crate) enum Format {
     Delimited(delimited::Dialect),
     Workbook(workbook::Sheet),
     #[cfg(feature = "parquet")]
-    Parquet,
+    Parquet(parquet::Schema),
 }
 
 impl Format {
-    pub fn of(origin: &Origin, options: &ReadOptions) -> Result<Self> {
-        origin.read(|file| Self::of_file(file, options))
-    }
-
     /// By the first bytes, so that standard input and misnamed files work too.
-    fn of_file(mut file: File, options: &ReadOptions) -> Result<Self> {
+    pub fn of(origin: &Origin, options: &ReadOptions) -> Result<Self> {
         let mut head = Vec::new();
-        (&file).take(SNIFFED_BYTES).read_to_end(&mut head)?;
-        file.rewind()?;
+        let is_folder = matches!(origin, Origin::Folder { .. });
+        if !is_folder {
+            origin.read(|file| Ok(file.take(SNIFFED_BYTES).read_to_end(&mut head)?))?;
+        }
         let refuse = |reason: &str| Err(TableError::File(reason.into()));
         match head[..] {
             [b'P', b'K', 3, 4, ..] => {
-                Ok(Self::Workbook(workbook::Sheet::find(file, options.sheet.as_deref())?))
+                let find = |file| workbook::Sheet::find(file, options.sheet.as_deref());
+                Ok(Self::Workbook(origin.read(find)?))
             }
             _ if options.sheet.is_some() => {
                 refuse("--sheet is for an xlsx workbook, which this is not")
             }
-            #[cfg(feature = "parquet")]
-            [b'P', b'A', b'R', b'1', ..0x20, ..] => Ok(Self::Parquet),
-            #[cfg(not(feature = "parquet"))]
-            [b'P', b'A', b'R', b'1', ..0x20, ..] => {
-                refuse("this build reads no Parquet: it needs the cargo feature `parquet`")
-            }
+            _ if is_folder => Self::parquet(origin),
+            [b'P', b'A', b'R', b'1', ..0x20, ..] => Self::parquet(origin),
             [0xd0, 0xcf, 0x11, 0xe0, ..] => {
                 refuse("it is an old or encrypted Excel file; save it as xlsx or CSV")
             }
@@ -71,26 +65,63 @@ impl Format {
         }
     }
 
+    #[cfg(feature = "parquet")]
+    fn parquet(origin: &Origin) -> Result<Self> {
+        parquet::Schema::of(origin).map(Self::Parquet)
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn parquet(_: &Origin) -> Result<Self> {
+        let reason =
+            "this build reads no Parquet file or folder: it needs the cargo feature `parquet`";
+        Err(TableError::File(reason.into()))
+    }
+
     /// Fills in the options that the format itself decides.
     pub fn settle(&self, options: &mut ReadOptions) {
-        #[cfg(feature = "parquet")]
-        if let Self::Parquet = self {
+        if self.has_schema() {
             (options.header, options.skip_rows) = (Some(true), Some(0));
         }
     }
 
-    /// Visits all records. Once the `layout` is known, a format may use it.
-    pub fn read(&self, origin: &Origin, layout: Option<&Layout>, visit: Visit) -> Result<()> {
-        origin.read(|file| match self {
-            Self::Delimited(dialect) => in_batches(|visit| dialect.records(file, visit), visit),
-            Self::Workbook(sheet) => sheet.read(file, layout, visit),
-            #[cfg(feature = "parquet")]
-            Self::Parquet => in_batches(|visit| parquet::records(file, visit), visit),
-        })
+    /// Whether the file itself says what its columns and rows are.
+    pub fn has_schema(&self) -> bool {
+        !matches!(self, Self::Delimited(_) | Self::Workbook(_))
     }
 
-    pub fn declared(&self, _column: usize) -> Declared {
-        if let Self::Workbook(_) = self { Declared::ByCell } else { Declared::Nothing }
+    /// Visits the records that the layout is found from, or with the `layout` those of the data.
+    pub fn read(&self, origin: &Origin, layout: Option<&Layout>, visit: Visit) -> Result<()> {
+        match self {
+            Self::Delimited(dialect) => {
+                origin.read(|file| in_batches(|visit| dialect.records(file, visit), visit))
+            }
+            Self::Workbook(sheet) => origin.read(|file| sheet.read(file, layout, visit)),
+            #[cfg(feature = "parquet")]
+            Self::Parquet(schema) => match layout {
+                Some(layout) => schema.read(origin, &layout.unused, visit),
+                None => visit(schema.header()).map(drop),
+            },
+        }
+    }
+
+    #[cfg_attr(not(feature = "parquet"), expect(unused_variables, reason = "only Parquet asks"))]
+    pub fn declared(&self, column: usize) -> Declared {
+        match self {
+            Self::Delimited(_) => Declared::Nothing,
+            Self::Workbook(_) => Declared::ByCell,
+            #[cfg(feature = "parquet")]
+            Self::Parquet(schema) => schema.declared(column),
+        }
+    }
+
+    /// Whether the file marks this column as the index of a data frame.
+    #[cfg_attr(not(feature = "parquet"), expect(unused_variables, reason = "only Parquet asks"))]
+    pub fn is_index(&self, column: usize) -> bool {
+        match self {
+            #[cfg(feature = "parquet")]
+            Self::Parquet(schema) => schema.is_index(column),
+            _ => false,
+        }
     }
 
     /// The error for a file with no rows of data.
@@ -114,7 +145,7 @@ impl fmt::Display for Format {
             Self::Delimited(dialect) => dialect.fmt(f),
             Self::Workbook(sheet) => sheet.fmt(f),
             #[cfg(feature = "parquet")]
-            Self::Parquet => f.write_str("Parquet"),
+            Self::Parquet(schema) => schema.fmt(f),
         }
     }
 }
@@ -132,6 +163,32 @@ fn in_batches(read: impl FnOnce(VisitRecord) -> Result<()>, visit: Visit) -> Res
         Ok(flow)
     })?;
     if flow.is_break() { Ok(()) } else { visit(records.into()).map(drop) }
+}
+
+/// Visits batches until `next` gives none. Other threads read the next ones meanwhile.
+#[cfg(feature = "parquet")]
+fn ahead(
+    mut next: impl FnMut() -> Result<Vec<Batch>> + Send,
+    visit: Visit,
+) -> Result<ControlFlow<()>> {
+    let mut ready = next()?;
+    while !ready.is_empty() {
+        let mut following = Ok(Vec::new());
+        let flow = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| following = next());
+            for batch in ready {
+                if visit(batch)?.is_break() {
+                    return Ok(ControlFlow::Break(()));
+                }
+            }
+            Ok::<_, TableError>(ControlFlow::Continue(()))
+        })?;
+        if flow.is_break() {
+            return Ok(flow);
+        }
+        ready = following?;
+    }
+    Ok(ControlFlow::Continue(()))
 }
 
 fn too_long(line: u64) -> TableError {
