@@ -42,6 +42,10 @@ pub(crate) struct Records {
 }
 
 impl Records {
+    pub fn with_capacity(bytes: usize) -> Self {
+        Self { text: String::with_capacity(bytes), ..Self::default() }
+    }
+
     /// The cells that no row has taken yet.
     pub fn open_fields(&self) -> usize {
         self.ends.len() - self.rows.last().map_or(0, |row| row.start + row.fields)

@@ -53,6 +53,14 @@ impl Source {
             }
             Ok(Continue(()))
         })?;
+        let has_nul = |record: &&Record| record.cells.iter().any(|cell| cell.contains('\0'));
+        let may_be_binary =
+            matches!(self.format, Format::Delimited(_)) && self.options.encoding.is_none();
+        if let Some(record) = head.iter().find(has_nul).filter(|_| may_be_binary) {
+            let problem = "has a NUL within a cell, so the file is not text; if it is UTF-16 with \
+                           no byte-order mark, use --encoding utf-16le";
+            return Err(TableError::line(record.line, problem));
+        }
         Ok(head)
     }
 

@@ -11,5 +11,6 @@ mod published;
 mod reading;
 mod shell;
 mod streams;
+mod text;
 mod validating;
 mod workbooks;

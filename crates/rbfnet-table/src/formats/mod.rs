@@ -3,16 +3,12 @@
 mod delimited;
 #[cfg(feature = "parquet")]
 mod parquet;
-mod tidy;
 mod workbook;
 
 use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
 
-use csv::StringRecord;
-
-use crate::batch::Records;
 use crate::layout::Layout;
 use crate::origin::Origin;
 use crate::{Batch, Declared, ReadOptions, Result, TableError};
@@ -23,8 +19,6 @@ pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
 const SNIFFED_BYTES: u64 = 1 << 16;
 
 pub(crate) type Visit<'a> = &'a mut dyn FnMut(Batch) -> Result<ControlFlow<()>>;
-/// Is given the line on which a record starts, and its cells.
-type VisitRecord<'a> = &'a mut dyn FnMut(u64, &StringRecord) -> Result<ControlFlow<()>>;
 
 #[derive(Debug)]
 pub(crate) enum Format {
@@ -57,11 +51,7 @@ impl Format {
                 refuse("it is an old or encrypted Excel file; save it as xlsx or CSV")
             }
             [0x1f, 0x8b, ..] => refuse("it is compressed; unpack it, or pipe it in with zcat"),
-            _ => Ok(Self::Delimited(delimited::Dialect::sniff(
-                &head,
-                head.len() as u64 == SNIFFED_BYTES,
-                options,
-            )?)),
+            _ => Ok(Self::Delimited(delimited::Dialect::sniff(&head, options))),
         }
     }
 
@@ -92,9 +82,7 @@ impl Format {
     /// Visits the records that the layout is found from, or with the `layout` those of the data.
     pub fn read(&self, origin: &Origin, layout: Option<&Layout>, visit: Visit) -> Result<()> {
         match self {
-            Self::Delimited(dialect) => {
-                origin.read(|file| in_batches(|visit| dialect.records(file, visit), visit))
-            }
+            Self::Delimited(dialect) => origin.read(|file| dialect.read(file, visit)),
             Self::Workbook(sheet) => origin.read(|file| sheet.read(file, layout, visit)),
             #[cfg(feature = "parquet")]
             Self::Parquet(schema) => match layout {
@@ -150,23 +138,7 @@ impl fmt::Display for Format {
     }
 }
 
-fn in_batches(read: impl FnOnce(VisitRecord) -> Result<()>, visit: Visit) -> Result<()> {
-    let mut records = Records::default();
-    let mut flow = ControlFlow::Continue(());
-    read(&mut |line, record| {
-        check_columns(line, record.len())?;
-        record.iter().for_each(|cell| records.push(cell));
-        records.end_row(line);
-        if records.is_full(1) {
-            flow = visit(std::mem::take(&mut records).into())?;
-        }
-        Ok(flow)
-    })?;
-    if flow.is_break() { Ok(()) } else { visit(records.into()).map(drop) }
-}
-
 /// Visits batches until `next` gives none. Other threads read the next ones meanwhile.
-#[cfg(feature = "parquet")]
 fn ahead(
     mut next: impl FnMut() -> Result<Vec<Batch>> + Send,
     visit: Visit,
@@ -195,12 +167,10 @@ fn too_long(line: u64) -> TableError {
     TableError::line(line, format!("is longer than the limit of {} MiB", MAX_RECORD_BYTES >> 20))
 }
 
+fn too_wide(line: u64) -> TableError {
+    TableError::line(line, format!("has too many columns; the limit is {MAX_COLUMNS}"))
+}
+
 fn check_columns(line: u64, columns: usize) -> Result<()> {
-    if columns > MAX_COLUMNS {
-        return Err(TableError::line(
-            line,
-            format!("has {columns} columns; the limit is {MAX_COLUMNS}"),
-        ));
-    }
-    Ok(())
+    if columns > MAX_COLUMNS { Err(too_wide(line)) } else { Ok(()) }
 }
