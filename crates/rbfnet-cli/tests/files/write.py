@@ -1,7 +1,13 @@
-"""Writes the typed files that the tests read. Run it in this folder."""
+"""Writes the typed and the compressed files that the tests read. Run it in this folder."""
 
+import bz2
 import datetime as dt
+import gzip
+import lzma
+import tarfile
+import zipfile
 from decimal import Decimal
+from pathlib import Path
 
 import openpyxl
 import pandas as pd
@@ -60,6 +66,23 @@ def parquet() -> None:
     pd.DataFrame(texts).assign(version="1.10").to_parquet("later.parquet", compression="lz4")
 
 
+def packed() -> None:
+    header, rows = b"x,y\n", b"0,1\n1,3\n4,9\n"
+    Path("line.csv.gz").write_bytes(gzip.compress(header) + gzip.compress(rows))
+    Path("line.csv.bz2").write_bytes(bz2.compress(header + rows))
+    Path("line.csv.xz").write_bytes(lzma.compress(header + rows))
+    Path("line.csv.zst").write_bytes(pa.compress(header + rows, "zstd", asbytes=True))
+    Path("prices.parquet.gz").write_bytes(gzip.compress(Path("prices.parquet").read_bytes()))
+    with tarfile.open("line.tar.gz", "w:gz", format=tarfile.USTAR_FORMAT) as archive:
+        archive.addfile(tarfile.TarInfo("line.csv"))
+    with zipfile.ZipFile("line.zip", "w") as archive:
+        archive.writestr("line.csv", header + rows)
+    with zipfile.ZipFile("line.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("content.xml", "")
+
+
 if __name__ == "__main__":
+    packed()
     workbooks()
     parquet()

@@ -1,6 +1,8 @@
 //! The kinds of file, each as a series of batches.
 
+mod archive;
 mod delimited;
+mod foreign;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod workbook;
@@ -8,6 +10,8 @@ mod workbook;
 use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
+
+use flate2::read::MultiGzDecoder;
 
 use crate::layout::Layout;
 use crate::origin::Origin;
@@ -31,27 +35,28 @@ pub(crate) enum Format {
 impl Format {
     /// By the first bytes, so that standard input and misnamed files work too.
     pub fn of(origin: &Origin, options: &ReadOptions) -> Result<Self> {
-        let mut head = Vec::new();
         let is_folder = matches!(origin, Origin::Folder { .. });
-        if !is_folder {
-            origin.read(|file| Ok(file.take(SNIFFED_BYTES).read_to_end(&mut head)?))?;
+        let mut head = if is_folder { Vec::new() } else { origin.read(head_of)? };
+        let is_gzip = head.starts_with(&[0x1f, 0x8b]);
+        if is_gzip {
+            head = origin.read(|file| head_of(MultiGzDecoder::new(file)).map_err(blame_gzip))?;
         }
+        foreign::refuse(&head)?;
+        let is_zip = head.starts_with(b"PK\x03\x04");
+        let is_parquet = is_folder || matches!(head[..], [b'P', b'A', b'R', b'1', ..0x20, ..]);
         let refuse = |reason: &str| Err(TableError::File(reason.into()));
-        match head[..] {
-            [b'P', b'K', 3, 4, ..] => {
-                let find = |file| workbook::Sheet::find(file, options.sheet.as_deref());
-                Ok(Self::Workbook(origin.read(find)?))
-            }
-            _ if options.sheet.is_some() => {
-                refuse("--sheet is for an xlsx workbook, which this is not")
-            }
-            _ if is_folder => Self::parquet(origin),
-            [b'P', b'A', b'R', b'1', ..0x20, ..] => Self::parquet(origin),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-                refuse("it is an old or encrypted Excel file; save it as xlsx or CSV")
-            }
-            [0x1f, 0x8b, ..] => refuse("it is compressed; unpack it, or pipe it in with zcat"),
-            _ => Ok(Self::Delimited(delimited::Dialect::sniff(&head, options))),
+        if is_gzip && (is_zip || is_parquet) {
+            refuse("it is compressed with gzip, and no text; unpack it, or pipe it in with zcat")
+        } else if is_zip {
+            origin.read(archive::check)?;
+            let find = |file| workbook::Sheet::find(file, options.sheet.as_deref());
+            origin.read(find).map(Self::Workbook)
+        } else if options.sheet.is_some() {
+            refuse("--sheet is for an xlsx workbook, which this is not")
+        } else if is_parquet {
+            Self::parquet(origin)
+        } else {
+            Ok(Self::Delimited(delimited::Dialect::sniff(&head, is_gzip, options)))
         }
     }
 
@@ -136,6 +141,17 @@ impl fmt::Display for Format {
             Self::Parquet(schema) => schema.fmt(f),
         }
     }
+}
+
+fn head_of(bytes: impl Read) -> Result<Vec<u8>> {
+    let mut head = Vec::new();
+    bytes.take(SNIFFED_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn blame_gzip(error: TableError) -> TableError {
+    let TableError::Io(cause) = error else { return error };
+    TableError::File(format!("it is not a readable gzip file: {cause}"))
 }
 
 /// Visits batches until `next` gives none. Other threads read the next ones meanwhile.

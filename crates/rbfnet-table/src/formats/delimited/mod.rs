@@ -6,17 +6,20 @@ mod split;
 
 use std::fmt;
 use std::fs::File;
+use std::io::Read;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
 
-use super::{SNIFFED_BYTES, Visit, ahead};
+use super::{SNIFFED_BYTES, Visit, ahead, blame_gzip};
 use crate::{ReadOptions, Result};
 use pieces::Pieces;
 
 #[derive(Debug)]
 pub(crate) struct Dialect {
+    is_gzip: bool,
     encoding: &'static Encoding,
     /// Whether the encoding is one of the many that the same bytes could be in.
     is_guess: bool,
@@ -24,8 +27,8 @@ pub(crate) struct Dialect {
 }
 
 impl Dialect {
-    /// From the `head` of a file, which may end in the middle of a line or a character.
-    pub fn sniff(head: &[u8], options: &ReadOptions) -> Self {
+    /// From the `head` of the text, which may end in the middle of a line or a character.
+    pub fn sniff(head: &[u8], is_gzip: bool, options: &ReadOptions) -> Self {
         let is_whole = (head.len() as u64) < SNIFFED_BYTES;
         let named = options.encoding.unwrap_or_else(|| {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
@@ -36,6 +39,7 @@ impl Dialect {
         let (text, encoding, _) = named.decode(head);
         let end = text.rfind(['\n', '\r']).filter(|_| !is_whole).unwrap_or(text.len());
         Self {
+            is_gzip,
             encoding,
             is_guess: options.encoding.is_none() && encoding.output_encoding() != UTF_8,
             delimiter: options.delimiter.unwrap_or_else(|| delimiter::find(&text[..end], options)),
@@ -43,12 +47,20 @@ impl Dialect {
     }
 
     pub fn read(&self, file: File, visit: Visit) -> Result<()> {
+        if self.is_gzip {
+            self.read_text(MultiGzDecoder::new(file), visit).map_err(blame_gzip)
+        } else {
+            self.read_text(file, visit)
+        }
+    }
+
+    fn read_text(&self, bytes: impl Read + Send, visit: Visit) -> Result<()> {
         // Invalid UTF-8 is passed on, to be refused with its line rather than replaced.
         let text = DecodeReaderBytesBuilder::new()
             .encoding(Some(self.encoding).filter(|&encoding| encoding != UTF_8))
             .utf8_passthru(true)
             .strip_bom(true)
-            .build(file);
+            .build(bytes);
         let mut pieces = Pieces::new(text, self.delimiter);
         ahead(|| pieces.next_batches(), visit).map(drop)
     }
@@ -56,6 +68,9 @@ impl Dialect {
 
 impl fmt::Display for Dialect {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.is_gzip {
+            f.write_str("gzip, ")?;
+        }
         f.write_str(self.encoding.name())?;
         if self.is_guess {
             f.write_str(" by a guess that --encoding overrules")?;

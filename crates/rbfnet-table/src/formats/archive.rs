@@ -1,0 +1,28 @@
+//! The zip archive that holds the parts of a workbook.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use zip::ZipArchive;
+
+use crate::{Result, TableError};
+
+/// Fails, with what the archive is instead, unless it may be an xlsx workbook.
+pub(super) fn check(file: File) -> Result<()> {
+    let archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let has = |part: &str| archive.index_for_name(part).is_some();
+    let reason = if has("mimetype") && has("content.xml") {
+        "it is an OpenDocument file, such as ods; save it as xlsx or CSV"
+    } else if has("xl/workbook.bin") {
+        "it is a binary workbook, xlsb; save it as xlsx or CSV"
+    } else if !archive.file_names_raw().any(|name| name.ends_with(b".rels")) {
+        "it is a zip archive, and no workbook; unpack it, or pipe it in with unzip -p"
+    } else {
+        return Ok(());
+    };
+    Err(TableError::File(reason.into()))
+}
+
+fn damaged(error: zip::result::ZipError) -> TableError {
+    TableError::File(format!("it is not a readable xlsx workbook or zip archive: {error}"))
+}
