@@ -162,6 +162,16 @@ impl<'a> Body<'a> {
             .unwrap_or(0)
     }
 
+    /// The place of a header with a model's names, down to the first record that looks like data.
+    fn known_header(&self, head: &[Record], guess: usize, options: &ReadOptions) -> Option<usize> {
+        let data = head.iter().position(|record| self.is_data(record));
+        let last = if options.skip_rows.is_some() { 0 } else { data.unwrap_or(head.len()) };
+        let has_names = |&place: &usize| {
+            head.get(place).is_some_and(|record| options.names_features(&record.cells))
+        };
+        std::iter::once(guess).chain(0..=last).find(has_names)
+    }
+
     /// Whether the `first` record names the columns of the `others`.
     fn is_header(&self, first: &Record, others: &[Record]) -> Result<bool> {
         let (words, values) = self.words_and_values(first);
@@ -205,13 +215,16 @@ impl Layout {
         sparse: bool,
     ) -> Result<Self> {
         let body = Body::new(head, missing, sparse);
-        let start = if options.skip_rows.is_some() { 0 } else { body.start(head) };
+        let guess = if options.skip_rows.is_some() { 0 } else { body.start(head) };
+        let may_have_header = options.header != Some(false);
+        let known = body.known_header(head, guess, options).filter(|_| may_have_header);
+        let start = known.unwrap_or(guess);
         let (first, others) = head[start..].split_first().ok_or(TableError::Empty)?;
-        let lacks_corner = options.header != Some(false) && body.lacks_corner(first);
-        let has_header = options.header.map_or_else(
-            || Ok(lacks_corner || body.is_header(first, others)?),
-            Ok::<_, TableError>,
-        )?;
+        let lacks_corner = may_have_header && body.lacks_corner(first);
+        let has_header = match options.header {
+            Some(given) => given,
+            None => known.is_some() || lacks_corner || body.is_header(first, others)?,
+        };
         let mut cells = if has_header { first.cells.clone() } else { Vec::new() };
         if lacks_corner {
             cells.insert(0, String::new());

@@ -1,6 +1,7 @@
 //! What the user can say about how a file is written.
 
 pub use encoding_rs::Encoding;
+use rbfnet_data::names;
 
 /// Whatever is `None` is found from the file.
 #[derive(Debug, Clone, Default)]
@@ -21,6 +22,22 @@ pub struct ReadOptions {
     pub date_format: Option<String>,
     /// Ways that a model's dates were written, which are tried beside the usual ones.
     pub known_date_formats: Vec<String>,
+    /// The names of a model's features, by which a header is known, and those of its targets.
+    pub known_features: Vec<String>,
+    pub known_targets: Vec<String>,
+}
+
+impl ReadOptions {
+    /// Whether these `cells` name all features of the model. One that was fitted with no header has
+    /// numbers for all its names, which a row of data may hold by chance.
+    pub(crate) fn names_features(&self, cells: &[impl AsRef<str>]) -> bool {
+        let mut known = self.known_features.iter().chain(&self.known_targets);
+        if known.all(|name| name.parse::<std::num::NonZeroUsize>().is_ok()) {
+            return false;
+        }
+        let features = Vec::from_iter(self.known_features.iter().map(String::as_str));
+        names::find_all(&features, &Vec::from_iter(cells.iter().map(AsRef::as_ref))).is_ok()
+    }
 }
 
 /// The mark before a number's fraction. The other one may then group its thousands.

@@ -50,8 +50,8 @@ pub struct ReadingOptions {
 }
 
 impl ReadingOptions {
-    /// Opens a file, or standard input for `-`, and says how it was read. Marks and dates are also
-    /// read as they were for the fit of `model`.
+    /// Opens a file, or standard input for `-`, and says how it was read. Names, marks and dates
+    /// are first looked for as they were in the fit of `model`.
     pub fn open(&self, path: &Path, model: Option<&Network>) -> Result<Table> {
         let notations = Vec::from_iter(model.into_iter().flat_map(Network::notations));
         let options = ReadOptions {
@@ -69,6 +69,8 @@ impl ReadingOptions {
             known_date_formats: distinct(
                 notations.iter().flat_map(|notation| &notation.date_format),
             ),
+            known_features: model.map_or(Vec::new(), |model| model.report().features.clone()),
+            known_targets: model.map_or(Vec::new(), |model| model.report().targets.clone()),
         };
         let (name, table) = match path.to_str() {
             Some("-") => ("standard input".into(), Table::spool(std::io::stdin().lock(), &options)),

@@ -9,6 +9,7 @@ mod parquet;
 mod pictures;
 mod predicting;
 mod published;
+mod queries;
 mod reading;
 mod shell;
 mod streams;

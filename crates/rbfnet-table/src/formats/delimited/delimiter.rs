@@ -19,6 +19,7 @@ struct Trial {
 }
 
 /// The delimiter that cuts the most of the first lines of `text` into the same number of fields.
+/// If some make a header of a model's names, the others do not count.
 pub(super) fn find(text: &str, options: &ReadOptions) -> u8 {
     let lines = text.lines().flat_map(|line| line.split('\r'));
     let lines = lines.skip(options.skip_rows.unwrap_or(0) as usize);
@@ -29,8 +30,11 @@ pub(super) fn find(text: &str, options: &ReadOptions) -> u8 {
     if spaces.alike >= tabs.alike.max(1) && tabs.leaves_numbers_together() {
         return b' ';
     }
-    let best = trials.iter().rev().filter(|trial| trial.alike > 0).max_by_key(|trial| trial.alike);
-    best.map_or(b',', |trial| trial.delimiter)
+    let naming = Vec::from_iter(trials.iter().filter(|trial| trial.has_header(options)));
+    let candidates = if naming.is_empty() { Vec::from_iter(&trials) } else { naming };
+    // One column has no delimiter, and counts as having commas unless its values hold some.
+    let merit = |trial: &&Trial| (trial.alike, trial.alike == 0 && trial.delimiter == b',');
+    candidates.into_iter().rev().max_by_key(merit).map_or(b',', |trial| trial.delimiter)
 }
 
 impl Trial {
@@ -53,6 +57,14 @@ impl Trial {
             alike = 0;
         }
         Self { delimiter, records, alike }
+    }
+
+    /// Whether a record has a model's names. If it has one field, so must the rows.
+    fn has_header(&self, options: &ReadOptions) -> bool {
+        self.records.rows.iter().enumerate().any(|(place, row)| {
+            let cells = (0..row.fields).map(|column| self.records.text(place, column));
+            (row.fields > 1 || self.alike == 0) && options.names_features(&Vec::from_iter(cells))
+        })
     }
 
     /// Whether most records have a field such as `18.0  8  307.0`.
