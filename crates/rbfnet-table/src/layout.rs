@@ -202,6 +202,27 @@ impl<'a> Body<'a> {
     }
 }
 
+/// NumPy and gnuplot write the names as a comment, whose `#` is a field if spaces are the delimiter.
+/// This removes such comments from the `head`, but for the names. A model must know those.
+pub(crate) fn uncomment(head: &mut Vec<Record>, options: &ReadOptions, missing: &Missing) {
+    let comments = head.iter().take_while(|record| record.cell(0).starts_with('#')).count();
+    let Some(last) = head[..comments].last().filter(|record| record.cell(0) == "#") else { return };
+    let names = &last.cells[1..last.extent()];
+    let body = Body::new(&head[comments..], missing, false);
+    if names.len() != body.extent() || !head.get(comments).is_some_and(|row| body.is_data(row)) {
+        return;
+    }
+    let are_names = options.header.unwrap_or_else(|| match options.known_features[..] {
+        [] => {
+            !names.iter().any(|name| is_value(name))
+                && HashSet::<&String>::from_iter(names).len() == names.len()
+        }
+        _ => options.names_features(names),
+    });
+    let header = are_names.then(|| Record { line: last.line, cells: names.into() });
+    head.splice(..comments, header);
+}
+
 impl Layout {
     pub fn first_data_line(&self) -> u64 {
         self.first_line + u64::from(self.has_header)

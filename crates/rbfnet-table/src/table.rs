@@ -9,7 +9,7 @@ use rbfnet_core::text;
 use rbfnet_data::names;
 
 use crate::cell::Missing;
-use crate::layout::Layout;
+use crate::layout::{self, Layout};
 use crate::origin::Origin;
 use crate::source::Source;
 use crate::{Batch, Census, Content, Decimal, Field, ReadOptions, Result, TableError, totals};
@@ -43,7 +43,11 @@ impl Table {
         let source = Source::new(origin, options)?;
         let Source { format, options, .. } = &source;
         let missing = Missing::new(&options.missing);
-        let layout = Layout::find(&source.head()?, options, &missing, format.is_sparse())
+        let mut head = source.head()?;
+        if format.delimiter() == Some(b' ') {
+            layout::uncomment(&mut head, options, &missing);
+        }
+        let layout = Layout::find(&head, options, &missing, format.is_sparse())
             .map_err(|error| if let TableError::Empty = error { format.empty() } else { error })?;
         let census = |column| Census::new(format.declared(column), options);
         let mut censuses = Vec::from_iter((0..layout.names.len()).map(census));
@@ -146,7 +150,7 @@ impl Table {
                 self.censuses.iter().filter(|census| census.content() == Content::Numbers);
             let marks = Vec::from_iter(numeric.filter_map(Census::evident_decimal));
             let is_usual = marks.is_empty()
-                && !self.source.format.suggests_decimal_commas()
+                && self.source.format.delimiter() != Some(b';')
                 && !census.ambiguous.as_ref()?.value.contains(',');
             if is_usual {
                 Some(Decimal::Point)

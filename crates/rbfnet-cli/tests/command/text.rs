@@ -51,3 +51,19 @@ fn a_quote_that_is_never_closed_is_refused_with_its_line() {
     shell.write("data.csv", "k,y\n\"a\nb\",1\n\"c,2\nd,3\n");
     shell.fails("fit data.csv", 1, "line 4 opens a quote that is never closed");
 }
+
+#[test]
+fn names_in_a_comment_stand_above_their_own_columns() {
+    let shell = Shell::new();
+    for end in ["\n", " \n"] {
+        let rows = ["0 0 100", "1 2 101", "2 4 104", "3 6 109", ""].join(end);
+        shell.write("data.txt", format!("# A wing\n# alpha lift drag\n{rows}"));
+        shell.ok(&format!("fit data.txt --target lift {LINEAR} -o named.json"));
+        shell.predicts("predict named.json data.txt", &[0.0, 2.0, 4.0, 6.0]);
+
+        shell.ok(&format!("fit data.txt --header no --target 2 {LINEAR} -o numbered.json"));
+        shell.predicts("predict numbered.json data.txt", &[0.0, 2.0, 4.0, 6.0]);
+    }
+    shell.write("data.txt", "# x y\n1 5 2\n2 3 4\n3 8 5\n");
+    assert_eq!(shell.json(&format!("fit data.txt {LINEAR}"))["features"], json!(["x"]));
+}

@@ -127,8 +127,8 @@ impl Format {
         matches!(self, Self::Workbook(_))
     }
 
-    pub fn suggests_decimal_commas(&self) -> bool {
-        matches!(self, Self::Delimited(dialect) if dialect.delimiter == b';')
+    pub fn delimiter(&self) -> Option<u8> {
+        if let Self::Delimited(dialect) = self { Some(dialect.delimiter) } else { None }
     }
 }
 
