@@ -1,6 +1,7 @@
 //! Where a table starts, how wide it is, and what its columns are called.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -35,8 +36,12 @@ pub(crate) struct Layout {
     pub has_header: bool,
     /// The line of the header, or else of the first row.
     pub first_line: u64,
+    /// Whether the file has no header and no title, so that a line of delimiters at its top is a row.
+    pub is_bare: bool,
     /// The fields that a row must have.
     pub least_fields: usize,
+    /// Where a line with no fields is a row whose values are all missing.
+    pub gaps: Range<u64>,
 }
 
 /// What the later records, which are past any title, say of the columns.
@@ -276,6 +281,16 @@ impl Layout {
         let named = unnamed.iter().rposition(|unnamed| !unnamed).map_or(0, |last| last + 1);
         let least_fields = if sparse { 0 } else { body.extent().max(named) };
         let unused = vec![false; names.len()];
-        Ok(Self { names, unnamed, unused, has_header, first_line: first.line, least_fields })
+        let first_line = first.line;
+        let is_bare = !has_header && start == 0 && !sparse;
+        // A sheet and a single column have no delimiter to show a row of missing values by.
+        let has_gaps = (sparse || names.len() == 1) && !is_double_spaced(&head[start..]);
+        let gaps = if has_gaps { first_line..u64::MAX } else { 0..0 };
+        Ok(Self { names, unnamed, unused, has_header, first_line, is_bare, least_fields, gaps })
     }
+}
+
+/// Python's `csv` module ends each line twice on Windows, unless it is told not to.
+fn is_double_spaced(records: &[Record]) -> bool {
+    records.len() > 2 && records.windows(2).all(|pair| pair[1].line == pair[0].line + 2)
 }

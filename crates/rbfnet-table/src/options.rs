@@ -25,6 +25,8 @@ pub struct ReadOptions {
     /// The names of a model's features, by which a header is known, and those of its targets.
     pub known_features: Vec<String>,
     pub known_targets: Vec<String>,
+    /// Whether each row is to get a prediction, so that one with no values is a row too.
+    pub is_query: bool,
 }
 
 impl ReadOptions {

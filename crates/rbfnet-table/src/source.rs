@@ -77,13 +77,18 @@ impl Source {
         let line = batch.rows[row].line;
         let found = batch.rows[row].fields;
         let expected = layout.names.len();
-        if line < layout.first_data_line() || self.is_skipped(line) {
+        let is_above = line < layout.first_data_line();
+        if self.is_skipped(line) || (is_above && !layout.is_bare) {
             return Ok(false);
         }
         if self.format.has_schema() {
             return Ok(true);
         }
         if batch.is_blank_from(row, 0) {
+            let is_written_out = found >= layout.least_fields.max(1);
+            return Ok(self.options.is_query && (is_written_out || layout.gaps.contains(&line)));
+        }
+        if is_above {
             return Ok(false);
         }
         if found < layout.least_fields || !batch.is_blank_from(row, expected) {

@@ -23,6 +23,29 @@ pub struct Table {
     rows: usize,
 }
 
+/// Where the rows that have passed end. Empty lines after the last row are none.
+#[derive(Default)]
+struct End {
+    rows: usize,
+    line: u64,
+    rows_and_empty_lines: usize,
+    /// The last row that holds a value.
+    filled: Option<(Batch, usize)>,
+}
+
+impl End {
+    fn pass(&mut self, batch: Batch) {
+        if let Some(last) = batch.rows.iter().rposition(|row| row.fields > 0) {
+            self.rows = self.rows_and_empty_lines + last + 1;
+            self.line = batch.rows[last].line;
+        }
+        self.rows_and_empty_lines += batch.rows();
+        if let Some(row) = (0..batch.rows()).rfind(|&row| !batch.is_blank_from(row, 0)) {
+            self.filled = Some((batch, row));
+        }
+    }
+}
+
 impl Table {
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self> {
         if path.is_dir() {
@@ -47,22 +70,26 @@ impl Table {
         if format.delimiter() == Some(b' ') {
             layout::uncomment(&mut head, options, &missing);
         }
-        let layout = Layout::find(&head, options, &missing, format.is_sparse())
+        let mut layout = Layout::find(&head, options, &missing, format.is_sparse())
             .map_err(|error| if let TableError::Empty = error { format.empty() } else { error })?;
         let census = |column| Census::new(format.declared(column), options);
         let mut censuses = Vec::from_iter((0..layout.names.len()).map(census));
-        let mut rows = 0;
-        let mut last = None;
+        let mut end = End::default();
         source.rows(&layout, &mut |batch| {
             censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
                 (0..batch.rows()).for_each(|row| census.count(batch.at(row, column), &missing));
             });
-            rows += batch.rows();
-            last = Some(batch);
+            end.pass(batch);
             Ok(Continue(()))
         })?;
-        totals::check(&last.ok_or_else(|| format.empty())?, rows, &layout.names, &censuses)?;
-        Ok(Self { source, layout, missing, censuses, rows })
+        if end.rows == 0 {
+            return Err(format.empty());
+        }
+        layout.gaps.end = layout.gaps.end.min(end.line);
+        if let Some((batch, row)) = &end.filled {
+            totals::check(batch, *row, end.rows, &layout.names, &censuses)?;
+        }
+        Ok(Self { source, layout, missing, censuses, rows: end.rows })
     }
 
     /// Lets later passes leave the columns of all other fields empty, where that saves reading them.

@@ -12,15 +12,15 @@ const ROWS_FOR_CERTAINTY: usize = 8;
 /// Totals are often rounded.
 const TOLERANCE: f64 = 1e-3;
 
-/// Fails if the `last` of all `rows` is labelled as a total and holds a sum or a mean, or if its
-/// numbers are all sums.
+/// Fails if the `last` batch's `row`, which ends all `rows`, is labelled as a total and holds a sum
+/// or a mean, or if its numbers are all sums.
 pub(crate) fn check(
     last: &Batch,
+    row: usize,
     rows: usize,
     names: &[String],
     censuses: &[Census],
 ) -> Result<()> {
-    let row = last.rows() - 1;
     let is_label = |&column: &usize| {
         LABELS.contains(&names::key(&last.text(row, column)).trim_end_matches(':'))
     };

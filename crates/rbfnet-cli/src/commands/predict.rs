@@ -67,7 +67,7 @@ impl Predict {
             }
         };
         let table =
-            self.data.as_deref().map(|path| self.reading.open(path, Some(&model))).transpose()?;
+            self.data.as_deref().map(|path| self.reading.open_query(path, &model)).transpose()?;
         let for_terminal = path.is_none() && io::stdout().is_terminal();
         output::write_to(path, |out| {
             let (mut writer, mut is_first) = (Writer::new(out, delimiter, for_terminal), true);

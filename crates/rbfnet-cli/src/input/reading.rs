@@ -53,8 +53,17 @@ impl ReadingOptions {
     /// Opens a file, or standard input for `-`, and says how it was read. Names, marks and dates
     /// are first looked for as they were in the fit of `model`.
     pub fn open(&self, path: &Path, model: Option<&Network>) -> Result<Table> {
+        open(path, &self.options(model))
+    }
+
+    /// Opens a table of which every row is to get a prediction.
+    pub fn open_query(&self, path: &Path, model: &Network) -> Result<Table> {
+        open(path, &ReadOptions { is_query: true, ..self.options(Some(model)) })
+    }
+
+    fn options(&self, model: Option<&Network>) -> ReadOptions {
         let notations = Vec::from_iter(model.into_iter().flat_map(Network::notations));
-        let options = ReadOptions {
+        ReadOptions {
             delimiter: self.delimiter,
             decimal: self.decimal,
             header: self.header,
@@ -71,15 +80,19 @@ impl ReadingOptions {
             ),
             known_features: model.map_or(Vec::new(), |model| model.report().features.clone()),
             known_targets: model.map_or(Vec::new(), |model| model.report().targets.clone()),
-        };
-        let (name, table) = match path.to_str() {
-            Some("-") => ("standard input".into(), Table::spool(std::io::stdin().lock(), &options)),
-            _ => (format!("{path:?}"), Table::open(path, &options)),
-        };
-        let table = table.with_context(|| format!("cannot read {name}"))?;
-        output::tell("note", format_args!("read {name} as {}", table.describe()));
-        Ok(table)
+            is_query: false,
+        }
     }
+}
+
+fn open(path: &Path, options: &ReadOptions) -> Result<Table> {
+    let (name, table) = match path.to_str() {
+        Some("-") => ("standard input".into(), Table::spool(std::io::stdin().lock(), options)),
+        _ => (format!("{path:?}"), Table::open(path, options)),
+    };
+    let table = table.with_context(|| format!("cannot read {name}"))?;
+    output::tell("note", format_args!("read {name} as {}", table.describe()));
+    Ok(table)
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a String>) -> Vec<String> {

@@ -45,3 +45,35 @@ fn the_name_of_a_single_feature_shows_that_there_is_no_delimiter() {
         shell.predicts("predict model.json new.csv", &[3.0, 5.0]);
     }
 }
+
+#[test]
+fn a_row_with_no_values_gets_a_prediction_and_the_warning() {
+    let shell = plane("a,b,y\n");
+    shell.write("gap.xlsx", include_bytes!("../files/gap.xlsx"));
+    shell.predicts("predict model.json gap.xlsx", &[23.0, 12.0, 10.0]);
+    for (table, expected) in [
+        ("a,b\n3,2\n,\n0,1\n", &[23.0, 12.0, 10.0][..]),
+        ("a\tb\n\t\n3\t2\n\n\t\n\n", &[12.0, 23.0, 12.0]),
+        (",\n3,2\n", &[12.0, 23.0]),
+        ("a,b\n,\n", &[12.0]),
+    ] {
+        shell.write("new.csv", table);
+        shell.predicts("predict model.json new.csv", expected);
+        shell.remarks("predict model.json new.csv", "in \"a\"");
+    }
+    shell.write("padded.csv", shell.read("plane.csv").replace('\n', "\n,,\n"));
+    assert_eq!(shell.json(&format!("fit padded.csv {LINEAR}"))["rows"], 5);
+}
+
+#[test]
+fn in_a_single_column_an_empty_line_between_rows_is_a_missing_value() {
+    let shell = line("x");
+    for (table, expected) in [
+        ("x\n1\n\n5\n\n\n", &[2.0, 6.0, 10.0][..]),
+        ("x\n\n1\n5\n\"\"\n", &[6.0, 2.0, 10.0, 6.0]),
+        ("x\r\r\n1\r\r\n5\r\r\n", &[2.0, 10.0]),
+    ] {
+        shell.write("new.csv", table);
+        shell.predicts("predict model.json new.csv", expected);
+    }
+}

@@ -36,7 +36,7 @@ fn forms() -> Vec<(&'static str, Vec<u8>)> {
         ),
         ("a byte-order mark", format!("\u{feff}{CLEAN}")),
         ("a title", format!("Prices, as of January\n\n{CLEAN}")),
-        ("blank rows and empty columns", each_line(|_, line| format!("{line},,\n,,,,,"))),
+        ("empty lines and columns", each_line(|_, line| format!("{line},,\n"))),
         ("quotes and padding", each_line(|_, line| format!("\"{}\"", line.replace(',', "\", \"")))),
         ("other names", CLEAN.replace("day,town,area", " DAY ,Town,Area")),
         ("decomposed accents", CLEAN.replace('ü', "u\u{308}")),

@@ -33,6 +33,8 @@ def workbooks() -> None:
         sheet.merge_cells(cells)
     book.save("wide_cells.xlsx")
 
+    pd.DataFrame({"a": [3, None, 0], "b": [2, None, 1]}).to_excel("gap.xlsx", index=False)
+
 
 def parquet() -> None:
     columns = {

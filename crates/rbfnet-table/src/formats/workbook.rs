@@ -203,7 +203,10 @@ impl Rows<'_> {
                 None => self.records.push_typed("", None),
             }
         }
-        self.records.end_row(self.line());
+        let is_covered = || self.merged.values().any(|(range, _)| range.end.0 >= self.row);
+        if self.records.open_fields() > 0 || !is_covered() {
+            self.records.end_row(self.line());
+        }
         self.row = self.row.saturating_add(1);
         self.bytes = 0;
         if !self.records.is_full(self.layout.map_or(1, |layout| layout.names.len())) {
