@@ -14,6 +14,8 @@ pub struct ReadOptions {
     pub skip_rows: Option<u64>,
     /// Lines that are no data, counted from 1.
     pub drop_lines: Vec<u64>,
+    /// Lines that are data, though they look like units or totals.
+    pub keep_lines: Vec<u64>,
     /// Marks for a missing value, beside the usual ones.
     pub missing: Vec<String>,
     pub encoding: Option<&'static Encoding>,

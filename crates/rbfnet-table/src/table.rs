@@ -87,7 +87,7 @@ impl Table {
         }
         layout.gaps.end = layout.gaps.end.min(end.line);
         if let Some((batch, row)) = &end.filled {
-            totals::check(batch, *row, end.rows, &layout.names, &censuses)?;
+            totals::check(batch, *row, &layout.names, &censuses, options)?;
         }
         Ok(Self { source, layout, missing, censuses, rows: end.rows })
     }

@@ -32,6 +32,10 @@ pub struct ReadingOptions {
     #[arg(long, value_name = "LINES", value_delimiter = ',')]
     drop_lines: Vec<u64>,
 
+    /// Lines that are data, though they look like units or totals
+    #[arg(long, value_name = "LINES", value_delimiter = ',')]
+    keep_lines: Vec<u64>,
+
     /// More marks for a missing value, such as -999; the model keeps them
     #[arg(long, value_name = "MARKS", value_delimiter = ',', allow_hyphen_values = true)]
     na: Vec<String>,
@@ -69,6 +73,7 @@ impl ReadingOptions {
             header: self.header,
             skip_rows: self.skip_rows,
             drop_lines: self.drop_lines.clone(),
+            keep_lines: self.keep_lines.clone(),
             missing: distinct(
                 self.na.iter().chain(notations.iter().flat_map(|notation| &notation.missing)),
             ),

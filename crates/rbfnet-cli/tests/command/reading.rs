@@ -172,6 +172,19 @@ fn what_reads_two_ways_is_refused_with_its_place_and_the_option() {
 }
 
 #[test]
+fn a_series_that_doubles_has_no_totals_and_a_row_of_sums_can_be_kept() {
+    let shell = Shell::new();
+    let doubling = String::from_iter((0..12).map(|k| format!("{},{}\n", 1 << k, 8 << k)));
+    shell.write("doubling.csv", doubling);
+    assert_eq!(shell.json(&format!("fit doubling.csv {LINEAR}"))["rows"], 12);
+
+    let counting = String::from_iter((1..=8).map(|k| format!("{k},{}\n", 2 * k)));
+    shell.write("sums.csv", counting + "36,72\n");
+    shell.fails("fit sums.csv", 1, "--drop-lines 9, or --keep-lines 9");
+    assert_eq!(shell.json(&format!("fit sums.csv --keep-lines 9 {LINEAR}"))["rows"], 9);
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let shell = Shell::new();
     let labels = String::from_iter((0..3300).map(|i| format!("c{},{i}\n", i % 1100)));
