@@ -23,6 +23,7 @@ mod table;
 mod totals;
 #[cfg(feature = "parquet")]
 mod typed_column;
+mod units;
 mod write;
 
 #[doc(hidden)]

@@ -12,7 +12,9 @@ use crate::cell::Missing;
 use crate::layout::{self, Layout};
 use crate::origin::Origin;
 use crate::source::Source;
-use crate::{Batch, Census, Content, Decimal, Field, ReadOptions, Result, TableError, totals};
+use crate::{
+    Batch, Census, Content, Decimal, Field, ReadOptions, Result, TableError, totals, units,
+};
 
 #[derive(Debug)]
 pub struct Table {
@@ -86,6 +88,9 @@ impl Table {
             return Err(format.empty());
         }
         layout.gaps.end = layout.gaps.end.min(end.line);
+        if options.is_query {
+            units::check(&layout.names, &censuses, options)?;
+        }
         if let Some((batch, row)) = &end.filled {
             totals::check(batch, *row, &layout.names, &censuses, options)?;
         }

@@ -77,3 +77,17 @@ fn in_a_single_column_an_empty_line_between_rows_is_a_missing_value() {
         shell.predicts("predict model.json new.csv", expected);
     }
 }
+
+#[test]
+fn a_row_of_units_is_refused_as_in_a_fit_even_if_no_feature_has_one() {
+    let shell = plane("a,b,y\n");
+    shell.write("new.csv", "a,b,y\n-,,$\n3,2,20\n0,1,9\n");
+    for line in ["fit new.csv", "predict model.json new.csv"] {
+        shell.fails(line, 1, "line 2, column \"y\": \"$\" is not a number");
+    }
+    shell.predicts("predict model.json new.csv --drop-lines 2", &[23.0, 10.0]);
+    shell.predicts("predict model.json new.csv --keep-lines 2", &[12.0, 23.0, 10.0]);
+
+    shell.write("new.csv", "a,b,y\n1,1,unknown\n3,2,20\n0,1,9\n");
+    shell.predicts("predict model.json new.csv", &[11.0, 23.0, 10.0]);
+}
