@@ -104,6 +104,12 @@ impl Field {
         matches!(self.kind, Kind::Text)
     }
 
+    /// Whether its dates are written with no century.
+    pub fn has_short_years(&self) -> bool {
+        let Kind::Dates { format: Some(format), .. } = &self.kind else { return false };
+        ["%y", "%g", "%D"].iter().any(|code| format.contains(code)) && !format.contains("%C")
+    }
+
     pub fn is_missing(&self, batch: &Batch, row: usize) -> bool {
         let place = batch.at(row, self.column);
         self.lacks_value(place, place.cell())

@@ -111,6 +111,7 @@ impl ColumnOptions {
             group: group.map(|j| table.field(j, Content::Text, None)).transpose()?,
         };
         screen::remark(&table, &[features, targets].concat());
+        screen::remark_on_centuries(&fields.features);
         Ok(Roles::new(table, fields, self.task == Task::Auto))
     }
 }

@@ -8,7 +8,7 @@ use rbfnet::{Batches, Dataset, Error, Network};
 use rbfnet_table::{Batch, Content, Field, Table, TableError};
 
 use super::rows::{Rows, gather};
-use super::screen::WholeValues;
+use super::screen::{self, WholeValues};
 use crate::{output, progress};
 
 /// What each column of a table is for.
@@ -53,7 +53,10 @@ pub fn model_features(model: &Network, table: &Table) -> Result<Vec<Field>> {
         let field = table.field(column, content, notation.date_format.as_deref())?;
         Ok(field.named(name).among(model.categories(name).unwrap_or_default()))
     };
-    names.iter().zip(columns).zip(model.notations()).map(field).collect()
+    let fields = names.iter().zip(columns).zip(model.notations()).map(field);
+    let fields: Vec<Field> = fields.collect::<Result<_>>()?;
+    screen::remark_on_centuries(&fields);
+    Ok(fields)
 }
 
 impl Roles {

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use rbfnet::Column;
 use rbfnet::internal::names;
 use rbfnet::internal::{Values, text};
-use rbfnet_table::{Content, Table};
+use rbfnet_table::{Content, Field, Table};
 
 use crate::output;
 
@@ -106,6 +106,17 @@ pub fn remark(table: &Table, used: &[usize]) {
             "line {line}, column {name:?}: accents are written as separate characters; such labels count as those in the usual Unicode form"
         );
         output::tell("warning", message);
+    }
+}
+
+/// Says which century the years of two digits are taken to be in.
+pub fn remark_on_centuries(fields: &[Field]) {
+    for field in fields.iter().filter(|field| field.has_short_years()) {
+        let note = format!(
+            "{:?} has years of two digits, which count as 1969 to 2068; for another century, write all four",
+            field.name
+        );
+        output::tell("note", note);
     }
 }
 

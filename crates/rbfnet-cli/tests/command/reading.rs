@@ -253,3 +253,29 @@ fn times_that_lose_their_zone_get_a_warning() {
         shell.remarks("predict model.json local.csv", "\"t\" had a time zone in training");
     }
 }
+
+#[test]
+fn weeks_short_years_the_hour_24_and_a_trailing_minus_have_their_values() {
+    let shell = Shell::new();
+    // Each has two rows, and in another spelling the point that lies halfway between them.
+    for ([first, second], options, halfway) in [
+        (["2024-W01-1", "2024-W03-1"], "--date-format %G-W%V-%u", "2024-01-08"),
+        (["6/15/70", "6/17/70"], "", "1970-06-16"),
+        (["2024-01-01 22:00", "2024-01-01 24:00"], "", "2024-01-01T23:00"),
+        (["0.07-", "0.27"], "", "0.1"),
+    ] {
+        shell.write("data.csv", format!("x,y\n{first},0\n{second},2\n"));
+        shell.ok(&format!("fit data.csv {options} {LINEAR} -o model.json"));
+        shell.write("new.csv", format!("x\n{halfway}\n"));
+        shell.predicts("predict model.json new.csv", &[1.0]);
+    }
+}
+
+#[test]
+fn years_of_two_digits_get_a_note_on_their_century() {
+    let shell = Shell::new();
+    shell.write("born.csv", "born,y\n6/15/52,72.5\n6/15/70,54.5\n6/15/89,35.5\n");
+    let note = "\"born\" has years of two digits, which count as 1969 to 2068";
+    shell.remarks(&format!("fit born.csv {LINEAR} -o model.json"), note);
+    shell.remarks("predict model.json born.csv", note);
+}
