@@ -5,11 +5,14 @@ use std::io::BufReader;
 
 use zip::ZipArchive;
 
+use super::check_unpacked;
 use crate::{Result, TableError};
 
-/// Fails, with what the archive is instead, unless it may be an xlsx workbook.
+/// Fails, with what the archive is instead, unless it may be an xlsx workbook within the limit.
 pub(super) fn check(file: File) -> Result<()> {
-    let archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let file_bytes = file.metadata()?.len();
+    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let parts = archive.len();
     let has = |part: &str| archive.index_for_name(part).is_some();
     let reason = if has("mimetype") && has("content.xml") {
         "it is an OpenDocument file, such as ods; save it as xlsx or CSV"
@@ -18,7 +21,10 @@ pub(super) fn check(file: File) -> Result<()> {
     } else if !archive.file_names_raw().any(|name| name.ends_with(b".rels")) {
         "it is a zip archive, and no workbook; unpack it, or pipe it in with unzip -p"
     } else {
-        return Ok(());
+        // The library stops unpacking a part at the size that it states.
+        let size = |part| archive.by_index_raw(part).map_or(0, |part| part.size());
+        let unpacked = (0..parts).map(size).fold(0, u64::saturating_add);
+        return check_unpacked("it", unpacked, file_bytes).map_err(TableError::File);
     };
     Err(TableError::File(reason.into()))
 }

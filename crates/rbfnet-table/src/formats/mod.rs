@@ -19,6 +19,9 @@ use crate::{Batch, Declared, ReadOptions, Result, TableError};
 
 const MAX_COLUMNS: usize = 20_000;
 pub(crate) const MAX_RECORD_BYTES: usize = 16 << 20;
+/// What a library unpacks whole may have this many bytes, and this many more for each of its file.
+const UNPACKED_BYTES: u64 = 64 << 20;
+const UNPACKED_RATIO: u64 = 100;
 /// What is read of a file to tell its kind, encoding and delimiter.
 const SNIFFED_BYTES: u64 = 1 << 16;
 
@@ -177,6 +180,16 @@ fn ahead(
         ready = following?;
     }
     Ok(ControlFlow::Continue(()))
+}
+
+fn check_unpacked(what: &str, bytes: u64, file_bytes: u64) -> Result<(), String> {
+    if bytes <= file_bytes.saturating_mul(UNPACKED_RATIO).saturating_add(UNPACKED_BYTES) {
+        return Ok(());
+    }
+    Err(format!(
+        "{what} unpacks to more than the limit of {} MiB plus {UNPACKED_RATIO} times the file's size",
+        UNPACKED_BYTES >> 20
+    ))
 }
 
 fn too_long(line: u64) -> TableError {

@@ -1,6 +1,8 @@
 //! A Parquet file, or a folder of them, read a column at a time. The names count as line 1.
 
 mod folder;
+mod guard;
+mod header;
 mod pages;
 mod part;
 mod types;
@@ -69,7 +71,17 @@ impl Schema {
             }
             Ok(Continue(()))
         })?;
-        schema.ok_or_else(|| TableError::File("it is a folder with no Parquet files".into()))
+        let refuse = |reason: &str| Err(TableError::File(reason.into()));
+        let is_unreadable =
+            |column: &Described| matches!(column.declared, Some(Declared::Unreadable(_)));
+        match schema {
+            None => refuse("it is a folder with no Parquet files"),
+            // Nothing would bear out the number of rows that such a file states.
+            Some(schema) if schema.columns[schema.from_folders..].iter().all(is_unreadable) => {
+                refuse("it has no column of numbers, dates, booleans or text")
+            }
+            Some(schema) => Ok(schema),
+        }
     }
 
     fn of_part(part: &Part, keys: folder::Keys) -> Result<Self> {

@@ -11,6 +11,7 @@ use parquet::arrow::arrow_reader::{
 };
 use rayon::prelude::*;
 
+use super::guard::guarded;
 use super::pages::Pages;
 use super::{Described, damaged, types};
 use crate::Result;
@@ -32,8 +33,7 @@ pub(super) struct Part {
 
 impl Part {
     pub fn open(file: File) -> Result<Self> {
-        let written =
-            ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()).map_err(damaged)?;
+        let written = guarded(|| ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?;
         let schema = written.schema().clone();
         let as_read = |field: &Arc<Field>| {
             Field::clone(field).with_data_type(types::as_read(field.data_type()))
@@ -41,7 +41,7 @@ impl Part {
         let fields = Vec::from_iter(schema.fields().iter().map(as_read));
         let options = ArrowReaderOptions::new().with_schema(Arc::new(Schema::new(fields)));
         let metadata =
-            ArrowReaderMetadata::try_new(written.metadata().clone(), options).map_err(damaged)?;
+            guarded(|| ArrowReaderMetadata::try_new(written.metadata().clone(), options))?;
         Ok(Self { pages: Pages::new(file), schema, metadata })
     }
 
@@ -63,14 +63,11 @@ impl Part {
         let batch_rows = (BATCH_CELLS / self.schema.fields().len().max(1)).clamp(1, BATCH_ROWS);
         let reader = |columns: &[usize]| {
             let mask = ProjectionMask::roots(self.metadata.parquet_schema(), columns.to_vec());
-            ParquetRecordBatchReaderBuilder::new_with_metadata(
+            let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(
                 self.pages.clone(),
                 self.metadata.clone(),
-            )
-            .with_projection(mask)
-            .with_batch_size(batch_rows)
-            .build()
-            .map_err(damaged)
+            );
+            guarded(|| builder.with_projection(mask).with_batch_size(batch_rows).build())
         };
         let shares = columns.chunks(columns.len().div_ceil(READERS).max(1));
         let groups = self.metadata.metadata().row_groups().iter();
@@ -98,15 +95,15 @@ impl Reader {
     pub fn next(&mut self) -> Result<Option<(usize, Vec<TypedColumn>)>> {
         let rows = self.batch_rows.min(self.rows_left);
         self.rows_left -= rows;
-        let read = |reader: &mut ParquetRecordBatchReader| match reader.next() {
-            None if rows == 0 => Ok(Vec::new()),
-            Some(Ok(batch)) if batch.num_rows() == rows => {
-                let columns = batch.schema_ref().fields().iter().zip(batch.columns());
-                Ok(columns.map(|(field, array)| types::convert(field, array)).collect())
-            }
-            Some(Err(error)) => Err(damaged(error)),
-            _ => Err(miscounted()),
-        };
+        let read =
+            |reader: &mut ParquetRecordBatchReader| match guarded(|| reader.next().transpose())? {
+                None if rows == 0 => Ok(Vec::new()),
+                Some(batch) if batch.num_rows() == rows => {
+                    let columns = batch.schema_ref().fields().iter().zip(batch.columns());
+                    Ok(columns.map(|(field, array)| types::convert(field, array)).collect())
+                }
+                _ => Err(miscounted()),
+            };
         let shares = Vec::from_par_iter(self.readers.par_iter_mut().map(read));
         let shares: Vec<Vec<TypedColumn>> = shares.into_iter().collect::<Result<_>>()?;
         Ok((rows > 0).then(|| (rows, shares.into_iter().flatten().collect())))
