@@ -19,6 +19,8 @@ pub struct Field {
     kind: Kind,
     missing: Missing,
     is_literal: bool,
+    /// The labels of a model that would otherwise mark a missing value, such as `NA`.
+    known_marks: Vec<String>,
     /// What is read in place of a missing label, and of a missing number.
     missing_label: String,
     missing_number: f64,
@@ -73,6 +75,7 @@ impl Table {
             kind,
             missing: self.missing.clone(),
             is_literal: census.declared.is_literal(),
+            known_marks: Vec::new(),
             missing_label: String::new(),
             missing_number: f64::NAN,
             spellings: Spellings::default(),
@@ -95,9 +98,11 @@ impl Field {
         Self { name: name.into(), ..self }
     }
 
-    /// Spells its numbers and booleans as they are among the `known` labels of a model.
+    /// Reads its cells as the `known` labels of a model, in their spelling of numbers and booleans.
     pub fn among(self, known: &[String]) -> Self {
-        Self { spellings: Spellings::new(known), ..self }
+        let known_marks =
+            known.iter().filter(|label| cell::is_usual_mark(label)).cloned().collect();
+        Self { spellings: Spellings::new(known), known_marks, ..self }
     }
 
     pub fn is_text(&self) -> bool {
@@ -119,9 +124,13 @@ impl Field {
     fn lacks_value(&self, place: Place, cell: Cell) -> bool {
         match cell {
             Cell::Text(text) if !self.is_text() => self.missing.among_numbers(cell::trim(text)),
-            Cell::Text(text) if !self.is_literal && cell::is_usual_mark(text) => true,
+            Cell::Text(text) if !self.is_literal && self.is_usual_mark(text) => true,
             _ => self.missing.is_marked(place, cell),
         }
+    }
+
+    fn is_usual_mark(&self, text: &str) -> bool {
+        cell::is_usual_mark(text) && !self.known_marks.iter().any(|label| label == text)
     }
 
     /// The number or date in a row; NaN if it is missing.

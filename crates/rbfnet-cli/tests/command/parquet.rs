@@ -73,6 +73,14 @@ fn text_stays_text() {
 }
 
 #[test]
+fn the_categories_of_a_model_are_found_in_delimited_text() {
+    let shell = Shell::with(&["text.parquet"]);
+    shell.ok(&format!("fit text.parquet --features code {LINEAR} -o model.json"));
+    shell.write("new.csv", "code\nNA\n02134\n");
+    shell.predicts("predict model.json new.csv", &[3.0, 1.5]);
+}
+
+#[test]
 fn a_folder_is_one_table_with_columns_from_the_names_of_its_folders() {
     let shell = Shell::with(&["duration_ns.parquet", "duration_us.parquet", "brotli.parquet"]);
     shell.write("all/town=S%C3%A3o%20Paulo/part.10.parquet", shell.bytes("duration_ns.parquet"));
