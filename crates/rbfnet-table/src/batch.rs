@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::Decimal;
 use crate::cell::Cell;
 use crate::error::Spot;
 #[cfg(feature = "parquet")]
@@ -39,6 +40,8 @@ pub(crate) struct Records {
     ends: Vec<usize>,
     /// The value of each cell that is not text. Delimited text has no entries.
     typed: Vec<Option<Cell<'static>>>,
+    /// The value of each field of delimited text that is a number in Rust's notation, or else NaN.
+    plain: Vec<f64>,
 }
 
 impl Records {
@@ -51,9 +54,16 @@ impl Records {
         self.ends.len() - self.rows.last().map_or(0, |row| row.start + row.fields)
     }
 
+    #[inline]
     pub fn push(&mut self, text: &str) {
         self.text.push_str(crate::cell::trim(text));
         self.ends.push(self.text.len());
+    }
+
+    /// Parses the plain numbers, which is most of the work for most files, on the caller's thread.
+    pub fn parse_numbers(&mut self) {
+        let value = |place| self.text(place).parse().unwrap_or(f64::NAN);
+        self.plain = (0..self.ends.len()).map(value).collect();
     }
 
     /// Adds a cell of a sheet, whose `text` is how it is shown.
@@ -75,10 +85,12 @@ impl Records {
         self.ends.len().max(self.rows.len() * width) > CELLS || self.text.len() > BYTES
     }
 
+    #[inline]
     fn text(&self, place: usize) -> &str {
         &self.text[place.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[place]]
     }
 
+    #[inline]
     fn cell(&self, place: usize) -> Cell<'_> {
         self.typed.get(place).copied().flatten().unwrap_or_else(|| Cell::Text(self.text(place)))
     }
@@ -112,6 +124,7 @@ impl Batch {
         }
     }
 
+    #[inline]
     pub(crate) fn at(&self, row: usize, column: usize) -> Place<'_> {
         Place { batch: self, row, column }
     }
@@ -157,6 +170,23 @@ impl<'a> Place<'a> {
             #[cfg(feature = "parquet")]
             Cells::ByColumns(columns) => columns[self.column].cell(start),
         }
+    }
+
+    /// The cell's number under this `decimal` mark, if that is known with no further parsing.
+    #[inline]
+    pub fn ready_number(self, decimal: Decimal) -> Option<f64> {
+        let Row { start, fields, .. } = self.batch.rows[self.row];
+        let number = match &self.batch.cells {
+            _ if self.column >= fields => return None,
+            Cells::ByRows(_) if decimal != Decimal::Point => return None,
+            Cells::ByRows(records) => *records.plain.get(start + self.column)?,
+            #[cfg(feature = "parquet")]
+            Cells::ByColumns(columns) => match &columns[self.column] {
+                TypedColumn::Numbers(values, _) => values[start],
+                _ => return None,
+            },
+        };
+        (!number.is_nan()).then_some(number)
     }
 
     pub fn text(self) -> Cow<'a, str> {

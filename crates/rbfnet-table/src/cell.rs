@@ -62,7 +62,12 @@ const MARKS: [&str; 8] = ["na", "n/a", "nan", "null", "?", "#n/a", "<na>", "\\n"
 /// Missing among numbers and dates. Among words they may well be a category.
 const FAINT_MARKS: [&str; 8] = ["none", "nil", "missing", "nat", "n.a.", "-nan", "—", "–"];
 
+#[inline]
 pub(crate) fn trim(cell: &str) -> &str {
+    let ends = [cell.as_bytes().first(), cell.as_bytes().last()];
+    if ends.iter().all(|end| end.is_some_and(u8::is_ascii_graphic)) {
+        return cell;
+    }
     cell.trim_matches(|c: char| {
         c.is_whitespace() || matches!(c, '\0' | '\u{1a}' | '\u{200b}' | '\u{feff}')
     })
@@ -84,6 +89,7 @@ impl Missing {
     }
 
     /// Whether a cell is empty or has one of the user's marks. A number is met in any spelling.
+    #[inline]
     fn is_marked_text(&self, cell: &str) -> bool {
         let is_marked = |decimal| {
             number::parse(cell, decimal).is_some_and(|value| self.numbers.contains(&value))

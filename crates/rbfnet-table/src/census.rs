@@ -131,7 +131,10 @@ impl Census {
             cell if missing.is_marked(place, cell) => {}
             Cell::Number(number) => self.count_value(place, [Some(number); 2]),
             Cell::Date(moment) => self.count_date(place, moment),
-            Cell::Text(text) => self.count_text(place, text),
+            Cell::Text(text) => match place.ready_number(Decimal::Point) {
+                Some(value) => self.count_value(place, number::both_ways_of_plain(text, value)),
+                None => self.count_text(place, text),
+            },
             Cell::Boolean(_) => self.count_text(place, &place.text()),
         }
     }

@@ -115,9 +115,19 @@ impl Field {
         ["%y", "%g", "%D"].iter().any(|code| format.contains(code)) && !format.contains("%C")
     }
 
+    #[inline]
     pub fn is_missing(&self, batch: &Batch, row: usize) -> bool {
         let place = batch.at(row, self.column);
-        self.lacks_value(place, place.cell())
+        self.ready_number(place).is_none() && self.lacks_value(place, place.cell())
+    }
+
+    /// The number at `place`, if it needs no parsing and no mark of the user's can apply to it.
+    #[inline]
+    fn ready_number(&self, place: Place) -> Option<f64> {
+        match self.kind {
+            Kind::Numbers(decimal) if self.missing.marks.is_empty() => place.ready_number(decimal),
+            _ => None,
+        }
     }
 
     #[inline]
@@ -137,6 +147,10 @@ impl Field {
     #[inline]
     pub fn number(&self, batch: &Batch, row: usize) -> Result<f64> {
         let place = batch.at(row, self.column);
+        self.ready_number(place).map_or_else(|| self.read_number(place), Ok)
+    }
+
+    fn read_number(&self, place: Place) -> Result<f64> {
         let cell = place.cell();
         let value = match (cell, &self.kind) {
             _ if self.lacks_value(place, cell) => Some(self.missing_number),
@@ -145,7 +159,7 @@ impl Field {
             _ => self.parse(cell::trim(&place.text())),
         };
         value.ok_or_else(|| {
-            self.error(batch, row, "cannot be read; has the file changed meanwhile?")
+            place.spot().error(&self.name, "cannot be read; has the file changed meanwhile?")
         })
     }
 

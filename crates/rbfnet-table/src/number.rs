@@ -19,12 +19,18 @@ pub(crate) fn parse(cell: &str, decimal: Decimal) -> Option<f64> {
 /// What a cell is worth with a decimal point, and with a decimal comma.
 pub(crate) fn both_ways(cell: &str) -> [Option<f64>; 2] {
     if let Ok(value) = cell.parse() {
-        return [Some(value), under_the_other_mark(cell, b'.', value)];
+        return both_ways_of_plain(cell, value);
     }
     if let Some(value) = plain_with_comma(cell) {
         return [under_the_other_mark(cell, b',', value), Some(value)];
     }
     Decimal::BOTH.map(|decimal| duration(cell).or_else(|| decorated(cell, decimal)))
+}
+
+/// [`both_ways`] for a cell that has this `value` in Rust's own notation.
+#[inline]
+pub(crate) fn both_ways_of_plain(cell: &str, value: f64) -> [Option<f64>; 2] {
+    [Some(value), under_the_other_mark(cell, b'.', value)]
 }
 
 /// Rust's own notation, with a comma in place of its point.

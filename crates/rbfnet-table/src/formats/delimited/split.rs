@@ -45,6 +45,7 @@ pub(super) fn split(bytes: &[u8], delimiter: u8) -> Result<Split, (u64, Fault)> 
         lines += 1 + std::mem::take(&mut splitter.inner_lines);
         rest = &rest[length..];
     }
+    splitter.records.parse_numbers();
     Ok(Split { records: splitter.records, lines, unfinished: rest.into() })
 }
 
