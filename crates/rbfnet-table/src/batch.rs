@@ -1,9 +1,10 @@
 //! Some rows of a table, with cells of the types that the file gives them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use crate::Decimal;
-use crate::cell::Cell;
+use crate::cell::{self, Cell};
 use crate::error::Spot;
 #[cfg(feature = "parquet")]
 use crate::typed_column::TypedColumn;
@@ -37,33 +38,50 @@ enum Cells {
 pub(crate) struct Records {
     rows: Vec<Row>,
     text: String,
-    ends: Vec<usize>,
+    spans: Vec<Span>,
     /// The value of each cell that is not text. Delimited text has no entries.
     typed: Vec<Option<Cell<'static>>>,
-    /// The value of each field of delimited text that is a number in Rust's notation, or else NaN.
-    plain: Vec<f64>,
+}
+
+/// Where a cell lies in the text, which the limits keep far below 4 GiB.
+#[derive(Debug, Clone, Copy)]
+struct Span {
+    start: u32,
+    end: u32,
+    /// Its value if it was parsed as a number in Rust's notation, or else NaN.
+    number: f64,
 }
 
 impl Records {
-    pub fn with_capacity(bytes: usize) -> Self {
-        Self { text: String::with_capacity(bytes), ..Self::default() }
+    /// No cells yet, but a `text` that they can be parts of.
+    pub fn over(text: &str) -> Self {
+        Self { text: text.into(), ..Self::default() }
     }
 
     /// The cells that no row has taken yet.
     pub fn open_fields(&self) -> usize {
-        self.ends.len() - self.rows.last().map_or(0, |row| row.start + row.fields)
+        self.spans.len() - self.rows.last().map_or(0, |row| row.start + row.fields)
     }
 
-    #[inline]
     pub fn push(&mut self, text: &str) {
-        self.text.push_str(crate::cell::trim(text));
-        self.ends.push(self.text.len());
+        let start = self.text.len();
+        self.text.push_str(cell::trim(text));
+        self.push_number(start..self.text.len(), f64::NAN);
     }
 
-    /// Parses the plain numbers, which is most of the work for most files, on the caller's thread.
-    pub fn parse_numbers(&mut self) {
-        let value = |place| self.text(place).parse().unwrap_or(f64::NAN);
-        self.plain = (0..self.ends.len()).map(value).collect();
+    /// Adds a cell that is this `part` of the text.
+    #[inline]
+    pub fn push_part(&mut self, part: Range<usize>) {
+        let text = &self.text[part.clone()];
+        let trimmed = cell::trim(text);
+        let start = part.start + (trimmed.as_ptr().addr() - text.as_ptr().addr());
+        self.push_number(start..start + trimmed.len(), f64::NAN);
+    }
+
+    /// Adds a cell that is this `part` of the text, which spells `number` and nothing else.
+    #[inline]
+    pub fn push_number(&mut self, part: Range<usize>, number: f64) {
+        self.spans.push(Span { start: part.start as u32, end: part.end as u32, number });
     }
 
     /// Adds a cell of a sheet, whose `text` is how it is shown.
@@ -75,19 +93,20 @@ impl Records {
     /// Makes a row of the cells that were added since the last one.
     pub fn end_row(&mut self, line: u64) {
         let fields = self.open_fields();
-        self.rows.push(Row { line, start: self.ends.len() - fields, fields });
+        self.rows.push(Row { line, start: self.spans.len() - fields, fields });
     }
 
     /// Whether a batch of a table this wide should end here, which bounds the memory of a pass.
     pub fn is_full(&self, width: usize) -> bool {
         const CELLS: usize = 1 << 17;
         const BYTES: usize = 1 << 23;
-        self.ends.len().max(self.rows.len() * width) > CELLS || self.text.len() > BYTES
+        self.spans.len().max(self.rows.len() * width) > CELLS || self.text.len() > BYTES
     }
 
     #[inline]
     fn text(&self, place: usize) -> &str {
-        &self.text[place.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[place]]
+        let Span { start, end, .. } = self.spans[place];
+        &self.text[start as usize..end as usize]
     }
 
     #[inline]
@@ -104,7 +123,7 @@ impl From<Records> for Batch {
 
 impl Batch {
     #[cfg(feature = "parquet")]
-    pub(crate) fn of_columns(lines: std::ops::Range<u64>, columns: Vec<TypedColumn>) -> Self {
+    pub(crate) fn of_columns(lines: Range<u64>, columns: Vec<TypedColumn>) -> Self {
         let row = |(start, line)| Row { line, start, fields: columns.len() };
         Self { rows: lines.enumerate().map(row).collect(), cells: Cells::ByColumns(columns) }
     }
@@ -179,7 +198,7 @@ impl<'a> Place<'a> {
         let number = match &self.batch.cells {
             _ if self.column >= fields => return None,
             Cells::ByRows(_) if decimal != Decimal::Point => return None,
-            Cells::ByRows(records) => *records.plain.get(start + self.column)?,
+            Cells::ByRows(records) => records.spans[start + self.column].number,
             #[cfg(feature = "parquet")]
             Cells::ByColumns(columns) => match &columns[self.column] {
                 TypedColumn::Numbers(values, _) => values[start],

@@ -28,25 +28,25 @@ pub(super) fn split(bytes: &[u8], delimiter: u8) -> Result<Split, (u64, Fault)> 
     if bytes.last().is_some_and(|&last| last != b'\n') {
         return Err((0, Fault::TooLong));
     }
-    let mut rest = str::from_utf8(&bytes)
+    let text = str::from_utf8(&bytes)
         .map_err(|error| (line_ends(&bytes[..error.valid_up_to()]), Fault::NotUtf8))?;
-    let mut splitter = Splitter::new(delimiter, rest.len());
+    let mut splitter = Splitter::new(text, delimiter);
     let mut lines = 0;
-    while !rest.is_empty() {
-        let length = splitter.record(rest);
+    let mut start = 0;
+    while start < bytes.len() {
+        let end = splitter.record(start);
         if splitter.records.open_fields() > MAX_COLUMNS {
             return Err((lines, Fault::TooWide));
         }
-        if length.unwrap_or(rest.len()) > MAX_RECORD_BYTES {
+        if end.unwrap_or(bytes.len()) - start > MAX_RECORD_BYTES {
             return Err((lines, Fault::TooLong));
         }
-        let Some(length) = length else { break };
+        let Some(end) = end else { break };
         splitter.records.end_row(lines);
         lines += 1 + std::mem::take(&mut splitter.inner_lines);
-        rest = &rest[length..];
+        start = end;
     }
-    splitter.records.parse_numbers();
-    Ok(Split { records: splitter.records, lines, unfinished: rest.into() })
+    Ok(Split { records: splitter.records, lines, unfinished: bytes[start..].into() })
 }
 
 fn line_ends(bytes: &[u8]) -> u64 {
@@ -74,8 +74,12 @@ fn uniform(bytes: &[u8], delimiter: u8) -> Cow<'_, [u8]> {
     changed.into()
 }
 
-struct Splitter {
+struct Splitter<'a> {
+    /// Text that ends in a line feed.
+    bytes: &'a [u8],
     delimiter: u8,
+    /// Whether the delimiter could be taken for a part of a number.
+    is_within_numbers: bool,
     records: Records,
     quotes: csv_core::Reader,
     unquoted: Vec<u8>,
@@ -83,30 +87,34 @@ struct Splitter {
     inner_lines: u64,
 }
 
-impl Splitter {
-    fn new(delimiter: u8, bytes: usize) -> Self {
+impl<'a> Splitter<'a> {
+    fn new(text: &'a str, delimiter: u8) -> Self {
         let quotes =
             ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();
-        let records = Records::with_capacity(bytes);
-        Self { delimiter, records, quotes, unquoted: Vec::new(), inner_lines: 0 }
+        Self {
+            bytes: text.as_bytes(),
+            delimiter,
+            is_within_numbers: delimiter.is_ascii_alphanumeric() || b"+-.".contains(&delimiter),
+            records: Records::over(text),
+            quotes,
+            unquoted: Vec::new(),
+            inner_lines: 0,
+        }
     }
 
-    /// Adds the fields of the first record of `text`, which ends in a line feed. Returns the
-    /// record's length, unless a quote stays open or it has too many fields.
-    fn record(&mut self, text: &str) -> Option<usize> {
-        let bytes = text.as_bytes();
-        let mut start = 0;
+    /// Adds the fields of the record at `start`. Returns where the next one starts, unless a quote
+    /// stays open or it has too many fields.
+    fn record(&mut self, mut start: usize) -> Option<usize> {
+        let bytes = self.bytes;
         for field in 0..=MAX_COLUMNS {
             // Spaces before a field would hide its quote. This also makes a run of them one delimiter.
-            start += bytes[start..].iter().position(|&byte| byte != b' ')?;
+            while *bytes.get(start)? == b' ' {
+                start += 1;
+            }
             let end = match bytes[start] {
                 b'\n' if field == 0 => start,
                 b'"' => start + self.quoted(&bytes[start..])?,
-                _ => {
-                    let end = start + memchr::memchr2(self.delimiter, b'\n', &bytes[start..])?;
-                    self.records.push(&text[start..end]);
-                    end
-                }
+                _ => self.bare(start)?,
             };
             start = end + 1;
             if bytes[end] == b'\n' {
@@ -114,6 +122,23 @@ impl Splitter {
             }
         }
         None
+    }
+
+    /// Adds the field with no quotes at `start`, and returns the place of what ends it. Most are
+    /// plain numbers, whose end is found by parsing them.
+    #[inline]
+    fn bare(&mut self, start: usize) -> Option<usize> {
+        let rest = &self.bytes[start..];
+        if !self.is_within_numbers
+            && let Ok((number, length)) = fast_float2::parse_partial(rest)
+            && rest.get(length).is_some_and(|&next| next == self.delimiter || next == b'\n')
+        {
+            self.records.push_number(start..start + length, number);
+            return Some(start + length);
+        }
+        let end = start + memchr::memchr2(self.delimiter, b'\n', rest)?;
+        self.records.push_part(start..end);
+        Some(end)
     }
 
     /// Adds the quoted field that `bytes` start with, and returns the place of what ends it.
@@ -125,5 +150,24 @@ impl Splitter {
         self.inner_lines += line_ends(field);
         self.records.push(&String::from_utf8_lossy(field));
         Some(read - 1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Batch, Decimal};
+
+    #[test]
+    fn a_number_that_is_parsed_on_the_way_is_the_one_that_rust_reads() {
+        let fields =
+            ["-0.1", "+5.", ".5e-3", "0.30000000000000004", "1e999", "nan", "1e", "2x", "-"];
+        let Ok(found) = split(format!("{}\n", fields.join(",")).as_bytes(), b',') else { panic!() };
+        let batch = Batch::from(found.records);
+        for (column, field) in fields.into_iter().enumerate() {
+            let expected = field.parse().ok().filter(|number: &f64| !number.is_nan());
+            assert_eq!(batch.at(0, column).ready_number(Decimal::Point), expected, "{field}");
+            assert_eq!(batch.text(0, column), field);
+        }
     }
 }
