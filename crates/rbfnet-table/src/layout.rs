@@ -1,7 +1,6 @@
 //! Where a table starts, how wide it is, and what its columns are called.
 
 use std::collections::{HashMap, HashSet};
-use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -40,8 +39,10 @@ pub(crate) struct Layout {
     pub is_bare: bool,
     /// The fields that a row must have.
     pub least_fields: usize,
-    /// Where a line with no fields is a row whose values are all missing.
-    pub gaps: Range<u64>,
+    /// Whether an empty line between rows is one whose values are all missing.
+    pub has_gaps: bool,
+    /// The line of the last row, once a pass has found it.
+    pub last_line: u64,
 }
 
 /// What the later records, which are past any title, say of the columns.
@@ -285,8 +286,17 @@ impl Layout {
         let is_bare = !has_header && start == 0 && !sparse;
         // A sheet and a single column have no delimiter to show a row of missing values by.
         let has_gaps = (sparse || names.len() == 1) && !is_double_spaced(&head[start..]);
-        let gaps = if has_gaps { first_line..u64::MAX } else { 0..0 };
-        Ok(Self { names, unnamed, unused, has_header, first_line, is_bare, least_fields, gaps })
+        Ok(Self {
+            names,
+            unnamed,
+            unused,
+            has_header,
+            first_line,
+            is_bare,
+            least_fields,
+            has_gaps,
+            last_line: u64::MAX,
+        })
     }
 }
 

@@ -86,7 +86,8 @@ impl Source {
         }
         if batch.is_blank_from(row, 0) {
             let is_written_out = found >= layout.least_fields.max(1);
-            return Ok(self.options.is_query && (is_written_out || layout.gaps.contains(&line)));
+            let is_row = is_written_out || (layout.has_gaps && !is_above);
+            return Ok(self.options.is_query && is_row && line <= layout.last_line);
         }
         if is_above {
             return Ok(false);

@@ -25,25 +25,34 @@ pub struct Table {
     rows: usize,
 }
 
-/// Where the rows that have passed end. Empty lines after the last row are none.
+/// A row that may be the table's last.
+#[derive(Default, Clone, Copy)]
+struct Last {
+    line: u64,
+    /// The rows up to it and itself.
+    rows: usize,
+}
+
+/// Where the rows that have passed end.
 #[derive(Default)]
 struct End {
-    rows: usize,
-    line: u64,
-    rows_and_empty_lines: usize,
-    /// The last row that holds a value.
-    filled: Option<(Batch, usize)>,
+    passed: usize,
+    /// The last row that is no empty line.
+    written: Last,
+    /// The last row that holds a value, with its batch and its place there.
+    filled: Option<(Last, Batch, usize)>,
 }
 
 impl End {
     fn pass(&mut self, batch: Batch) {
-        if let Some(last) = batch.rows.iter().rposition(|row| row.fields > 0) {
-            self.rows = self.rows_and_empty_lines + last + 1;
-            self.line = batch.rows[last].line;
+        let before = self.passed;
+        self.passed += batch.rows();
+        let last = |row: usize| Last { line: batch.rows[row].line, rows: before + row + 1 };
+        if let Some(row) = batch.rows.iter().rposition(|row| row.fields > 0) {
+            self.written = last(row);
         }
-        self.rows_and_empty_lines += batch.rows();
         if let Some(row) = (0..batch.rows()).rfind(|&row| !batch.is_blank_from(row, 0)) {
-            self.filled = Some((batch, row));
+            self.filled = Some((last(row), batch, row));
         }
     }
 }
@@ -84,17 +93,22 @@ impl Table {
             end.pass(batch);
             Ok(Continue(()))
         })?;
-        if end.rows == 0 {
+        // A spreadsheet that has saved empty columns beside its table saves empty rows below it too.
+        let is_padded = layout.has_header
+            && layout.unnamed.last() == Some(&true)
+            && censuses.last().is_some_and(|census| census.content() == Content::Nothing);
+        let last = end.filled.as_ref().filter(|_| is_padded).map_or(end.written, |filled| filled.0);
+        if last.rows == 0 {
             return Err(format.empty());
         }
-        layout.gaps.end = layout.gaps.end.min(end.line);
+        layout.last_line = last.line;
         if options.is_query {
             units::check(&layout.names, &censuses, options)?;
         }
-        if let Some((batch, row)) = &end.filled {
+        if let Some((_, batch, row)) = &end.filled {
             totals::check(batch, *row, &layout.names, &censuses, options)?;
         }
-        Ok(Self { source, layout, missing, censuses, rows: end.rows })
+        Ok(Self { source, layout, missing, censuses, rows: last.rows })
     }
 
     /// Lets later passes leave the columns of all other fields empty, where that saves reading them.

@@ -56,6 +56,7 @@ fn a_row_with_no_values_gets_a_prediction_and_the_warning() {
         ("a\tb\n\t\n3\t2\n\n\t\n\n", &[12.0, 23.0, 12.0]),
         (",\n3,2\n", &[12.0, 23.0]),
         ("a,b\n,\n", &[12.0]),
+        ("a,b,,\n,,,\n3,2,,\n,,,\n,,,\n", &[12.0, 23.0]),
     ] {
         shell.write("new.csv", table);
         shell.predicts("predict model.json new.csv", expected);
