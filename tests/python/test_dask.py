@@ -163,3 +163,12 @@ def test_parquet_parts_whose_integer_categories_differ(tmp_path):
     rbfnet.dask.fit(model, lazy[["x", "code"]], lazy.y)
     assert model.columns_ == ["x", *(f"code={code}" for code in range(5))]
     assert model.report_["training"]["r2"] > 1 - 1e-9
+
+
+@pytest.mark.parametrize(("last", "columns"), [("2024-01-04", 1), ("never", 4)])
+def test_text_is_dates_only_if_it_is_in_every_partition(last, columns):
+    frame = pd.DataFrame({"day": ["2024-01-01", "2024-01-02", "2024-01-03", last], "y": range(4)})
+    lazy = dd.from_pandas(frame, npartitions=2)
+    model = rbfnet.dask.fit(RBFRegressor(kernel="linear", centers=3), lazy[["day"]], lazy.y)
+    assert len(model.columns_) == columns
+    assert_same(model.predict(frame[["day"]]), rbfnet.dask.predict(model, lazy[["day"]]).compute())

@@ -3,10 +3,13 @@
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rbfnet::internal::{Notation, Values};
+use rbfnet::internal::{Notation, Values, date};
 use rbfnet::{Column, Data, Dataset, MatrixView};
 
 use crate::running::exception;
+
+/// The date format by which a model knows that a column's times had a zone.
+const ZONED: &str = "%Y-%m-%dT%H:%M:%S%:z";
 
 /// A contiguous matrix, which is borrowed, or named columns.
 #[derive(FromPyObject)]
@@ -22,10 +25,11 @@ struct RawColumn<'py> {
     values: PyReadonlyArray1<'py, f64>,
     levels: Option<Vec<String>>,
     dates: bool,
+    zoned: bool,
 }
 
 fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
-    let column = |RawColumn { name, values, levels, dates }| {
+    let column = |RawColumn { name, values, levels, dates, zoned }| {
         let values = match (values.as_array().to_vec(), levels) {
             (numbers, None) => Values::Numbers(numbers),
             (codes, Some(levels)) if codes.iter().all(|&code| (code as usize) < levels.len()) => {
@@ -40,9 +44,21 @@ fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
                 )));
             }
         };
-        Ok(Column::new(name, values, Notation { dates, ..Notation::default() }))
+        let date_format = zoned.then(|| ZONED.to_owned());
+        Ok(Column::new(name, values, Notation { dates, date_format, ..Notation::default() }))
     };
     list.extract::<Vec<RawColumn>>()?.into_iter().map(column).collect()
+}
+
+/// The seconds of `texts` and whether any has a zone, if each is an ISO 8601 date or is empty.
+#[pyfunction]
+pub fn iso_dates(texts: Vec<String>) -> Option<(Vec<f64>, bool)> {
+    let read =
+        |text: &String| if text.is_empty() { Some(f64::NAN) } else { date::parse(text, None) };
+    let has_zone =
+        |text: &String| text.ends_with(" UTC") || text.parse::<jiff::Timestamp>().is_ok();
+    let seconds = texts.iter().map(read).collect::<Option<_>>()?;
+    Some((seconds, texts.iter().any(has_zone)))
 }
 
 fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {

@@ -12,6 +12,8 @@ mod _native {
     #[pymodule_export]
     use crate::fitting::{add, compare, fit, merge, merge_surveys, place, plan, solve, survey};
     #[pymodule_export]
+    use crate::input::iso_dates;
+    #[pymodule_export]
     use crate::model::{Model, from_json, load};
     #[pymodule_export]
     use crate::options::width_options;

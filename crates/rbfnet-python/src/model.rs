@@ -1,11 +1,12 @@
 //! A fitted network.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rbfnet::internal::Quantity;
+use rbfnet::internal::{Notation, Quantity, names};
 use rbfnet::{Matrix, Network, Warning};
 
 use crate::input::Table;
@@ -14,6 +15,13 @@ use crate::running::{exception, run};
 type Array<'py> = Bound<'py, PyArray2<f64>>;
 /// Each as its code and its message.
 pub type Warnings = Vec<(String, String)>;
+
+/// What a model holds a feature as.
+#[derive(IntoPyObject)]
+enum FeatureType<'a> {
+    Named(&'static str),
+    Categories(&'a [String]),
+}
 
 #[pyclass(frozen, module = "rbfnet._native")]
 pub struct Model(pub Network);
@@ -74,8 +82,22 @@ impl Model {
         self.0.classes()
     }
 
-    fn has_categories(&self, feature: &str) -> bool {
-        self.0.categories(feature).is_some()
+    fn features(&self) -> &[String] {
+        &self.0.report().features
+    }
+
+    /// The types of those `columns` that are features, which are found as in predicting.
+    fn types(&self, columns: Vec<String>) -> HashMap<String, FeatureType<'_>> {
+        let typed = |(feature, notation): (&String, &Notation)| {
+            let place = names::find(feature, columns.iter().map(String::as_str))?;
+            let held_as = match self.0.categories(feature) {
+                Some(categories) => FeatureType::Categories(categories),
+                None if notation.dates => FeatureType::Named("dates"),
+                None => FeatureType::Named("numbers"),
+            };
+            Some((columns[place].clone(), held_as))
+        };
+        self.features().iter().zip(self.0.notations()).filter_map(typed).collect()
     }
 
     fn has_uncertainty(&self) -> bool {

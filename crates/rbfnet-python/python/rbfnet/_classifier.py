@@ -1,6 +1,6 @@
 """Classification."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -162,8 +162,10 @@ class RBFClassifier(ClassifierMixin, Network):
         places = np.searchsorted(self.classes_, met).astype(np.float64)
         return [Column(_input.name_of(y, "class"), places[codes], list(map(str, self.classes_)))]
 
-    def _rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Rows:
-        rows = super()._rows(X, y, sample_weight)
+    def _rows(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, text: Collection[str] = ()
+    ) -> Rows:
+        rows = super()._rows(X, y, sample_weight, text)
         if not isinstance(self.class_weight, Mapping):
             return rows
         known = self.classes_.tolist()

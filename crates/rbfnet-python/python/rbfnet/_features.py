@@ -54,7 +54,7 @@ class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
         self._forget()
         if self._is_supervised():
             return self._fit(X, self._rows(X, y, sample_weight))
-        features = _input.features(X, self)
+        features = self._features(X)
         self._check_features(X, features, reset=True)
         count = _input.row_count(features)
         zeros, weights = np.zeros(count), _input.sample_weights(sample_weight, count)

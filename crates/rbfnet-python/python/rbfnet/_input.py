@@ -1,24 +1,18 @@
 """Arrays, lists and data frames as the native module takes them."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy.sparse import issparse
 from sklearn.utils import check_array
 
-Floats: TypeAlias = NDArray[np.float64]
-
-
-class Column(NamedTuple):
-    """Text is its distinct levels, and values that count them from 0. Dates are in seconds."""
-
-    name: str
-    values: Floats
-    levels: list[str] | None = None
-    dates: bool = False
-
+from . import _native, _times
+from ._columns import Column as Column
+from ._columns import FeatureType, convert
+from ._columns import Floats as Floats
 
 Table: TypeAlias = Floats | list[Column]
 
@@ -29,46 +23,90 @@ class Rows(NamedTuple):
     weights: Floats | None
 
 
-def matrix(values: ArrayLike, owner: object = None) -> Floats:
+def plain(values: Any, what: str) -> Any:
+    """`values` in a form that NumPy can cast to floats without dropping a unit of time."""
+    if _is_frame(values):
+        columns = nw.from_native(values, eager_only=True).iter_columns()
+        numbers = [_numbers(series, what) for series in columns]
+        return np.array(numbers).reshape(len(numbers), len(values)).T
+    if nw.dependencies.is_into_series(values):
+        return _numbers(nw.from_native(values, series_only=True), what)
+    if values is None or issparse(values):
+        return values
+    array = np.asarray(values)
+    if array.dtype.kind in "Mm":
+        return _times.seconds(array)
+    if array.dtype == object and any(map(_times.is_time, set(map(type, array.flat)))):
+        cells = [_times.seconds_of(c) if _times.is_time(type(c)) else c for c in array.flat]
+        return np.reshape(cells, array.shape)
+    return array
+
+
+def _numbers(series: nw.Series[Any], what: str) -> NDArray[Any]:
+    """Complex numbers, and text that spells numbers, are left for the caller's cast."""
+    cells: NDArray[Any] = series.to_numpy()
+    if cells.dtype.kind in "biufc":
+        return cells
+    column = convert(series, name_of(series, "") or what, "numbers")
+    return column.values if column.levels is None else cells
+
+
+def matrix(values: ArrayLike, owner: object = None, what: str = "X") -> Floats:
     """Copy only what is not contiguous float64. The native module finds NaN, and says where."""
-    array: Floats = check_array(values, dtype=np.float64, ensure_all_finite=False, estimator=owner)
+    array: Floats = check_array(
+        plain(values, what), dtype=np.float64, ensure_all_finite=False, estimator=owner
+    )
     return np.require(array, requirements=["A", "F" if array.flags.f_contiguous else "C"])
 
 
-def has_names(values: object) -> bool:
-    if not nw.dependencies.is_into_dataframe(values):
+def _is_frame(values: object) -> bool:
+    return nw.dependencies.is_into_dataframe(values)
+
+
+def has_names(values: Any) -> bool:
+    if not _is_frame(values):
         return False
     return all(isinstance(name, str) for name in nw.from_native(values, eager_only=True).columns)
 
 
-def features(X: Any, owner: object = None, is_text: Callable[[str], bool] | None = None) -> Table:
-    """`is_text` tells the columns that a fitted model holds as categories."""
-    if not has_names(X):
-        return matrix(X, owner)
+def features(
+    X: Any,
+    owner: object = None,
+    model: _native.Model | None = None,
+    by_position: bool = False,
+    text: Collection[str] = (),
+) -> Table:
+    """The features in `X`, of the types that a fitted `model` holds them as.
+
+    A frame's columns go by their names if they have any, unless `by_position`. Those named in
+    `text` are categories, whatever these rows hold.
+    """
+    if not _is_frame(X):
+        values = matrix(X, owner)
+        if model is None and isinstance(X, np.ndarray) and X.dtype.kind == "M":
+            names = _default_names(values.shape[1])
+            return [Column(name, values[:, j], dates=True) for j, name in enumerate(names)]
+        return values
     frame = nw.from_native(X, eager_only=True)
-    return [
-        _column(series, bool(is_text and is_text(series.name))) for series in frame.iter_columns()
-    ]
+    names = frame.columns
+    if by_position or not has_names(X):
+        names = model.features() if model else _default_names(len(names))
+        if len(names) != len(frame.columns):
+            return matrix(X, owner)
+    types: dict[str, FeatureType] = model.types(names) if model else {name: [] for name in text}
+    pairs = zip(frame.iter_columns(), names, strict=True)
+    return [convert(series, name, types.get(name)) for series, name in pairs]
 
 
-def _column(series: nw.Series[Any], as_text: bool) -> Column:
-    kind, name, missing = series.dtype, series.name, series.is_null().to_numpy()
-    present = series.drop_nulls()
-    values = np.full(len(series), np.nan)
-    if kind in (nw.Datetime, nw.Date):
-        values[~missing] = present.dt.timestamp("us").to_numpy() / 1e6
-        return Column(name, values, dates=True)
-    if kind == nw.Duration:
-        values[~missing] = present.dt.total_microseconds().to_numpy() / 1e6
-        return Column(name, values)
-    cells = present.to_numpy()
-    is_numbers = kind.is_numeric() or (kind == nw.Boolean and not as_text)
-    if is_numbers or (kind == nw.Object and all(isinstance(cell, int | float) for cell in cells)):
-        values[~missing] = cells
-        return Column(name, values)
-    levels, codes = np.unique(cells.astype(str), return_inverse=True)
-    values[~missing], values[missing] = codes, len(levels)
-    return Column(name, values, [*map(str, levels), ""])
+def _default_names(count: int) -> list[str]:
+    """What the library calls the columns of a matrix."""
+    return ["x"] if count == 1 else [f"x{number + 1}" for number in range(count)]
+
+
+def text_features(X: Any) -> set[str]:
+    """The columns of a frame that hold some text, other than dates."""
+    table = features(X) if _is_frame(X) else []
+    return {column.name for column in table if any(column.levels or [])}
 
 
 def name_of(y: object, default: str) -> str:
@@ -78,7 +116,7 @@ def name_of(y: object, default: str) -> str:
 
 def numeric_targets(y: Any) -> tuple[Table, bool]:
     """The targets, under their names if they have any, and whether `y` has one dimension."""
-    values = check_array(y, dtype=np.float64, ensure_2d=False, input_name="y")
+    values = check_array(plain(y, "y"), dtype=np.float64, ensure_2d=False, input_name="y")
     names = list(nw.from_native(y).columns) if has_names(y) else [name_of(y, "")]
     table = matrix(values.reshape(len(values), -1))
     named = [Column(name, column) for name, column in zip(names, table.T, strict=False) if name]
@@ -88,7 +126,7 @@ def numeric_targets(y: Any) -> tuple[Table, bool]:
 def sample_weights(weights: ArrayLike | None, rows: int) -> Floats | None:
     if weights is None:
         return None
-    values = np.asarray(weights, dtype=np.float64)
+    values = np.asarray(plain(weights, "sample_weight"), dtype=np.float64)
     if values.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight has shape {values.shape}, not ({rows},)")
     return np.require(np.broadcast_to(values, rows), requirements=["A", "C"])

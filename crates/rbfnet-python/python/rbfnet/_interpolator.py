@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _options
-from ._input import Floats, Rows, matrix
+from ._input import Floats, Rows, matrix, plain
 from ._warnings import warn
 
 if TYPE_CHECKING:
@@ -78,7 +78,8 @@ class RBFInterpolator:
         if degree is not None and degree not in range(-1, len(TAILS) - 1):
             raise ValueError(f"degree must be a whole number from -1 to 5, not {degree!r}")
 
-        self.y, self.d = matrix(y), np.asarray(d)
+        self.y = matrix(y, what="y")
+        self.d = np.asarray(plain(d, "d"))
         if self.d.shape[:1] != self.y.shape[:1]:
             raise ValueError(f"d has shape {self.d.shape}, but there are {len(self.y)} points")
         self.smoothing, self.kernel = smoothing, kernel
@@ -131,7 +132,7 @@ class RBFInterpolator:
         return by_axis.swapaxes(1, 2).reshape(len(slopes), *self.d.shape[1:], dimensions)
 
     def _compute(self, quantity: "Quantity", x: ArrayLike) -> Floats:
-        points = np.require(x, np.float64, ["A", "C"])
+        points = np.require(plain(x, "x"), np.float64, ["A", "C"])
         if points.ndim != 2:
             raise ValueError(f"x must have 2 dimensions, not shape {points.shape}")
         values, warnings = self._model.compute(quantity, points, 0)
@@ -143,7 +144,7 @@ def _ridge_and_weights(
     smoothing: ArrayLike, points: int, on_all: bool
 ) -> tuple[float, Floats | None]:
     """A point's smoothing is the ridge over its weight."""
-    each = np.asarray(smoothing, dtype=np.float64)
+    each = np.asarray(plain(smoothing, "smoothing"), dtype=np.float64)
     if each.shape not in [(), (points,)]:
         raise ValueError(f"smoothing must be a number or have shape ({points},), not {each.shape}")
     if not np.all(np.isfinite(each) & (each >= 0)):

@@ -3,6 +3,7 @@
 import json
 import threading
 import weakref
+from collections.abc import Collection
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -114,8 +115,16 @@ class Network(BaseEstimator):
     def _targets(self, y: Any) -> Table:
         raise NotImplementedError
 
-    def _rows(self, X: Any, y: Any, sample_weight: ArrayLike | None) -> Rows:
-        features = _input.features(X, self)
+    def _features(self, X: Any, text: Collection[str] = ()) -> Table:
+        if not self.__sklearn_is_fitted__():
+            return _input.features(X, self, text=text)
+        by_position = not (self._by_name or hasattr(self, "feature_names_in_"))
+        return _input.features(X, self, self._model, by_position)
+
+    def _rows(
+        self, X: Any, y: Any, sample_weight: ArrayLike | None, text: Collection[str] = ()
+    ) -> Rows:
+        features = self._features(X, text)
         weights = _input.sample_weights(sample_weight, _input.row_count(features))
         if y is None:
             name = type(self).__name__
@@ -128,9 +137,9 @@ class Network(BaseEstimator):
                 delattr(self, name)
 
     def _check_features(self, X: Any, table: Table, reset: bool) -> None:
-        validate_data(
-            self, X if isinstance(table, list) else table, skip_check_array=True, reset=reset
-        )
+        width = len(table) if isinstance(table, list) else table.shape[1]
+        like = X if _input.has_names(X) else np.empty((0, width))
+        validate_data(self, like, skip_check_array=True, reset=reset)
 
     def _fit(self, X: Any, rows: Rows) -> Self:
         self._check_features(X, rows.features, reset=True)
@@ -139,7 +148,7 @@ class Network(BaseEstimator):
     def _continues(self, X: Any) -> bool:
         """Whether `partial_fit` has earlier batches to add to."""
         if self.__sklearn_is_fitted__():
-            self._check_features(X, _input.features(X, self), reset=False)
+            self._check_features(X, self._features(X), reset=False)
         if hasattr(self, "_partial"):
             return True
         if self.__sklearn_is_fitted__():
@@ -176,14 +185,9 @@ class Network(BaseEstimator):
 
     def _compute(self, X: Any, *quantities: "Quantity") -> list[Floats]:
         check_is_fitted(self)
-        if _input.has_names(X) and not (self._by_name or hasattr(self, "feature_names_in_")):
-            table: Table = _input.matrix(X, self)
-        else:
-            table = _input.features(X, self, self._model.has_categories)
+        table = self._features(X)
         if not self._by_name:
-            validate_data(
-                self, X if _input.has_names(X) else table, skip_check_array=True, reset=False
-            )
+            self._check_features(X, table, reset=False)
         threads = _options.threads(self.n_jobs)
         results = [self._model.compute(quantity, table, threads) for quantity in quantities]
         warn(results[0][1])

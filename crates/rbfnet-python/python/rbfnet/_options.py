@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from . import _native
-from ._input import matrix
+from ._input import matrix, plain
 
 
 class Job(NamedTuple):
@@ -33,7 +33,7 @@ def job(keywords: dict[str, Any]) -> Job:
     if len(widths := [name for name in _native.width_options() if name in options]) > 1:
         raise ValueError(f"give only one of {' and '.join(widths)}")
     if not np.isscalar(centers := options.get("centers", "auto")):
-        points = np.asarray(centers, dtype=float)
+        points = np.asarray(plain(centers, "centers"), dtype=float)
         # As lists, since an array that has traveled to a worker may arrive unaligned.
         options["centers"] = matrix(points[:, None] if points.ndim == 1 else points).tolist()
     state = options.pop("random_state", 0)

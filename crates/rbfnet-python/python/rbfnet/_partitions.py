@@ -9,6 +9,7 @@ import pandas as pd
 from dask.utils import key_split
 from numpy.typing import NDArray
 
+from ._input import text_features
 from ._warnings import warn
 
 # What Dask calls the tasks that give the partitions of a shuffle through the disk.
@@ -23,11 +24,12 @@ class Partition(NamedTuple):
     weights: Any = None
 
     def census(self, has_classes: bool) -> "Census":
+        text = text_features(self.X)
         if not has_classes:
-            return Census(len(self.X), np.empty(0))
+            return Census(len(self.X), np.empty(0), text)
         if pd.isna(np.asarray(self.y)).any():
             raise ValueError("y has missing labels")
-        return Census(len(self.X), np.unique(np.ravel(self.y)))
+        return Census(len(self.X), np.unique(np.ravel(self.y)), text)
 
     def head(self) -> "Partition":
         """A copy of the first row."""
@@ -37,6 +39,7 @@ class Partition(NamedTuple):
 class Census(NamedTuple):
     rows: int
     classes: NDArray[Any]
+    text: set[str]
 
 
 def partitions(X: Any, *others: Any) -> list[Any]:

@@ -4,7 +4,7 @@ import copy
 import itertools
 import warnings
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import dask
 import dask.array as da
@@ -13,6 +13,7 @@ import pandas as pd
 
 from . import _native, _options
 from ._classifier import RBFClassifier
+from ._input import Rows
 from ._partitions import Partition, disk_shuffles, partitions
 from ._regressor import RBFRegressor
 
@@ -57,7 +58,9 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
 
     job = _options.job(estimator._keywords())
     shared_job = dask.delayed(job, traverse=False)
-    reader = dask.delayed(copy.copy(estimator), traverse=False)
+    # Text in any partition makes a column text in all, also where it has only dates or numbers.
+    text = set[str]().union(*(census.text for census in censuses))
+    reader = dask.delayed(_Reader(copy.copy(estimator), text), traverse=False)
     firsts = itertools.accumulate((census.rows for census in censuses), initial=0)
     surveys = [
         dask.delayed(_survey)(shared_job, reader, part, first)
@@ -110,6 +113,16 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
     return da.concatenate(blocks, allow_unknown_chunksizes=True)
 
 
+class _Reader(NamedTuple):
+    """Converts every partition alike."""
+
+    estimator: RBFRegressor | RBFClassifier
+    text: set[str]
+
+    def rows(self, part: Partition) -> Rows:
+        return self.estimator._rows(*part, self.text)
+
+
 def _merged(merge: Callable[..., bytes], job: Any, parts: list[Any]) -> Any:
     """Merges neighbors until one is left. The tree is fixed, so sums round alike on every run."""
     while len(parts) > 1:
@@ -119,12 +132,12 @@ def _merged(merge: Callable[..., bytes], job: Any, parts: list[Any]) -> Any:
     return parts[0]
 
 
-def _survey(job: _options.Job, reader: Any, part: Partition, first_row: int) -> bytes:
-    return _native.survey(job, reader._rows(*part), first_row)
+def _survey(job: _options.Job, reader: _Reader, part: Partition, first_row: int) -> bytes:
+    return _native.survey(job, reader.rows(part), first_row)
 
 
-def _add(job: _options.Job, reader: Any, part: Partition, plan: bytes) -> bytes:
-    return _native.add(job, plan, reader._rows(*part))
+def _add(job: _options.Job, reader: _Reader, part: Partition, plan: bytes) -> bytes:
+    return _native.add(job, plan, reader.rows(part))
 
 
 def _merge_surveys(job: _options.Job, first: bytes, second: bytes) -> bytes:

@@ -1,0 +1,92 @@
+"""A data frame's column as numbers, dates or text, by the table of types in docs/tables.md."""
+
+import functools
+from decimal import Decimal
+from numbers import Real
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native, _times
+
+Floats: TypeAlias = NDArray[np.float64]
+# What a model holds a feature as: numbers, dates, or these categories.
+FeatureType: TypeAlias = Literal["numbers", "dates"] | list[str]
+
+
+class Column(NamedTuple):
+    """Text is its distinct levels, and values that count them from 0. Dates are in seconds."""
+
+    name: str
+    values: Floats
+    levels: list[str] | None = None
+    dates: bool = False
+    zoned: bool = False
+
+
+def convert(series: nw.Series[Any], name: str, wanted: FeatureType | None = None) -> Column:
+    """The type that a model has `wanted` comes before the column's own."""
+    cells = series.drop_nulls().to_numpy()
+    if isinstance(wanted, list):
+        column = _as_categories(name, cells, wanted)
+    elif wanted is None and series.dtype in (nw.Categorical, nw.Enum):
+        column = _text(name, cells)
+    else:
+        column = _as_quantities(name, cells) or _text(name, cells)
+        # A model reads the text of its dates itself, since it may have a format of its own.
+        if wanted != "dates":
+            column = _iso_dates(column) or column
+    values = np.full(len(series), np.nan if column.levels is None else len(column.levels) - 1.0)
+    values[~series.is_null().to_numpy()] = column.values
+    is_zoned = column.dates and getattr(series.dtype, "time_zone", None) is not None
+    return column._replace(values=values, zoned=column.zoned or is_zoned)
+
+
+def _types_of(cells: NDArray[Any]) -> set[type]:
+    return set(map(type, cells)) if cells.dtype == object else {cells.dtype.type}
+
+
+def _as_quantities(name: str, cells: NDArray[Any]) -> Column | None:
+    if cells.dtype.kind in "Mm":
+        return Column(name, _times.seconds(cells), dates=cells.dtype.kind == "M")
+    types = _types_of(cells)
+    if any(issubclass(kind, complex | np.complexfloating) for kind in types):
+        raise ValueError(f"the column {name!r} holds complex numbers")
+    is_dates = bool(types) and all(map(_times.is_date, types))
+    if is_dates or all(issubclass(kind, _times.DURATIONS) for kind in types):
+        values = np.fromiter(map(functools.cache(_times.seconds_of), cells), np.float64)
+        return Column(name, values, dates=is_dates, zoned=_times.has_zone(cells))
+    # NumPy counts its durations among the integers.
+    if np.timedelta64 not in types and all(
+        issubclass(kind, Real | Decimal | np.bool_) for kind in types
+    ):
+        return Column(name, cells.astype(np.float64))
+    return None
+
+
+def _as_categories(name: str, cells: NDArray[Any], categories: list[str]) -> Column:
+    """Booleans take the spelling of the categories. The library matches numbers by value."""
+    if _types_of(cells) <= {bool, np.bool_}:
+        spellings = {category.lower(): category for category in categories}
+        false = spellings.get("false", spellings.get("0", "False"))
+        true = spellings.get("true", spellings.get("1", "True"))
+        return _text(name, np.where(cells.astype(bool), true, false))
+    return _text(name, cells)
+
+
+def _text(name: str, cells: NDArray[Any]) -> Column:
+    """The last level is the empty text, which is the missing value."""
+    levels, codes = np.unique(cells.astype(str), return_inverse=True)
+    return Column(name, codes.astype(np.float64), [*levels.tolist(), ""])
+
+
+def _iso_dates(column: Column) -> Column | None:
+    if column.levels is None or not any(column.levels):
+        return None
+    if (parsed := _native.iso_dates(column.levels)) is None:
+        return None
+    seconds, is_zoned = parsed
+    values = np.array(seconds)[column.values.astype(np.intp)]
+    return Column(column.name, values, dates=True, zoned=is_zoned)
