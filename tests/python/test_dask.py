@@ -172,3 +172,10 @@ def test_text_is_dates_only_if_it_is_in_every_partition(last, columns):
     model = rbfnet.dask.fit(RBFRegressor(kernel="linear", centers=3), lazy[["day"]], lazy.y)
     assert len(model.columns_) == columns
     assert_same(model.predict(frame[["day"]]), rbfnet.dask.predict(model, lazy[["day"]]).compute())
+
+
+@pytest.mark.parametrize("kind", [RBFRegressor, RBFClassifier])
+def test_a_masked_target_is_refused(kind):
+    y = np.ma.masked_equal([0, 1, -9999, 1], -9999)
+    with pytest.raises(ValueError, match="y is masked"):
+        rbfnet.dask.fit(kind(), da.arange(4, chunks=2)[:, None], y)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rbfnet import RBFClassifier, RBFFeatures, RBFRegressor, RBFWarning, load
+from rbfnet import RBFClassifier, RBFFeatures, RBFInterpolator, RBFRegressor, RBFWarning, load
 
 close = np.testing.assert_allclose
 
@@ -92,3 +92,28 @@ def test_a_saved_estimator_comes_back_with_its_kind_classes_and_options(waves, t
         close(getattr(loaded.fit(x, target), method)(x), expected, atol=1e-9)
     with pytest.raises(OSError, match="absent"):
         load(tmp_path / "absent.json")
+
+
+def test_a_masked_entry_is_refused_wherever_it_is_given():
+    x = np.arange(8.0)[:, None]
+    y = 2 * x[:, 0]
+    masked_x = np.ma.masked_equal(x, 5)
+    masked_y = np.ma.masked_equal(y, 10)
+    model = RBFRegressor(kernel="linear", centers="all", ridge=0)
+    for name, call in [
+        ("X", lambda: model.fit(masked_x, y)),
+        ("X", lambda: model.fit(list(masked_x), y)),
+        ("X", lambda: model.fit(x, y).predict(masked_x)),
+        ("y", lambda: model.fit(x, masked_y)),
+        ("y", lambda: RBFClassifier().fit(x, masked_y > 5)),
+        ("y", lambda: RBFFeatures(centers="kmeans-per-class:1").fit(x, masked_y > 5)),
+        ("sample_weight", lambda: model.fit(x, y, masked_y)),
+        ("centers", lambda: RBFRegressor(centers=masked_x).fit(x, y)),
+        ("y", lambda: RBFInterpolator(masked_x, y)),
+        ("d", lambda: RBFInterpolator(x, masked_y)),
+        ("smoothing", lambda: RBFInterpolator(x, y, smoothing=masked_y)),
+        ("x", lambda: RBFInterpolator(x, y)(masked_x)),
+    ]:
+        with pytest.raises(ValueError, match=f"^{name} is masked in row 6"):
+            call()
+    close(model.fit(np.ma.masked_equal(x, -1), y).predict([[4.5]]), [9])

@@ -149,7 +149,7 @@ class RBFClassifier(ClassifierMixin, Network):
         return super()._keywords() | ({"class_weight": None} if is_mapping else {})
 
     def _targets(self, y: Any) -> Table:
-        labels = column_or_1d(y, warn=True)
+        labels = column_or_1d(_input.unmasked(y, "y"), warn=True)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         met, codes = np.unique(labels, return_inverse=True)

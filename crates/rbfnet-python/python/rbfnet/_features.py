@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from . import _input, _native, _options
@@ -94,7 +94,7 @@ class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
         return super()._keywords() | {name: plain[name] for name in plain if self._is(name, "auto")}
 
     def _targets(self, y: Any) -> Table:
-        values: NDArray[Any] = np.asarray(y)
+        values = _input.unmasked(y, "y")
         if values.dtype.kind not in "OUS" and not self._is("centers", "kmeans-per-class"):
             return _input.numeric_targets(y)[0]
         levels, codes = np.unique(values.ravel(), return_inverse=True)

@@ -23,8 +23,20 @@ class Rows(NamedTuple):
     weights: Floats | None
 
 
+def unmasked(values: Any, what: str) -> NDArray[Any]:
+    """`values` as an array. A masked entry is refused, since NumPy would use what lies under it."""
+    array = np.ma.asanyarray(values) if isinstance(values, list | tuple) else np.asanyarray(values)
+    if np.ma.is_masked(array):
+        index = np.argwhere(np.atleast_1d(np.ma.getmask(array)))[0] + 1
+        place = ", ".join(
+            f"{axis} {at}" for axis, at in zip(["row", "column"], index, strict=False)
+        )
+        raise ValueError(f"{what} is masked in {place}; drop the masked rows, or fill them")
+    return np.asarray(array)
+
+
 def plain(values: Any, what: str) -> Any:
-    """`values` in a form that NumPy can cast to floats without dropping a unit of time."""
+    """`values` in a form that NumPy can cast to floats without dropping a mask or a unit."""
     if _is_frame(values):
         columns = nw.from_native(values, eager_only=True).iter_columns()
         numbers = [_numbers(series, what) for series in columns]
@@ -33,7 +45,7 @@ def plain(values: Any, what: str) -> Any:
         return _numbers(nw.from_native(values, series_only=True), what)
     if values is None or issparse(values):
         return values
-    array = np.asarray(values)
+    array = unmasked(values, what)
     if array.dtype.kind in "Mm":
         return _times.seconds(array)
     if array.dtype == object and any(map(_times.is_time, set(map(type, array.flat)))):

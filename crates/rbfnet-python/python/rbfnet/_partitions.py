@@ -9,7 +9,7 @@ import pandas as pd
 from dask.utils import key_split
 from numpy.typing import NDArray
 
-from ._input import text_features
+from ._input import text_features, unmasked
 from ._warnings import warn
 
 # What Dask calls the tasks that give the partitions of a shuffle through the disk.
@@ -27,9 +27,10 @@ class Partition(NamedTuple):
         text = text_features(self.X)
         if not has_classes:
             return Census(len(self.X), np.empty(0), text)
-        if pd.isna(np.asarray(self.y)).any():
+        labels = unmasked(self.y, "y")
+        if pd.isna(labels).any():
             raise ValueError("y has missing labels")
-        return Census(len(self.X), np.unique(np.ravel(self.y)), text)
+        return Census(len(self.X), np.unique(labels), text)
 
     def head(self) -> "Partition":
         """A copy of the first row."""
@@ -72,7 +73,7 @@ def disk_shuffles(block: Any) -> set[Any]:
 def _blocks(values: Any, X: Any) -> list[Any]:
     """Optimized one by one, X and y would each get shuffles and partitions of their own."""
     if not dask.is_dask_collection(values):
-        values = da.from_array(np.asarray(values))
+        values = da.from_array(np.asanyarray(values))
     if not isinstance(values, da.Array):
         return list(values.to_delayed(optimize_graph=False))
     chunks = dict.fromkeys(range(1, values.ndim), -1)
