@@ -6,6 +6,9 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from rbfnet import RBFClassifier, RBFFeatures, RBFInterpolator, RBFRegressor, RBFWarning, load
 
@@ -117,3 +120,13 @@ def test_a_masked_entry_is_refused_wherever_it_is_given():
         with pytest.raises(ValueError, match=f"^{name} is masked in row 6"):
             call()
     close(model.fit(np.ma.masked_equal(x, -1), y).predict([[4.5]]), [9])
+
+
+def test_a_sparse_matrix_is_made_dense_within_the_memory_limit():
+    model = RBFRegressor(kernel="linear", centers="all", ridge=0)
+    towns = [["Oslo"], ["Bern"], ["Rome"]]
+    close(make_pipeline(OneHotEncoder(), model).fit(towns, [3, 5, 9]).predict(towns), [3, 5, 9])
+    with pytest.raises(MemoryError, match="sparse X .* 0.0224 GiB"):
+        model.set_params(memory=0.02).predict(sparse.coo_array((10**6, 3)))
+    with pytest.raises(MemoryError, match="sparse X"):
+        RBFRegressor().fit(sparse.eye_array(10**6), np.zeros(10**6))

@@ -6,6 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from . import _input, _native, _options
+from ._network import Network
 from ._warnings import warn
 
 
@@ -42,7 +43,7 @@ def compare_solvers(
         ``epsilon``, ``refined``, ``ok``, ``message``, ``seconds``, ``rank``, ``condition``,
         ``rmse``, ``weight_norm``, ``digits`` and ``weights``. A solver that fails says why.
     """
-    features = _input.features(X)
+    features = _input.features(X, options.get("memory") or Network.memory)
     weights = _input.sample_weights(sample_weight, _input.row_count(features))
     rows = _input.Rows(features, _input.numeric_targets(y)[0], weights)
     trials, warnings = _native.compare(_options.job(options), rows, sweep, linear)

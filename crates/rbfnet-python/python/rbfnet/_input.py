@@ -1,5 +1,6 @@
 """Arrays, lists and data frames as the native module takes them."""
 
+import math
 from collections.abc import Collection
 from typing import Any, NamedTuple, TypeAlias
 
@@ -13,6 +14,8 @@ from . import _native, _times
 from ._columns import Column as Column
 from ._columns import FeatureType, convert
 from ._columns import Floats as Floats
+
+GIB = 2**30
 
 Table: TypeAlias = Floats | list[Column]
 
@@ -83,6 +86,7 @@ def has_names(values: Any) -> bool:
 
 def features(
     X: Any,
+    memory: float,
     owner: object = None,
     model: _native.Model | None = None,
     by_position: bool = False,
@@ -91,8 +95,10 @@ def features(
     """The features in `X`, of the types that a fitted `model` holds them as.
 
     A frame's columns go by their names if they have any, unless `by_position`. Those named in
-    `text` are categories, whatever these rows hold.
+    `text` are categories, whatever these rows hold. A sparse matrix may become `memory` GiB.
     """
+    if issparse(X):
+        return matrix(_dense(X, memory), owner)
     if not _is_frame(X):
         values = matrix(X, owner)
         if model is None and isinstance(X, np.ndarray) and X.dtype.kind == "M":
@@ -110,6 +116,18 @@ def features(
     return [convert(series, name, types.get(name)) for series, name in pairs]
 
 
+def _dense(X: Any, memory: float) -> Any:
+    size = math.prod(X.shape) * np.dtype(np.float64).itemsize / GIB
+    if size > float(memory):
+        raise MemoryError(
+            f"the sparse X of shape {X.shape} takes {size:.3g} GiB as a dense matrix, and memory "
+            f"is {memory}; raise memory, pass fewer rows at a time, or reduce the columns"
+        )
+    return check_array(
+        X, accept_sparse=["csr", "csc"], dtype=np.float64, ensure_all_finite=False
+    ).toarray()
+
+
 def _default_names(count: int) -> list[str]:
     """What the library calls the columns of a matrix."""
     return ["x"] if count == 1 else [f"x{number + 1}" for number in range(count)]
@@ -117,7 +135,7 @@ def _default_names(count: int) -> list[str]:
 
 def text_features(X: Any) -> set[str]:
     """The columns of a frame that hold some text, other than dates."""
-    table = features(X) if _is_frame(X) else []
+    table = features(X, math.inf) if _is_frame(X) else []
     return {column.name for column in table if any(column.levels or [])}
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _input, _native, _options
@@ -109,6 +110,11 @@ class Network(BaseEstimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
 
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
     def _keywords(self) -> dict[str, Any]:
         return dict(self.get_params(deep=False))
 
@@ -117,9 +123,9 @@ class Network(BaseEstimator):
 
     def _features(self, X: Any, text: Collection[str] = ()) -> Table:
         if not self.__sklearn_is_fitted__():
-            return _input.features(X, self, text=text)
+            return _input.features(X, self.memory, self, text=text)
         by_position = not (self._by_name or hasattr(self, "feature_names_in_"))
-        return _input.features(X, self, self._model, by_position)
+        return _input.features(X, self.memory, self, self._model, by_position)
 
     def _rows(
         self, X: Any, y: Any, sample_weight: ArrayLike | None, text: Collection[str] = ()
