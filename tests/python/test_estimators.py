@@ -118,3 +118,14 @@ def test_faults_become_exceptions_and_warnings(waves):
     with pytest.warns(RBFWarning, match="far outside") as caught:
         RBFRegressor(centers=5).fit(x, y).predict([[9, 9]])
     assert (caught[0].message.code, caught[0].filename) == ("far-rows", __file__)
+
+
+def test_class_weight_may_name_an_absent_class_as_in_scikit_learn(waves):
+    x, labels = waves[0], (waves[1] > 0).astype(int)
+    model = RBFClassifier(centers=x[:9], sigma=0.3, ridge=0.1)
+    expected = model.fit(x, labels, 1 + 2 * labels).decision_function(x)
+    model.set_params(class_weight={0: 1, 1: 3, 2: 5})
+    close(model.fit(x, labels).decision_function(x), expected)
+    for kind in RBFClassifier, LogisticRegression:
+        with pytest.raises(ValueError, match="class_weight"):
+            kind(class_weight={0: 1, 2: 5}).fit(x, labels)

@@ -25,7 +25,8 @@ class RBFClassifier(ClassifierMixin, Network):
     ----------
     {parameters}
     class_weight : "balanced" or dict, optional
-        Makes every class count alike, or multiplies the weights of each class's rows.
+        Makes every class count alike, or multiplies the weights of each class's rows. A dict may
+        name absent classes if it names all that are present.
 
     Attributes
     ----------
@@ -169,7 +170,9 @@ class RBFClassifier(ClassifierMixin, Network):
         if not isinstance(self.class_weight, Mapping):
             return rows
         known = self.classes_.tolist()
-        if unknown := [label for label in self.class_weight if label not in known]:
+        unknown = [label for label in self.class_weight if label not in known]
+        # As in scikit-learn, a fold may lack a class. Beside a class with no weight, it is a typo.
+        if unknown and not all(label in self.class_weight for label in known):
             raise ValueError(f"class_weight has {unknown}, which are not among the classes {known}")
         factors = np.array([self.class_weight.get(label, 1.0) for label in known], dtype=float)
         weights = factors[rows.targets[0].values.astype(np.intp)]
