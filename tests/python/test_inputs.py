@@ -130,3 +130,27 @@ def test_a_sparse_matrix_is_made_dense_within_the_memory_limit():
         model.set_params(memory=0.02).predict(sparse.coo_array((10**6, 3)))
     with pytest.raises(MemoryError, match="sparse X"):
         RBFRegressor().fit(sparse.eye_array(10**6), np.zeros(10**6))
+
+
+@pytest.mark.parametrize(
+    ("labels", "dtype"),
+    [
+        (["10", "2"], object),
+        (["1.0", "2.0"], "str"),
+        (["False", "True"], "category"),
+        ([2, 10], "Int64"),
+        ([2, 10], "category"),
+        ([1.0, 2.0], float),
+        ([False, True], "boolean"),
+    ],
+)
+def test_class_labels_keep_their_type_through_a_file(labels, dtype, command):
+    frame = pd.DataFrame({"x": [0, 1, 5, 6]})
+    model = RBFClassifier(centers=2).fit(frame, pd.Series(labels, dtype=dtype).repeat(2))
+    for _ in range(2):
+        model.save("model.json")
+        model = load("model.json")
+        assert repr(model.predict(frame)[::2].tolist()) == repr(labels)
+    frame.to_csv("new.csv", index=False)
+    rows = command("predict model.json new.csv").splitlines()[1::2]
+    assert [row.split(",")[0] for row in rows] == list(map(str, labels))

@@ -116,6 +116,10 @@ impl Model {
         spell(&self.0.report().warnings)
     }
 
+    fn to_json(&self) -> String {
+        self.0.to_json()
+    }
+
     fn save(&self, path: PathBuf) -> PyResult<()> {
         self.0.save(path).map_err(exception)
     }

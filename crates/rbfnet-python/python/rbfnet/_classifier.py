@@ -10,8 +10,9 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from . import _input
+from . import _input, _native
 from ._input import Column, Floats, Rows, Table
+from ._labels import noting_text
 from ._network import Network
 
 
@@ -139,6 +140,9 @@ class RBFClassifier(ClassifierMixin, Network):
         if self.weights_.shape[1] == len(self.classes_):
             self.weights_ = self.weights_[:, self._places()]
         return self
+
+    def _model_to_save(self) -> _native.Model:
+        return noting_text(self._model, self.classes_)
 
     def _places(self) -> list[int]:
         """Where each of `classes_` is among the model's, which may sort otherwise."""

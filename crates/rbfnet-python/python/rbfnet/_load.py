@@ -5,11 +5,11 @@ from os import PathLike
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _native
 from ._classifier import RBFClassifier
 from ._features import NO_TARGET, RBFFeatures
+from ._labels import classes_of
 from ._regressor import RBFRegressor
 
 
@@ -24,15 +24,16 @@ def load(path: str | PathLike[str]) -> RBFRegressor | RBFClassifier | RBFFeature
     -------
     RBFRegressor, RBFClassifier or RBFFeatures
         Fitted, with the options that the fit was given. Like the command, it finds a data frame's
-        columns by name and ignores others. Classes that are all numbers come back as numbers.
+        columns by name and ignores others. Classes that are spelled as numbers or booleans come
+        back as such, unless Python saved them as strings.
     """
     model = _native.load(path)
-    report, classes = json.loads(model.report()), model.classes()
+    report = json.loads(model.report())
     estimator: RBFRegressor | RBFClassifier | RBFFeatures
-    if classes is not None:
+    if model.classes() is not None:
         is_balanced = report["requested"]["class_weight"] == "balanced"
         estimator = RBFClassifier(class_weight="balanced" if is_balanced else None)
-        estimator.classes_ = np.sort(_typed(classes))
+        estimator.classes_ = classes_of(model)
     elif report["targets"] == [NO_TARGET]:
         estimator = RBFFeatures()
     else:
@@ -42,17 +43,6 @@ def load(path: str | PathLike[str]) -> RBFRegressor | RBFClassifier | RBFFeature
     estimator.n_features_in_ = len(report["features"])
     estimator.feature_names_in_ = np.array(report["features"], dtype=object)
     return estimator._adopt(model, by_name=True)
-
-
-def _typed(labels: list[str]) -> NDArray[Any]:
-    for kind in (int, float, "True".__eq__):
-        try:
-            values = [kind(label) for label in labels]
-        except ValueError:
-            continue
-        if list(map(str, values)) == labels:
-            return np.array(values)
-    return np.array(labels, dtype=object)
 
 
 def _keywords(report: dict[str, Any], model: _native.Model) -> dict[str, Any]:

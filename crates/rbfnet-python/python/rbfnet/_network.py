@@ -105,7 +105,7 @@ class Network(BaseEstimator):
             Whatever is there stays until the new file is complete.
         """
         check_is_fitted(self)
-        self._model.save(path)
+        self._model_to_save().save(path)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -114,6 +114,9 @@ class Network(BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+    def _model_to_save(self) -> _native.Model:
+        return self._model
 
     def _keywords(self) -> dict[str, Any]:
         return dict(self.get_params(deep=False))
