@@ -23,7 +23,7 @@ enum FeatureType<'a> {
     Categories(&'a [String]),
 }
 
-#[pyclass(frozen, module = "rbfnet._native")]
+#[pyclass(frozen, weakref, module = "rbfnet._native")]
 pub struct Model(pub Network);
 
 #[pyfunction]

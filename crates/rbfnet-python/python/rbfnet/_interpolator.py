@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native, _options
 from ._input import Floats, Rows, matrix, plain
-from ._warnings import warn
+from ._warnings import warn, warn_once
 
 if TYPE_CHECKING:
     from ._native import Quantity
@@ -136,7 +136,7 @@ class RBFInterpolator:
         if points.ndim != 2:
             raise ValueError(f"x must have 2 dimensions, not shape {points.shape}")
         values, warnings = self._model.compute(quantity, points, 0)
-        warn(warnings)
+        warn_once(self._model, points, warnings)
         return values
 
 

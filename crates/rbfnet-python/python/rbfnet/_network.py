@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import _input, _native, _options
 from ._input import Floats, Rows, Table
-from ._warnings import warn
+from ._warnings import warn, warn_once
 
 if TYPE_CHECKING:
     from ._native import Quantity
@@ -181,12 +181,14 @@ class Network(BaseEstimator):
 
     def _adopt(self, model: _native.Model, by_name: bool = False) -> Self:
         """With `by_name`, a data frame's columns are found as the command finds them."""
-        self._model, self._by_name = model, by_name
+        earlier = self._model.warnings() if self.__sklearn_is_fitted__() else []
+        self._model: _native.Model = model
+        self._by_name = by_name
         self.report_: dict[str, Any] = json.loads(model.report())
         self.centers_, self.weights_ = model.centers(), model.weights()
         self.columns_ = model.columns()
         self.ridge_: float = self.report_["ridge"]
-        warn([] if by_name else self._warnings())
+        warn([] if by_name else [found for found in self._warnings() if found not in earlier])
         return self
 
     def _warnings(self) -> list[tuple[str, str]]:
@@ -199,5 +201,5 @@ class Network(BaseEstimator):
             self._check_features(X, table, reset=False)
         threads = _options.threads(self.n_jobs)
         results = [self._model.compute(quantity, table, threads) for quantity in quantities]
-        warn(results[0][1])
+        warn_once(self._model, table, results[0][1])
         return [values for values, _ in results]
