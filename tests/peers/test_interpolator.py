@@ -35,6 +35,18 @@ def test_defaults_degrees_and_shapes_are_scipys(degree):
     assert RBFInterpolator(x, d)(np.empty((0, 3))).shape == (0,)
 
 
+def test_all_points_as_neighbors_and_queries_with_nan_are_as_in_scipy():
+    x, d, queries, _ = problem("3-D")
+    queries[1, 2] = np.nan
+    for neighbors in len(x), 10**6, np.inf:
+        assert RBFInterpolator(x, d, neighbors)(queries[:1]) == pytest.approx(
+            SciPy(x, d, neighbors)(queries[:1])
+        )
+    assert_same(x, d + 1j * x[:, 0], queries)
+    slopes = RBFInterpolator(x, d).gradient(queries[:3])
+    assert np.isnan(slopes).sum(axis=1).tolist() == [0, 3, 0]
+
+
 def test_gradients_equal_differences_of_scipys_surface():
     x, d, queries, _ = problem("3-D")
     values = np.column_stack([d + 1j * x[:, 0], 2 * d])
@@ -59,6 +71,8 @@ def test_garbage_is_refused_or_announced():
     x, d, _, _ = problem("1-D")
     for options, words in [
         ({"neighbors": 5}, "centers="),
+        ({"neighbors": len(x) - 1}, "centers="),
+        ({"kernel": "gauss"}, "the choices are gaussian"),
         ({"kernel": "gaussian"}, "epsilon must be given"),
         ({"smoothing": np.zeros(len(x)), "centers": 5}, "must be positive"),
         ({"smoothing": [1, 2]}, "shape"),

@@ -33,6 +33,12 @@ fn text(value: &Bound<PyAny>) -> PyResult<String> {
     }
 }
 
+/// Fails unless the library knows this kernel.
+#[pyfunction]
+pub fn check_kernel(name: &str) -> PyResult<()> {
+    Registry::default().configure(Network::builder(), "kernel", name).map(drop).map_err(exception)
+}
+
 /// The keywords that each give the width, of which a fit takes one.
 #[pyfunction]
 pub fn width_options() -> Vec<&'static str> {

@@ -31,8 +31,8 @@ class RBFInterpolator:
         The coordinates of the data.
     d : array-like of shape (n_points, ...)
         The values at them, real or complex.
-    neighbors : None
-        Anything else is refused, since it gives a discontinuous surface. Use `centers`.
+    neighbors : int, optional
+        Fewer than all points are refused, since they give a discontinuous surface. Use `centers`.
     smoothing : float or array-like of shape (n_points,), default=0
         0 passes through the data. With `centers`, one for each point must be positive.
     kernel : str, default="thin_plate_spline"
@@ -58,7 +58,7 @@ class RBFInterpolator:
         self,
         y: ArrayLike,
         d: ArrayLike,
-        neighbors: None = None,
+        neighbors: float | None = None,
         smoothing: ArrayLike = 0.0,
         kernel: str = "thin_plate_spline",
         epsilon: float | None = None,
@@ -67,12 +67,8 @@ class RBFInterpolator:
         centers: str | int | ArrayLike = "all",
         memory: float = 4,
     ) -> None:
-        if neighbors is not None:
-            raise ValueError(
-                "neighbors gives a discontinuous surface; for many points use centers=, "
-                "such as centers=1000"
-            )
         name = kernel.lower().replace("_", "-").removesuffix("-spline")
+        _native.check_kernel(name)
         if epsilon is None and name not in SCALE_FREE:
             raise ValueError(f"epsilon must be given for the kernel {kernel!r}")
         if degree is not None and degree not in range(-1, len(TAILS) - 1):
@@ -82,6 +78,11 @@ class RBFInterpolator:
         self.d = np.asarray(plain(d, "d"))
         if self.d.shape[:1] != self.y.shape[:1]:
             raise ValueError(f"d has shape {self.d.shape}, but there are {len(self.y)} points")
+        if neighbors is not None and not neighbors >= len(self.y):
+            raise ValueError(
+                f"neighbors={neighbors}, of {len(self.y)} points, gives a discontinuous surface; "
+                "for many points use centers=, such as centers=1000"
+            )
         self.smoothing, self.kernel = smoothing, kernel
         self.epsilon = 1.0 if epsilon is None else epsilon
         on_all = centers is None or (isinstance(centers, str) and centers == "all")
@@ -111,6 +112,7 @@ class RBFInterpolator:
         Returns
         -------
         ndarray of shape (n_queries, ...)
+            NaN at a query that is not finite.
         """
         values = self._compute("scores", x)
         return values.view(self._kind).reshape(len(values), *self.d.shape[1:])
@@ -133,10 +135,15 @@ class RBFInterpolator:
 
     def _compute(self, quantity: "Quantity", x: ArrayLike) -> Floats:
         points = np.require(plain(x, "x"), np.float64, ["A", "C"])
-        if points.ndim != 2:
-            raise ValueError(f"x must have 2 dimensions, not shape {points.shape}")
+        if points.shape[1:] != self.y.shape[1:]:
+            raise ValueError(f"x must have shape (n, {self.y.shape[1]}), not {points.shape}")
+        # A point of the data stands in for each bad query, so that warnings count rows as given.
+        is_finite = np.isfinite(points).all(axis=1)
+        if not is_finite.all():
+            points = np.where(is_finite[:, None], points, self.y[0])
         values, warnings = self._model.compute(quantity, points, 0)
         warn_once(self._model, points, warnings)
+        values[~is_finite] = np.nan
         return values
 
 
