@@ -154,3 +154,14 @@ def test_a_frame_without_names_goes_by_position_and_may_hold_text():
         close(model.predict(frame.set_axis(["p", "q"], axis=1)), [3, 5, 7])
     with pytest.raises(ValueError, match="expecting 2 features"):
         model.predict(frame[[0]])
+
+
+def test_a_model_takes_only_its_features_and_as_the_types_it_holds(tmp_path):
+    exact().fit(pd.DataFrame({"x": [1, 2]}), [3, 5]).save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    close(model.predict(pd.DataFrame({"x": ["1.5"], "z": [1j], "list": [[1, 2]]})), [4])
+    with pytest.raises(ValueError, match='"x" holds the text "tall"'):
+        model.predict(pd.DataFrame({"x": ["tall"]}))
+    model.fit(pd.DataFrame({"x": [1, 2]}, dtype="category"), [3, 5])
+    with pytest.warns(RBFWarning, match="missing values"):
+        close(model.predict(pl.DataFrame({"x": [2.0, np.nan]})), [5, 3])

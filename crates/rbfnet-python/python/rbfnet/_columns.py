@@ -38,6 +38,8 @@ def convert(series: nw.Series[Any], name: str, wanted: FeatureType | None = None
         # A model reads the text of its dates itself, since it may have a format of its own.
         if wanted != "dates":
             column = _iso_dates(column) or column
+        if wanted == "numbers" and column.levels is not None:
+            column = _spelled_numbers(column) or column
     values = np.full(len(series), np.nan if column.levels is None else len(column.levels) - 1.0)
     values[~series.is_null().to_numpy()] = column.values
     is_zoned = column.dates and getattr(series.dtype, "time_zone", None) is not None
@@ -78,8 +80,19 @@ def _as_categories(name: str, cells: NDArray[Any], categories: list[str]) -> Col
 
 def _text(name: str, cells: NDArray[Any]) -> Column:
     """The last level is the empty text, which is the missing value."""
-    levels, codes = np.unique(cells.astype(str), return_inverse=True)
+    texts = cells.astype(str)
+    if cells.dtype.kind == "f":
+        texts[np.isnan(cells)] = ""
+    levels, codes = np.unique(texts, return_inverse=True)
     return Column(name, codes.astype(np.float64), [*levels.tolist(), ""])
+
+
+def _spelled_numbers(column: Column) -> Column | None:
+    try:
+        numbers = np.array([float(level or "nan") for level in column.levels or []])
+    except ValueError:
+        return None
+    return Column(column.name, numbers[column.values.astype(np.intp)])
 
 
 def _iso_dates(column: Column) -> Column | None:

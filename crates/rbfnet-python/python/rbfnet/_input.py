@@ -58,11 +58,11 @@ def plain(values: Any, what: str) -> Any:
 
 
 def _numbers(series: nw.Series[Any], what: str) -> NDArray[Any]:
-    """Complex numbers, and text that spells numbers, are left for the caller's cast."""
     cells: NDArray[Any] = series.to_numpy()
     if cells.dtype.kind in "biufc":
         return cells
-    column = convert(series, name_of(series, "") or what, "numbers")
+    column = convert(series, name_of(series, what), "numbers")
+    # Text is left for the caller's cast, whose error quotes the cell.
     return column.values if column.levels is None else cells
 
 
@@ -113,7 +113,13 @@ def features(
             return matrix(X, owner)
     types: dict[str, FeatureType] = model.types(names) if model else {name: [] for name in text}
     pairs = zip(frame.iter_columns(), names, strict=True)
-    return [convert(series, name, types.get(name)) for series, name in pairs]
+    # If a feature is absent, the library's error lists all the columns.
+    is_complete = model is not None and len(types) == len(model.features())
+    return [
+        convert(series, name, types.get(name))
+        for series, name in pairs
+        if name in types or not is_complete
+    ]
 
 
 def _dense(X: Any, memory: float) -> Any:
