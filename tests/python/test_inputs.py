@@ -142,6 +142,7 @@ def test_a_sparse_matrix_is_made_dense_within_the_memory_limit():
         ([2, 10], "category"),
         ([1.0, 2.0], float),
         ([False, True], "boolean"),
+        ([False, True], object),
     ],
 )
 def test_class_labels_keep_their_type_through_a_file(labels, dtype, command):
@@ -154,3 +155,9 @@ def test_class_labels_keep_their_type_through_a_file(labels, dtype, command):
     frame.to_csv("new.csv", index=False)
     rows = command("predict model.json new.csv").splitlines()[1::2]
     assert [row.split(",")[0] for row in rows] == list(map(str, labels))
+
+
+@pytest.mark.parametrize("dtype", ["boolean", "Int64", "string", "category", object])
+def test_a_missing_label_is_refused_with_its_row(dtype):
+    with pytest.raises(ValueError, match="missing labels.* row 2"):
+        RBFClassifier().fit([[0], [1], [2]], pd.Series([1, None, 0], dtype=dtype))

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from rbfnet import RBFInterpolator, RBFRegressor, RBFWarning, load
+from rbfnet import RBFFeatures, RBFInterpolator, RBFRegressor, RBFWarning, load
 
 pytestmark = pytest.mark.filterwarnings("error")
 close = np.testing.assert_allclose
@@ -165,3 +165,9 @@ def test_a_model_takes_only_its_features_and_as_the_types_it_holds(tmp_path):
     model.fit(pd.DataFrame({"x": [1, 2]}, dtype="category"), [3, 5])
     with pytest.warns(RBFWarning, match="missing values"):
         close(model.predict(pl.DataFrame({"x": [2.0, np.nan]})), [5, 3])
+
+
+def test_dates_are_a_numeric_target_for_the_transformer_too():
+    days = pd.Series(pd.date_range("2024", periods=20).date, name="day")
+    model = RBFFeatures(centers="forward:2").fit(np.arange(20)[:, None], days)
+    assert (model.report_["task"], model.report_["targets"]) == ("regression", ["day"])

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from . import _input, _native
 from ._input import Column, Floats, Rows, Table
-from ._labels import noting_text
+from ._labels import labels_in, noting_text
 from ._network import Network
 
 
@@ -154,7 +154,7 @@ class RBFClassifier(ClassifierMixin, Network):
         return super()._keywords() | ({"class_weight": None} if is_mapping else {})
 
     def _targets(self, y: Any) -> Table:
-        labels = column_or_1d(_input.unmasked(y, "y"), warn=True)
+        labels = column_or_1d(labels_in(y), warn=True)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         met, codes = np.unique(labels, return_inverse=True)

@@ -8,6 +8,7 @@ from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 
 from . import _input, _native, _options
 from ._input import Column, Floats, Table
+from ._labels import labels_in
 from ._network import Network
 
 DEFAULT_CENTERS = 100
@@ -94,10 +95,10 @@ class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
         return super()._keywords() | {name: plain[name] for name in plain if self._is(name, "auto")}
 
     def _targets(self, y: Any) -> Table:
-        values = _input.unmasked(y, "y")
-        if values.dtype.kind not in "OUS" and not self._is("centers", "kmeans-per-class"):
+        is_text = _input.plain(y, "y").dtype.kind in "OUS"
+        if not is_text and not self._is("centers", "kmeans-per-class"):
             return _input.numeric_targets(y)[0]
-        levels, codes = np.unique(values.ravel(), return_inverse=True)
+        levels, codes = np.unique(labels_in(y).ravel(), return_inverse=True)
         return [Column("class", codes.astype(np.float64), list(map(str, levels)))]
 
     def _warnings(self) -> list[tuple[str, str]]:

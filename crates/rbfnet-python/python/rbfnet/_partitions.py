@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import dask
 import dask.array as da
 import numpy as np
-import pandas as pd
 from dask.utils import key_split
 from numpy.typing import NDArray
 
-from ._input import text_features, unmasked
+from ._input import text_features
+from ._labels import labels_in
 from ._warnings import warn
 
 # What Dask calls the tasks that give the partitions of a shuffle through the disk.
@@ -27,10 +27,7 @@ class Partition(NamedTuple):
         text = text_features(self.X)
         if not has_classes:
             return Census(len(self.X), np.empty(0), text)
-        labels = unmasked(self.y, "y")
-        if pd.isna(labels).any():
-            raise ValueError("y has missing labels")
-        return Census(len(self.X), np.unique(labels), text)
+        return Census(len(self.X), np.unique(labels_in(self.y)), text)
 
     def head(self) -> "Partition":
         """A copy of the first row."""
