@@ -108,6 +108,7 @@ def test_arrays_of_times_are_seconds_wherever_they_are_given(kind):
     model = exact().fit(hours[:, None], hours)
     for same in query, query.astype(f"{kind}[ns]"), query.tolist(), [[query[0, 0]]], [[5400]]:
         close(model.predict(same), [5400])
+    close(model.score(hours[:, None], hours), 1)
     close(exact().fit(hours[:, None], pd.Series(hours)).predict(query), [5400])
     close(RBFInterpolator(hours[:, None], hours)(query), [5400])
     model.set_params(centers=hours[[0, 2]]).fit(hours[:, None], hours)

@@ -135,6 +135,22 @@ class RBFClassifier(ClassifierMixin, Network):
         scores = scores[:, self._places()]
         return scores[:, 1] - scores[:, 0] if scores.shape[1] == 2 else scores
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy of the predictions, with `y` read as in `fit`.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,)
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
+        """
+        weights = _input.plain(sample_weight, "sample_weight")
+        return float(super().score(X, labels_in(y), weights))
+
     def _adopt(self, model: Any, by_name: bool = False) -> Self:
         super()._adopt(model, by_name)
         if self.weights_.shape[1] == len(self.classes_):

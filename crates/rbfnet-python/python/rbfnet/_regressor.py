@@ -96,6 +96,22 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
         mean, std = map(self._shaped, self._compute(X, "scores", "std"))
         return mean, std
 
+    def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The R² of the predictions, with `y` read as in `fit`.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,) or (n_samples, n_targets)
+        sample_weight : array-like of shape (n_samples,), optional
+
+        Returns
+        -------
+        float
+        """
+        weights = _input.plain(sample_weight, "sample_weight")
+        return float(super().score(X, _input.plain(y, "y"), weights))
+
     def gradient(self, X: Any) -> Floats:
         """The derivatives of the predictions by `columns_`, in the data's units.
 
