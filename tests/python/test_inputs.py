@@ -129,6 +129,8 @@ def test_a_sparse_matrix_is_made_dense_within_the_memory_limit():
     model = RBFRegressor(kernel="linear", centers="all", ridge=0)
     towns = [["Oslo"], ["Bern"], ["Rome"]]
     close(make_pipeline(OneHotEncoder(), model).fit(towns, [3, 5, 9]).predict(towns), [3, 5, 9])
+    rows = sparse.eye_array(3, format="csr")
+    close(RBFRegressor(centers=rows[:2]).fit(rows, [3, 5, 9]).centers_, np.eye(2, 3))
     with pytest.raises(MemoryError, match="sparse X .* 0.0224 GiB"):
         model.set_params(memory=0.02).predict(sparse.coo_array((10**6, 3)))
     with pytest.raises(MemoryError, match="sparse X"):

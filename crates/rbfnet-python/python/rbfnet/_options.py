@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils import check_random_state
 
 from . import _native
@@ -33,7 +34,8 @@ def job(keywords: dict[str, Any]) -> Job:
     if len(widths := [name for name in _native.width_options() if name in options]) > 1:
         raise ValueError(f"give only one of {' and '.join(widths)}")
     if not np.isscalar(centers := options.get("centers", "auto")):
-        points = np.asarray(plain(centers, "centers"), dtype=float)
+        dense = centers.toarray() if issparse(centers) else centers
+        points = np.asarray(plain(dense, "centers"), dtype=float)
         # As lists, since an array that has traveled to a worker may arrive unaligned.
         options["centers"] = matrix(points[:, None] if points.ndim == 1 else points).tolist()
     state = options.pop("random_state", 0)
