@@ -120,6 +120,10 @@ def test_what_has_no_value_in_seconds_or_as_a_real_number_is_refused():
         exact().fit(np.array([[1], [2]], dtype="m8[M]"), [1, 2])
     with pytest.raises(ValueError, match="'z' holds complex"):
         exact().fit(pd.DataFrame({"z": [1j, 2]}), [1, 2])
+    lists, structs = {"z": [[1, 2], [3, 4]]}, {"z": [{"a": 1}, {"a": 2}]}
+    for frame in pd.DataFrame(lists), pl.DataFrame(lists), pl.DataFrame(structs):
+        with pytest.raises(ValueError, match="'z' is nested"):
+            exact().fit(frame, [1, 2])
 
 
 @pytest.mark.parametrize(

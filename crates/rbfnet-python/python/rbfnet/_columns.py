@@ -29,6 +29,8 @@ class Column(NamedTuple):
 def convert(series: nw.Series[Any], name: str, wanted: FeatureType | None = None) -> Column:
     """The type that a model has `wanted` comes before the column's own."""
     cells = series.drop_nulls().to_numpy()
+    if cells.ndim > 1 or _types_of(cells) & {list, tuple, np.ndarray}:
+        raise ValueError(f"the column {name!r} is nested; give each entry a column of its own")
     if isinstance(wanted, list):
         column = _as_categories(name, cells, wanted)
     elif wanted is None and series.dtype in (nw.Categorical, nw.Enum):
