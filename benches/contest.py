@@ -4,6 +4,7 @@ Each contestant has a process of its own, one after the other. A child inherits 
 memory, so this script imports nothing large.
 """
 
+import itertools
 import json
 import os
 import subprocess
@@ -15,7 +16,7 @@ from typing import NamedTuple
 
 HERE = Path(__file__).parent
 # Predictions agree to this share of their size. Two tuned ridges differ, so their fits do too.
-AGREEMENT = {"leave_one_out": 0.05, "normal": 1e-4, "svd": 1e-4}
+AGREEMENT = {"leave_one_out": 0.05, "normal": 1e-4, "same_fit": 1e-4, "svd": 1e-4}
 CLOSE = 1e-6
 # Our inertia may exceed the peer's by this share.
 INERTIA = 0.02
@@ -30,6 +31,12 @@ TARGETS: dict[str, dict[str, dict[str, float]]] = {
     "thin_plate_evaluation": {"SciPy": {"3-D": 15}},
 }
 FILE_ROWS = (500_000, 5_000_000)
+# The peer's network in the jobs on files. In `same_fit` it is ours too.
+FILE_CENTERS, FILE_GAMMA, FILE_RIDGE = 256, 0.25, 1e-2
+SAME_FIT_ROWS = (500_000, 3_000_000)
+# How many times faster we mean to be at the larger size, by the best of this many runs.
+SAME_FIT_TARGETS = {"parquet": 3.0, "csv": 2.5}
+SAME_FIT_RUNS = 3
 # A table of `tables.py`, the GiB of `--memory`, the seconds of `--budget`, and other options.
 LIMITED_FITS = [
     ("smooth:3000", 0.02, 60, ""),
@@ -41,6 +48,7 @@ LIMITED_FITS = [
     ("categories:100000", 0.75, 10, ""),
     ("targets:400", 0.1, 5, ""),
 ]
+RESULTS = "Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference"
 
 
 class Run(NamedTuple):
@@ -85,22 +93,28 @@ def heading(titles: str, names: int) -> None:
     print("\n| " + " | ".join(cells) + " |\n|" + "---|" * names + "--:|" * (len(cells) - names))
 
 
+def judge(job: str, labels: list[str], ours: Run, theirs: Run, target: float | None) -> bool:
+    """Prints a row of the `RESULTS` after its `labels`, and returns whether the answers agree."""
+    ratio = theirs.seconds / ours.seconds
+    gap, agrees = difference(job, ours, theirs)
+    row(
+        *labels,
+        *(f"{ours.seconds:.3f}", f"{theirs.seconds:.3f}", f"{ratio:.1f}"),
+        "" if target is None else f"{target:g}" + ("" if ratio >= target else ", missed"),
+        *(f"{ours.mebibytes:.0f}", f"{theirs.mebibytes:.0f}"),
+        gap + ("" if agrees else ", too large"),
+    )
+    return agrees
+
+
 def race(job: str) -> bool:
     """Prints a row for each size and peer, and returns whether all answers agree."""
     all_agree = True
     for size in next(iter(TARGETS[job].values())):
         ours = run_job(job, size, "rbfnet")
         for peer, targets in TARGETS[job].items():
-            theirs = run_job(job, size, peer)
-            ratio, (gap, agrees) = theirs.seconds / ours.seconds, difference(job, ours, theirs)
-            row(
-                *(job.replace("_", " "), size, peer),
-                *(f"{ours.seconds:.3f}", f"{theirs.seconds:.3f}", f"{ratio:.1f}"),
-                f"{targets[size]:g}" + ("" if ratio >= targets[size] else ", missed"),
-                *(f"{ours.mebibytes:.0f}", f"{theirs.mebibytes:.0f}"),
-                gap + ("" if agrees else ", too large"),
-            )
-            all_agree &= agrees
+            labels = [job.replace("_", " "), size, peer]
+            all_agree &= judge(job, labels, ours, run_job(job, size, peer), targets[size])
     return all_agree
 
 
@@ -112,14 +126,43 @@ def stream(command: str, folder: Path) -> None:
             path = str(folder / f"table.{kind}")
             run_program(script("files.py", "write", path, rows))
             programs = [
-                [command, "fit", path, "--centers", "256", "-o", model],
+                [command, "fit", path, "--centers", str(FILE_CENTERS), "-o", model],
                 [command, "predict", model, path, "-o", predicted],
-                script("files.py", "fit", path, 256),
+                script("files.py", "fit", path, FILE_CENTERS),
             ]
             figures = [
                 f"{run.seconds:.1f} | {run.mebibytes:.0f}" for run in map(run_program, programs)
             ]
             row(kind, f"{rows:,}", *figures)
+
+
+def fastest(words: list[str]) -> Run:
+    return min((run_program(words) for _ in range(SAME_FIT_RUNS)), key=lambda run: run.seconds)
+
+
+def answered(run: Run, predicted: Path) -> Run:
+    return run._replace(answer=list(map(float, predicted.read_text().split()[1:])))
+
+
+def same_fit(command: str, folder: Path) -> None:
+    """Both sides get from a file to the same model, as their predictions must show."""
+    heading(f"File, Rows, {RESULTS}", names=1)
+    model, centers = str(folder / "model.json"), str(folder / "centers.csv")
+    predicted = folder / "predicted.csv"
+    run_program(script("files.py", "write", centers, FILE_CENTERS))
+    options = f"--gamma {FILE_GAMMA} --ridge {FILE_RIDGE} --solver normal"
+    options += " --kernel gaussian --scale none --tail constant --penalty weights"
+    for (kind, target), rows in itertools.product(SAME_FIT_TARGETS.items(), SAME_FIT_ROWS):
+        path = str(folder / f"table.{kind}")
+        run_program(script("files.py", "write", path, rows))
+        fit = [command, "fit", path, "--centers", f"file:{centers}", "-o", model, *options.split()]
+        ours = fastest(fit)
+        run_program([command, "predict", model, centers, "-o", str(predicted)])
+        ours = answered(ours, predicted)
+        theirs = answered(fastest(script("files.py", "solve", path, centers, predicted)), predicted)
+        goal = target if rows == max(SAME_FIT_ROWS) else None
+        if not judge("same_fit", [kind, f"{rows:,}"], ours, theirs, goal):
+            sys.exit("the answers disagree: same_fit")
 
 
 def limits(command: str, folder: Path) -> None:
@@ -139,16 +182,15 @@ def limits(command: str, folder: Path) -> None:
 
 
 def main(command: str, *jobs: str) -> None:
-    if unknown := set(jobs) - {*TARGETS, "files", "limits"}:
-        known = ", ".join(TARGETS)
-        sys.exit(f"there is no job {unknown.pop()}; there are {known}, files and limits")
+    on_files = {"same_fit": same_fit, "files": stream, "limits": limits}
+    known = [*TARGETS, *on_files]
+    if unknown := set(jobs) - set(known):
+        sys.exit(f"there is no job {unknown.pop()}; there are {', '.join(known)}")
     races = [job for job in TARGETS if job in jobs or not jobs]
     if races:
-        heading(
-            "Job, Size, Peer, Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference", 3
-        )
+        heading(f"Job, Size, Peer, {RESULTS}", names=3)
     disputed = [job for job in races if not race(job)]
-    for job, measure in [("files", stream), ("limits", limits)]:
+    for job, measure in on_files.items():
         if job in jobs or not jobs:
             with tempfile.TemporaryDirectory() as folder:
                 measure(command, Path(folder))

@@ -7,10 +7,13 @@ use clap::Args;
 
 use crate::shell::{cargo, pip, root, run};
 
+/// These jobs run only the command.
+const COMMAND_JOBS: [&str; 3] = ["same_fit", "files", "limits"];
+
 #[derive(Args)]
 pub struct Bench {
     /// Only these: normal, svd, leave_one_out, predict, k_means, thin_plate_fit,
-    /// thin_plate_evaluation, files or limits
+    /// thin_plate_evaluation, same_fit, files or limits
     jobs: Vec<String>,
 }
 
@@ -18,7 +21,10 @@ impl Bench {
     /// The Python package is built into a temporary folder, so the environment stays as it is.
     pub fn run(&self) -> Result<()> {
         let site = tempfile::tempdir()?;
-        run(pip("python3".as_ref(), "install --no-deps --target").arg(site.path()).arg(root()))?;
+        if self.needs_the_package() {
+            let mut install = pip("python3".as_ref(), "install --no-deps --target");
+            run(install.arg(site.path()).arg(root()))?;
+        }
         run(&mut cargo("build --quiet --release -p rbfnet-cli --features parquet"))?;
         if self.jobs.is_empty() {
             run(&mut cargo("bench --quiet -p rbfnet-benches"))?;
@@ -27,5 +33,9 @@ impl Bench {
             .env("PYTHONPATH", site.path())
             .args(["benches/contest.py", "target/release/rbfnet"].map(|path| root().join(path)))
             .args(&self.jobs))
+    }
+
+    fn needs_the_package(&self) -> bool {
+        self.jobs.is_empty() || self.jobs.iter().any(|job| !COMMAND_JOBS.contains(&job.as_str()))
     }
 }
