@@ -14,7 +14,6 @@ const FIRST_YEAR: i16 = 1000;
 pub const DAY: f64 = 86_400.0;
 /// The format that a model records for typed times and ISO 8601, if they had a zone.
 pub const ZONED_ISO: &str = "%Y-%m-%dT%H:%M:%S%:z";
-const ZONE_CODES: [&str; 2] = ["%:z", "%z"];
 
 /// A point in time.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,7 +41,7 @@ impl std::fmt::Display for Moment {
 
 /// Whether a model's format records that its times had a zone.
 pub fn is_zoned(format: &str) -> bool {
-    ZONE_CODES.iter().any(|code| format.contains(code))
+    split_at_zone(format).is_some()
 }
 
 /// The format to record for times that were read with `format`, and had a zone or none.
@@ -56,7 +55,22 @@ pub fn recorded_format(format: Option<&str>, zoned: bool) -> Option<String> {
 }
 
 fn without_zone(format: &str) -> Option<&str> {
-    ZONE_CODES.iter().find_map(|code| format.strip_suffix(code)).map(str::trim_end)
+    let (before, after) = split_at_zone(format)?;
+    after.is_empty().then(|| before.trim_end())
+}
+
+/// What stands before and after a code for the offset, such as `%z` or `%:z`. The text `%%z` is none.
+fn split_at_zone(format: &str) -> Option<(&str, &str)> {
+    let is_modifier = |c| matches!(c, '_' | '-' | '^' | '#' | ':' | '0'..='9');
+    let mut rest = format;
+    loop {
+        let code = &rest[rest.find('%')?..];
+        let mut letters = code[1..].trim_start_matches(is_modifier).chars();
+        if letters.next()? == 'z' {
+            return Some((format.strip_suffix(code)?, letters.as_str()));
+        }
+        rest = letters.as_str();
+    }
 }
 
 /// The seconds of what [`read`] finds.
@@ -104,8 +118,9 @@ fn iso(text: &str) -> Option<Moment> {
 fn formatted(text: &str, format: &str) -> Option<Moment> {
     let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
     let clock = match (text.get(length..)?, parts.timestamp()) {
-        ("", Some(timestamp)) => return Some(Moment::new(timestamp, false)),
+        ("", Some(timestamp)) => return Some(Moment::new(timestamp, parts.offset().is_some())),
         ("", None) => None,
+        _ if parts.hour().is_some() => return None,
         (rest, _) => {
             let rest = rest.strip_prefix([' ', 'T', ','])?.trim_start();
             Some(CLOCKS.iter().find_map(|clock| BrokenDownTime::parse(clock, rest).ok())?)
@@ -118,8 +133,9 @@ fn formatted(text: &str, format: &str) -> Option<Moment> {
     };
     let clock = clock.as_ref().unwrap_or(&parts);
     let time = if clock.hour().is_some() { clock.to_time().ok()? } else { Time::MIN };
-    let timestamp = clock.offset().unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(time));
-    Some(Moment::new(timestamp.ok()?, clock.offset().is_some()))
+    let offset = clock.offset().or(parts.offset());
+    let timestamp = offset.unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(time));
+    Some(Moment::new(timestamp.ok()?, offset.is_some()))
 }
 
 fn week(parts: &BrokenDownTime) -> Option<i8> {
@@ -207,6 +223,30 @@ mod tests {
         for (text, zoned) in [("01/01/1970 02:00:00 +01:00", true), ("01/01/1970 01:00", false)] {
             assert_eq!(read(text, Some(&format)), Some(Moment { seconds: 3600.0, zoned }));
         }
+    }
+
+    #[test]
+    fn an_offset_counts_wherever_and_however_the_format_has_it() {
+        for (text, format) in [
+            ("3600 +0200", "%s %z"),
+            ("1970-01-01 +0200 03:00", "%Y-%m-%d %z"),
+            ("03:00+02:00:00", "%H:%M%::z"),
+            ("03:00+0200", "%H:%M%#z"),
+        ] {
+            assert_eq!(read(text, Some(format)), Some(Moment { seconds: 3600.0, zoned: true }));
+            assert_eq!(recorded_format(Some(format), true).as_deref(), Some(format));
+        }
+    }
+
+    #[test]
+    fn an_escaped_percent_sign_starts_no_code_for_an_offset() {
+        assert_eq!(["%H%%z", "%H%%%z"].map(is_zoned), [false, true]);
+        assert_eq!(recorded_format(Some("%H%%z"), false).as_deref(), Some("%H%%z"));
+    }
+
+    #[test]
+    fn a_second_time_of_day_does_not_replace_the_first() {
+        assert_eq!(parse("31/01/2013 09:00 17:00", Some("%d/%m/%Y %H:%M")), None);
     }
 
     #[test]
