@@ -37,6 +37,8 @@ SAME_FIT_ROWS = (500_000, 3_000_000)
 # How many times faster we mean to be at the larger size, by the best of this many runs.
 SAME_FIT_TARGETS = {"parquet": 3.0, "csv": 2.5}
 SAME_FIT_RUNS = 3
+# Our memory counts as flat if the peak at the larger size is at most this many times the smaller's.
+FLAT_MEMORY = 1.25
 # A table of `tables.py`, the GiB of `--memory`, the seconds of `--budget`, and other options.
 LIMITED_FITS = [
     ("smooth:3000", 0.02, 60, ""),
@@ -152,6 +154,7 @@ def same_fit(command: str, folder: Path) -> None:
     run_program(script("files.py", "write", centers, FILE_CENTERS))
     options = f"--gamma {FILE_GAMMA} --ridge {FILE_RIDGE} --solver normal"
     options += " --kernel gaussian --scale none --tail constant --penalty weights"
+    peaks = {}
     for (kind, target), rows in itertools.product(SAME_FIT_TARGETS.items(), SAME_FIT_ROWS):
         path = str(folder / f"table.{kind}")
         run_program(script("files.py", "write", path, rows))
@@ -163,6 +166,13 @@ def same_fit(command: str, folder: Path) -> None:
         goal = target if rows == max(SAME_FIT_ROWS) else None
         if not judge("same_fit", [kind, f"{rows:,}"], ours, theirs, goal):
             sys.exit("the answers disagree: same_fit")
+        peaks[kind, rows] = ours.mebibytes
+    few, many = SAME_FIT_ROWS
+    heading("File, Growth in rows, Growth in our memory, Target", names=1)
+    for kind in SAME_FIT_TARGETS:
+        growth = peaks[kind, many] / peaks[kind, few]
+        verdict = "" if growth <= FLAT_MEMORY else ", missed"
+        row(kind, f"{many / few:g}", f"{growth:.2f}", f"{FLAT_MEMORY:g}{verdict}")
 
 
 def limits(command: str, folder: Path) -> None:
