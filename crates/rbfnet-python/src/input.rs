@@ -3,13 +3,11 @@
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rbfnet::internal::{Notation, Values, date};
+use rbfnet::internal::date::{self, Moment};
+use rbfnet::internal::{Notation, Values};
 use rbfnet::{Column, Data, Dataset, MatrixView};
 
 use crate::running::exception;
-
-/// The date format by which a model knows that a column's times had a zone.
-const ZONED: &str = "%Y-%m-%dT%H:%M:%S%:z";
 
 /// A contiguous matrix, which is borrowed, or named columns.
 #[derive(FromPyObject)]
@@ -44,7 +42,7 @@ fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
                 )));
             }
         };
-        let date_format = zoned.then(|| ZONED.to_owned());
+        let date_format = date::recorded_format(None, zoned);
         Ok(Column::new(name, values, Notation { dates, date_format, ..Notation::default() }))
     };
     list.extract::<Vec<RawColumn>>()?.into_iter().map(column).collect()
@@ -53,12 +51,11 @@ fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
 /// The seconds of `texts` and whether any has a zone, if each is an ISO 8601 date or is empty.
 #[pyfunction]
 pub fn iso_dates(texts: Vec<String>) -> Option<(Vec<f64>, bool)> {
-    let read =
-        |text: &String| if text.is_empty() { Some(f64::NAN) } else { date::parse(text, None) };
-    let has_zone =
-        |text: &String| text.ends_with(" UTC") || text.parse::<jiff::Timestamp>().is_ok();
-    let seconds = texts.iter().map(read).collect::<Option<_>>()?;
-    Some((seconds, texts.iter().any(has_zone)))
+    let missing = Moment { seconds: f64::NAN, zoned: false };
+    let read = |text: &String| if text.is_empty() { Some(missing) } else { date::read(text, None) };
+    let moments: Vec<Moment> = texts.iter().map(read).collect::<Option<_>>()?;
+    let seconds = moments.iter().map(|moment| moment.seconds).collect();
+    Some((seconds, moments.iter().any(|moment| moment.zoned)))
 }
 
 fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {
