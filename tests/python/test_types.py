@@ -142,6 +142,22 @@ def test_a_model_that_holds_categories_keeps_them(cells):
     close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
 
 
+def test_numbers_find_a_category_by_value_and_text_by_its_spelling():
+    model = exact().fit(pd.DataFrame({"x": ["0.1", "02", "1.1"]}), [3, 5, 10])
+    for cells in [0.1, 2.0], np.float32([0.1, 2]), [Decimal("0.10"), 2], pd.Categorical([0.1, 2]):
+        close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
+    with pytest.warns(RBFWarning, match='not fitted on.*"1.10"'):
+        model.predict(pd.DataFrame({"x": ["1.10"]}))
+
+
+def test_times_that_lose_their_zone_are_warned_of():
+    for cells in ISO, DATES, pd.to_datetime(ISO):
+        model = exact().fit(pd.DataFrame({"x": objects(*AWARE)}), [3, 5])
+        close(model.predict(pl.DataFrame({"x": AWARE})), [3, 5])
+        with pytest.warns(RBFWarning, match="had a time zone in training"):
+            close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
+
+
 def test_later_batches_take_the_types_of_the_first():
     model = RBFRegressor(kernel="linear", centers=2, tail="none", ridge=0)
     model.partial_fit(pd.DataFrame({"x": [ISO[0], "never"]}), [3, 5])

@@ -4,7 +4,7 @@ use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rbfnet::internal::date::{self, Moment};
-use rbfnet::internal::{Notation, Values};
+use rbfnet::internal::{Notation, Spellings, Values, boolean};
 use rbfnet::{Column, Data, Dataset, MatrixView};
 
 use crate::running::exception;
@@ -56,6 +56,14 @@ pub fn iso_dates(texts: Vec<String>) -> Option<(Vec<f64>, bool)> {
     let moments: Vec<Moment> = texts.iter().map(read).collect::<Option<_>>()?;
     let seconds = moments.iter().map(|moment| moment.seconds).collect();
     Some((seconds, moments.iter().any(|moment| moment.zoned)))
+}
+
+/// Printed numbers or booleans, each spelled as the one of the `categories` that has its value.
+#[pyfunction]
+pub fn respelled(printed: Vec<String>, categories: Vec<String>) -> Vec<String> {
+    let spellings = Spellings::new(&categories);
+    let category = |text: &str| spellings.of(text.parse().ok().or_else(|| boolean(text))?);
+    printed.iter().map(|text| category(text).unwrap_or(text).into()).collect()
 }
 
 fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {

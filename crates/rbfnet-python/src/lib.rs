@@ -12,7 +12,7 @@ mod _native {
     #[pymodule_export]
     use crate::fitting::{add, compare, fit, merge, merge_surveys, place, plan, solve, survey};
     #[pymodule_export]
-    use crate::input::iso_dates;
+    use crate::input::{iso_dates, respelled};
     #[pymodule_export]
     use crate::model::{Model, from_json, load};
     #[pymodule_export]

@@ -112,6 +112,7 @@ pub mod conformance {
 #[doc(hidden)]
 pub mod internal {
     pub use rbfnet_core::{Notation, Values, text, vector};
+    pub use rbfnet_data::schema::{Spellings, boolean};
     pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names};
     pub use rbfnet_model::{InputCheck, MODEL_OPTIONS, ModelOption, Quantity, write_atomically};
 }

@@ -52,6 +52,13 @@ def _types_of(cells: NDArray[Any]) -> set[type]:
     return set(map(type, cells)) if cells.dtype == object else {cells.dtype.type}
 
 
+def _are_numbers(types: set[type]) -> bool:
+    # NumPy counts its durations among the integers.
+    return np.timedelta64 not in types and all(
+        issubclass(kind, Real | Decimal | np.bool_) for kind in types
+    )
+
+
 def _as_quantities(name: str, cells: NDArray[Any]) -> Column | None:
     if cells.dtype.kind in "Mm":
         return Column(name, _times.seconds(cells), dates=cells.dtype.kind == "M")
@@ -62,22 +69,15 @@ def _as_quantities(name: str, cells: NDArray[Any]) -> Column | None:
     if is_dates or all(issubclass(kind, _times.DURATIONS) for kind in types):
         values = np.fromiter(map(functools.cache(_times.seconds_of), cells), np.float64)
         return Column(name, values, dates=is_dates, zoned=_times.has_zone(cells))
-    # NumPy counts its durations among the integers.
-    if np.timedelta64 not in types and all(
-        issubclass(kind, Real | Decimal | np.bool_) for kind in types
-    ):
-        return Column(name, cells.astype(np.float64))
-    return None
+    return Column(name, cells.astype(np.float64)) if _are_numbers(types) else None
 
 
 def _as_categories(name: str, cells: NDArray[Any], categories: list[str]) -> Column:
-    """Booleans take the spelling of the categories. The library matches numbers by value."""
-    if _types_of(cells) <= {bool, np.bool_}:
-        spellings = {category.lower(): category for category in categories}
-        false = spellings.get("false", spellings.get("0", "False"))
-        true = spellings.get("true", spellings.get("1", "True"))
-        return _text(name, np.where(cells.astype(bool), true, false))
-    return _text(name, cells)
+    """Numbers and booleans find their category by value. Text must be spelled like it."""
+    column = _text(name, cells)
+    if not _are_numbers(_types_of(cells)):
+        return column
+    return column._replace(levels=_native.respelled(column.levels or [], categories))
 
 
 def _text(name: str, cells: NDArray[Any]) -> Column:
