@@ -70,6 +70,7 @@ def arrow(cells):
         (pl.Series(["1.1", "1.10"]), "category", ["1.1", "1.10"]),
         (pd.Series([ISO[0], "soon"]), "category", [ISO[0], "soon"]),
         (pd.Series(ISO, dtype="category"), "category", ISO),
+        (pd.Series(pd.to_datetime(ISO), dtype="category"), "category", ISO),
         (pd.Series([2, 10], dtype="category"), "category", ["2", "10"]),
         (pl.Series(ISO, dtype=pl.Enum(ISO)), "category", ISO),
     ],
@@ -148,6 +149,13 @@ def test_numbers_find_a_category_by_value_and_text_by_its_spelling():
         close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
     with pytest.warns(RBFWarning, match='not fitted on.*"1.10"'):
         model.predict(pd.DataFrame({"x": ["1.10"]}))
+
+
+@pytest.mark.parametrize("clock", ["", " 00:00", "T00:00:00.000000000"])
+def test_dates_find_a_category_by_value_in_any_unit(clock):
+    model = exact().fit(pd.DataFrame({"x": [day + clock for day in ISO]}, dtype="category"), [3, 5])
+    for cells in DATES, np.array(ISO, "M8[s]"), np.array(ISO, "M8[ns]"):
+        close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
 
 
 def test_times_that_lose_their_zone_are_warned_of():

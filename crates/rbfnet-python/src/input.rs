@@ -1,5 +1,7 @@
 //! Arrays and columns from Python, as `_input.py` prepares them.
 
+use std::collections::HashMap;
+
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -58,12 +60,20 @@ pub fn iso_dates(texts: Vec<String>) -> Option<(Vec<f64>, bool)> {
     Some((seconds, moments.iter().any(|moment| moment.zoned)))
 }
 
-/// Printed numbers or booleans, each spelled as the one of the `categories` that has its value.
+/// Printed numbers, booleans or dates, each spelled as the one of the `categories` that has its value.
+/// Any other date is spelled as the command does, which does not depend on its unit.
 #[pyfunction]
 pub fn respelled(printed: Vec<String>, categories: Vec<String>) -> Vec<String> {
-    let spellings = Spellings::new(&categories);
-    let category = |text: &str| spellings.of(text.parse().ok().or_else(|| boolean(text))?);
-    printed.iter().map(|text| category(text).unwrap_or(text).into()).collect()
+    let iso = |text: &str| date::read(text, None).map(|moment| moment.to_string());
+    let dates: HashMap<String, &String> =
+        categories.iter().filter_map(|category| Some((iso(category)?, category))).collect();
+    let numbers = Spellings::new(&categories);
+    let of_number = |text: &str| numbers.of(text.parse().ok().or_else(|| boolean(text))?);
+    let respell = |text: &String| match iso(text) {
+        Some(date) => dates.get(&date).map_or(date, |&category| category.clone()),
+        None => of_number(text).unwrap_or(text).into(),
+    };
+    printed.iter().map(respell).collect()
 }
 
 fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {

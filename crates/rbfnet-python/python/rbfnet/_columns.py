@@ -34,7 +34,7 @@ def convert(series: nw.Series[Any], name: str, wanted: FeatureType | None = None
     if isinstance(wanted, list):
         column = _as_categories(name, cells, wanted)
     elif wanted is None and series.dtype in (nw.Categorical, nw.Enum):
-        column = _text(name, cells)
+        column = _as_categories(name, cells, [])
     else:
         column = _as_quantities(name, cells) or _text(name, cells)
         # A model reads the text of its dates itself, since it may have a format of its own.
@@ -52,13 +52,6 @@ def _types_of(cells: NDArray[Any]) -> set[type]:
     return set(map(type, cells)) if cells.dtype == object else {cells.dtype.type}
 
 
-def _are_numbers(types: set[type]) -> bool:
-    # NumPy counts its durations among the integers.
-    return np.timedelta64 not in types and all(
-        issubclass(kind, Real | Decimal | np.bool_) for kind in types
-    )
-
-
 def _as_quantities(name: str, cells: NDArray[Any]) -> Column | None:
     if cells.dtype.kind in "Mm":
         return Column(name, _times.seconds(cells), dates=cells.dtype.kind == "M")
@@ -69,13 +62,18 @@ def _as_quantities(name: str, cells: NDArray[Any]) -> Column | None:
     if is_dates or all(issubclass(kind, _times.DURATIONS) for kind in types):
         values = np.fromiter(map(functools.cache(_times.seconds_of), cells), np.float64)
         return Column(name, values, dates=is_dates, zoned=_times.has_zone(cells))
-    return Column(name, cells.astype(np.float64)) if _are_numbers(types) else None
+    # NumPy counts its durations among the integers.
+    if np.timedelta64 not in types and all(
+        issubclass(kind, Real | Decimal | np.bool_) for kind in types
+    ):
+        return Column(name, cells.astype(np.float64))
+    return None
 
 
 def _as_categories(name: str, cells: NDArray[Any], categories: list[str]) -> Column:
-    """Numbers and booleans find their category by value. Text must be spelled like it."""
+    """Numbers, booleans and dates find their category by value. Text must be spelled like it."""
     column = _text(name, cells)
-    if not _are_numbers(_types_of(cells)):
+    if any(issubclass(kind, str) for kind in _types_of(cells)):
         return column
     return column._replace(levels=_native.respelled(column.levels or [], categories))
 
