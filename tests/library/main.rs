@@ -13,6 +13,7 @@ mod model_file;
 mod raw_values;
 mod reference_data;
 mod single_rows;
+mod suspect_data;
 mod trait_objects;
 mod tuning;
 mod uncertainty;

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use rbfnet_centers::{farthest_points, neighbor_distances};
+use rbfnet_centers::farthest_points;
 use rbfnet_core::{Matrix, MatrixView, Monitor, PointSet, Profile, Result, Scaling, reduce_ranges};
 
 const LANDMARKS: usize = 64;
@@ -17,10 +17,18 @@ const CANDIDATES: usize = 4096;
 const POOL: usize = 512;
 /// A row is far beyond this many times the distance that covers all training rows...
 const COVER_MARGIN: f64 = 2.0;
+/// ...and this many times the spacing of the landmarks at this quantile...
+const WIDE_MARGIN: f64 = 1.75;
+const WIDE: f64 = 0.95;
 /// ...but never within this share of the bounding box's diagonal.
 const LEAST_REACH: f64 = 0.1;
+/// Landmarks within this share of it are repeats, and say nothing of the spacing.
+const REPEAT: f64 = 1e-3;
 /// It is also far if one feature lies outside its range by this share of that range.
 const RANGE_MARGIN: f64 = 0.5;
+/// The margin is wider where so many features have so few rows that more than one new row in this
+/// many would pass it by chance, if their tails fall off as the cube.
+const ROWS_PER_ALARM: f64 = 100.0;
 const ROWS_PER_TASK: usize = 1024;
 
 /// Distances here are measured with each column's range mapped to `[-1, 1]`.
@@ -67,10 +75,17 @@ impl Extent {
             self.spread_over(self.pool.view(), LANDMARKS, monitor)?;
         let scaled = Scaling::onto_unit_box(&min, &max).apply(landmarks.view());
         // With few rows each is a landmark, and their spacing tells how far a new one may fall.
-        let spacing =
-            neighbor_distances(&scaled, 1, 0.0).iter().sum::<f64>() / scaled.rows() as f64;
         let diagonal = 2.0 * (min.len() as f64).sqrt();
-        let reach = (COVER_MARGIN * cover.max(spacing)).max(LEAST_REACH * diagonal);
+        let mut spacings = PointSet::new(&scaled).map_distances(&scaled, |_, squares| {
+            let others = squares.iter().filter(|&&square| square > (REPEAT * diagonal).powi(2));
+            others.copied().reduce(f64::min).unwrap_or(0.0).sqrt()
+        });
+        spacings.sort_by(f64::total_cmp);
+        let spacing = spacings.iter().sum::<f64>() / spacings.len() as f64;
+        let wide_spacing = spacings[(WIDE * spacings.len() as f64) as usize];
+        let reach = (COVER_MARGIN * cover.max(spacing))
+            .max(WIDE_MARGIN * wide_spacing)
+            .max(LEAST_REACH * diagonal);
         Ok(Coverage { min, max, landmarks, reach })
     }
 
@@ -98,8 +113,10 @@ impl Extent {
 }
 
 impl Coverage {
-    /// Those of the `rows` that are far from the training data.
-    pub fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
+    /// Those of the `rows` that are far from this many `training_rows`.
+    pub fn far_rows(&self, rows: MatrixView, training_rows: usize) -> Vec<usize> {
+        let chance = ROWS_PER_ALARM * self.min.len() as f64 / training_rows as f64;
+        let margin = RANGE_MARGIN.max(chance.cbrt() - 1.0);
         let scaling = Scaling::onto_unit_box(&self.min, &self.max);
         let landmarks = scaling.apply(self.landmarks.view());
         let leading = landmarks.view().row_range(0..landmarks.rows().min(LEADING)).to_matrix();
@@ -115,7 +132,7 @@ impl Coverage {
             doubtful.into_iter().zip(verdicts).for_each(|(row, verdict)| far[row] = verdict);
             for (j, (middle, factor)) in scaling.offset.iter().zip(&scaling.factor).enumerate() {
                 for (far, value) in far.iter_mut().zip(block.column(j)) {
-                    *far |= ((value - middle) * factor).abs() > 1.0 + 2.0 * RANGE_MARGIN;
+                    *far |= ((value - middle) * factor).abs() > 1.0 + 2.0 * margin;
                 }
             }
             Vec::from_iter(range.zip(far).filter(|&(_, far)| far).map(|(row, _)| row))
@@ -135,7 +152,7 @@ mod tests {
         let extent = |rows| Extent::of(diagonal.view().row_range(rows), &monitor).unwrap();
         let merged = extent(0..10).merge(&extent(10..9000), &monitor).unwrap();
         let coverage = merged.coverage(&monitor).unwrap();
-        assert!(coverage.far_rows(diagonal.view()).is_empty());
-        assert_eq!(coverage.far_rows((&[[9100.0, 9.1e9], [0.0, 8e9]]).into()), [1]);
+        assert!(coverage.far_rows(diagonal.view(), 9000).is_empty());
+        assert_eq!(coverage.far_rows((&[[9100.0, 9.1e9], [0.0, 8e9]]).into(), 9000), [1]);
     }
 }

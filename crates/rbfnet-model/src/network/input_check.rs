@@ -31,7 +31,8 @@ impl<'a> InputCheck<'a> {
     pub fn add(&mut self, rows: Data) -> Result<()> {
         self.zones.add(&self.model.features, rows)?;
         for_each_slice(rows, self.model.block_rows(rows), |slice| {
-            let far = self.model.coverage.far_rows(self.model.encode(slice)?.view());
+            let encoded = self.model.encode(slice)?;
+            let far = self.model.coverage.far_rows(encoded.view(), self.model.report.rows);
             let room = text::SHOWN - self.first_far.len();
             self.first_far.extend(far.iter().take(room).map(|row| self.rows + row + 1));
             self.far += far.len();

@@ -1,0 +1,28 @@
+//! Data that would ruin a fit in silence, and the warnings that name the cause.
+
+use rbfnet::centers::Random;
+use rbfnet::{Centers, Matrix};
+
+use crate::fixtures::*;
+
+#[test]
+fn rows_from_the_same_source_are_seldom_far() {
+    let builder = kernel("linear").centers(Centers::all()).ridge(1.0);
+    for (features, trials) in [(2, 40), (5000, 1)] {
+        let mut far = 0;
+        for seed in 0..trials {
+            let mut random = Random::new(seed);
+            let mut draw = |rows| match features {
+                2 => Matrix::from_fn(rows, 2, |_, _| random.uniform()),
+                _ => Matrix::from_fn(rows, features, |_, _| random.normal()),
+            };
+            let x = draw(60);
+            let model = builder.fit(&x, &waves(&x, 0.1)).unwrap();
+            let is_far = |row: &&[f64]| {
+                !model.warnings_for(&Matrix::from_rows(&[row]).unwrap()).unwrap().is_empty()
+            };
+            far += draw(200).iter_rows().filter(is_far).count() as u64;
+        }
+        assert!(100 * far < 200 * trials, "{features} features: {far}");
+    }
+}
