@@ -107,6 +107,14 @@ pub fn codes(model: &Network) -> Vec<&str> {
     model.report().warnings.iter().map(|warning| warning.code()).collect()
 }
 
+/// The text of the model's warning with this `code`.
+#[track_caller]
+pub fn warning(model: &Network, code: &str) -> String {
+    let warnings = &model.report().warnings;
+    let found = warnings.iter().find(|warning| warning.code() == code);
+    found.unwrap_or_else(|| panic!("no {code} in {warnings:?}")).to_string()
+}
+
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
 }

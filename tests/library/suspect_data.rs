@@ -6,6 +6,15 @@ use rbfnet::{Centers, Matrix};
 use crate::fixtures::*;
 
 #[test]
+fn sites_on_a_tilted_plane_barely_determine_a_linear_tail() {
+    let flat = cube(100, 2, 1);
+    let height = |i: usize| ((0.5 * flat[(i, 0)] + flat[(i, 1)]) * 1e8).round() / 1e8;
+    let x = Matrix::from_fn(100, 3, |i, j| if j < 2 { flat[(i, j)] } else { height(i) });
+    let model = interpolant("thin-plate").fit(&x, &waves(&x, 0.0)).unwrap();
+    assert!(warning(&model, "weak-tail").contains("may be wild: x3"));
+}
+
+#[test]
 fn rows_from_the_same_source_are_seldom_far() {
     let builder = kernel("linear").centers(Centers::all()).ridge(1.0);
     for (features, trials) in [(2, 40), (5000, 1)] {

@@ -17,6 +17,8 @@ pub use {
     basis::Basis,
     rows::DesignRows,
     strip::Strip,
-    structure::{SQUARE_COPIES, SUMMARY_COPIES, Structure, fold_terms, independent_terms},
+    structure::{
+        SQUARE_COPIES, SUMMARY_COPIES, Structure, Undetermined, fold_terms, independent_terms,
+    },
     tail::Polynomials,
 };

@@ -106,22 +106,21 @@ impl Structure {
     }
 
     /// Gives `basis` its normalization, and those terms of its tail that `rows` can determine.
-    /// Returns the other terms.
     pub fn complete(
         &self,
         basis: &mut Basis,
         rows: MatrixView,
         algebra: &Algebra,
-    ) -> Result<Vec<Vec<usize>>> {
+    ) -> Result<Undetermined> {
         let mut terms = self.all_terms(&*basis.kernel, rows.columns(), || {
             let (min, max) = Profile::ranges(rows, None);
             Scaling::onto_unit_box(&min, &max)
         });
         let mut triangle = Matrix::zeros(terms.len(), terms.len());
         fold_terms(&mut triangle, &terms, rows, algebra)?;
-        let dropped = independent_terms(&mut terms, &triangle);
+        let undetermined = independent_terms(&mut terms, &triangle);
         self.attach(basis, terms);
-        Ok(dropped)
+        Ok(undetermined)
     }
 
     /// Every term of the tail's degree in this many `columns`. A constant needs no `mapping`.
@@ -181,17 +180,30 @@ pub fn fold_terms(
     Ok(())
 }
 
-/// Removes from `tail` the terms that lower ones already span, by their `triangle` from
-/// [`fold_terms`], and returns them.
+/// Terms of a tail that some rows leave open, each as the list of its factors.
 #[doc(hidden)]
-pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Vec<Vec<usize>> {
+#[derive(Debug, Clone, Default)]
+pub struct Undetermined {
+    /// Those that lower ones span.
+    pub dropped: Vec<Vec<usize>>,
+    /// Those that lower ones nearly span. They are kept, but tiny errors set their coefficients.
+    pub weak: Vec<Vec<usize>>,
+}
+
+/// Removes from `tail` the terms that lower ones already span, by their `triangle` from
+/// [`fold_terms`].
+#[doc(hidden)]
+pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Undetermined {
     /// A term is dependent if no more than this share of it is new.
     const DEPENDENT: f64 = 1e-11;
+    /// A linear term is weak below this share, and a higher one below its square.
+    const WEAK: f64 = 1e-3;
+    let mut undetermined = Undetermined::default();
     if tail.len() <= 1 {
-        return Vec::new();
+        return undetermined;
     }
     let mut spanned: Vec<Vec<f64>> = Vec::new();
-    let (mut kept, mut dropped) = (Vec::new(), Vec::new());
+    let mut kept = Vec::new();
     // Points on a line stray from it by the rounding of their coordinates, which grows with their
     // offset. `blur` is the most of that among the features so far.
     let mut blur = DEPENDENT;
@@ -209,14 +221,17 @@ pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Vec<Vec<u
         }
         let new = vector::norm(&column);
         if new > own_blur * length {
+            if new < WEAK.powi(term.len().clamp(1, 2) as i32) * length {
+                undetermined.weak.push(term.clone());
+            }
             vector::scale(&mut column, new.recip());
             spanned.push(column);
             kept.push(term);
             blur = own_blur;
         } else {
-            dropped.push(term);
+            undetermined.dropped.push(term);
         }
     }
     tail.terms = kept;
-    dropped
+    undetermined
 }

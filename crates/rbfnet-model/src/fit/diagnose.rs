@@ -45,7 +45,8 @@ pub(super) fn solution(
         Warning::new("not-refined", message)
     });
     let found = [
-        dropped_terms(unknowns.dropped_terms.clone(), &plan.schema.features),
+        dropped_terms(&unknowns.undetermined.dropped, &plan.schema.features),
+        weak_terms(&unknowns.undetermined.weak, &plan.schema.features),
         idle_centers(&unknowns.basis, solution),
         missed_sites(plan, solved, targets).or_else(|| poor_condition(solution)),
         unrefined,
@@ -53,18 +54,35 @@ pub(super) fn solution(
     found.into_iter().flatten().collect()
 }
 
-/// Names the `dropped` terms of the tail. A category's indicators always sum to the constant, which
-/// is no news.
-fn dropped_terms(mut dropped: Vec<Vec<usize>>, features: &[Feature]) -> Option<Warning> {
+/// Names these terms of the tail, if there are any. A category's indicators always sum to the
+/// constant, which is no news.
+fn term_names(terms: &[Vec<usize>], features: &[Feature]) -> Option<String> {
     let names = schema::column_names(features);
     let numeric = schema::numeric_columns(features);
-    dropped.retain(|term| term.iter().all(|&column| numeric[column]));
+    let terms = terms.iter().filter(|term| term.iter().all(|&column| numeric[column]));
     let spell =
         |term: &Vec<usize>| Vec::from_iter(term.iter().map(|&column| &*names[column])).join("*");
-    let terms = text::some_of(dropped.iter().map(spell));
+    let spelled = Vec::from_iter(terms.map(spell));
+    (!spelled.is_empty()).then(|| text::some_of(spelled))
+}
+
+fn dropped_terms(dropped: &[Vec<usize>], features: &[Feature]) -> Option<Warning> {
+    let terms = term_names(dropped, features)?;
     let message =
         format!("the rows cannot determine these terms of the tail, which were dropped: {terms}");
-    (!dropped.is_empty()).then(|| Warning::new("dropped-terms", message))
+    Some(Warning::new("dropped-terms", message))
+}
+
+fn weak_terms(weak: &[Vec<usize>], features: &[Feature]) -> Option<Warning> {
+    let terms = term_names(weak, features)?;
+    let cause = format!(
+        "the rows lie so near to a plane or curve that they barely determine these terms of the \
+         tail, and predictions beside it may be wild: {terms}"
+    );
+    let remedy = remedy!(
+        "leave out a feature that the others determine, or use "[kernel = "matern32"]" with "[tail = "constant"]
+    );
+    Some(Warning::with_remedy("weak-tail", &cause, remedy))
 }
 
 pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {

@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Error, Matrix, MatrixView, Result, RowPasses, Scaling, Sites};
 use rbfnet_data::{Blocks, Sample};
-use rbfnet_design::{Basis, DesignRows, independent_terms};
+use rbfnet_design::{Basis, DesignRows, Undetermined, independent_terms};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Form, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver,
     Square, Summary, residual_lengths,
@@ -27,7 +27,7 @@ pub(crate) struct Equations<'a> {
 pub(crate) struct Unknowns {
     /// The plan's, with those terms of its tail that the rows determine.
     pub basis: Basis,
-    pub dropped_terms: Vec<Vec<usize>>,
+    pub undetermined: Undetermined,
     pub ridge: f64,
 }
 
@@ -84,7 +84,6 @@ impl<'a> Equations<'a> {
             Some(Err(Error::Cancelled)) => return Err(Error::Cancelled),
             trial => trial.and_then(Result::err),
         };
-        drop(sample);
 
         let form = if refusal.is_some() { solver.form() } else { fastest.form() };
         let Tally { figures, summary, terms } = Tally::read(None, plan, blocks, form, algebra)?;
@@ -123,8 +122,11 @@ impl<'a> Equations<'a> {
 
     /// Weights of zero.
     pub fn unsolved(plan: &Plan) -> Solved {
-        let unknowns =
-            Unknowns { basis: plan.basis.clone(), dropped_terms: Vec::new(), ridge: plan.ridge };
+        let unknowns = Unknowns {
+            basis: plan.basis.clone(),
+            undetermined: Undetermined::default(),
+            ridge: plan.ridge,
+        };
         let solution = Solution {
             weights: Matrix::zeros(plan.basis.columns(), plan.offsets.len()),
             diagnostics: Diagnostics::default(),
@@ -161,8 +163,8 @@ impl<'a> Equations<'a> {
 impl Unknowns {
     fn at_points(plan: &Plan, points: MatrixView, algebra: &Algebra) -> Result<Self> {
         let mut basis = plan.basis.clone();
-        let dropped_terms = plan.structure.complete(&mut basis, points, algebra)?;
-        Ok(Self { basis, dropped_terms, ridge: plan.ridge })
+        let undetermined = plan.structure.complete(&mut basis, points, algebra)?;
+        Ok(Self { basis, undetermined, ridge: plan.ridge })
     }
 
     /// Also returns the summary without the columns of the dropped terms.
@@ -173,7 +175,8 @@ impl Unknowns {
         terms: &Matrix,
         algebra: &Algebra,
     ) -> Result<(Self, Summary)> {
-        let dropped_terms = independent_terms(&mut plan.all_terms(), terms);
+        let undetermined = independent_terms(&mut plan.all_terms(), terms);
+        let dropped_terms = &undetermined.dropped;
         let mut basis = plan.basis.clone();
         basis.tail.terms.retain(|term| !dropped_terms.contains(term));
         let is_dropped = |column: usize| {
@@ -196,7 +199,7 @@ impl Unknowns {
             }
             _ => plan.ridge,
         };
-        Ok((Self { basis, dropped_terms, ridge }, summary))
+        Ok((Self { basis, undetermined, ridge }, summary))
     }
 
     fn least_squares(&self, plan: &Plan, algebra: &Algebra) -> Result<LeastSquares> {
@@ -298,7 +301,7 @@ fn solve_square(
     let solution = square.solve(solver)?;
     let better = if refine { square.refine(&solution)? } else { None };
     let refined = better.is_some();
-    let weights = better.unwrap_or(solution.weights);
+    let weights = better.unwrap_or_else(|| solution.weights.clone());
     let residuals = residual_lengths(rows, &weights, algebra)?;
     Ok(Solution {
         weights,
