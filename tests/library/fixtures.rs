@@ -115,6 +115,13 @@ pub fn warning(model: &Network, code: &str) -> String {
     found.unwrap_or_else(|| panic!("no {code} in {warnings:?}")).to_string()
 }
 
+/// The RMSE of the model's predictions at `x`.
+pub fn rmse_at(model: &Network, x: &Matrix, truth: &[f64]) -> f64 {
+    let predicted = model.predict(x).unwrap().into_vec();
+    let squares = predicted.iter().zip(truth).map(|(got, truth)| (got - truth).powi(2));
+    (squares.sum::<f64>() / truth.len() as f64).sqrt()
+}
+
 pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
 }

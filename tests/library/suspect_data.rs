@@ -1,9 +1,31 @@
 //! Data that would ruin a fit in silence, and the warnings that name the cause.
 
 use rbfnet::centers::Random;
-use rbfnet::{Centers, Matrix};
+use rbfnet::{Centers, Matrix, Network, widths::Spacing};
 
 use crate::fixtures::*;
+
+#[test]
+fn a_fill_value_in_the_target_is_named() {
+    let x = cube(50, 2, 1);
+    for (fill, spelled) in [(-9999.0, "--na -9999"), (9.97e36, "--na 9.97e36")] {
+        let mut y = waves(&x, 0.05);
+        y[20] = fill;
+        let told = warning(&Network::builder().fit(&x, &y).unwrap(), "wild-value");
+        assert!(told.contains("in row 21") && told.contains(spelled), "{told}");
+    }
+}
+
+#[test]
+fn a_feature_that_varies_by_rounding_alone_is_constant() {
+    let x = |other: f64| Matrix::from_fn(40, 2, |i, j| [i as f64 / 6.5, [0.3, other][i % 2]][j]);
+    let y = Vec::from_iter(x(0.3).column(0).iter().map(|x| x.sin()));
+    let builder = Network::builder().centers(Centers::all()).width(Spacing::default());
+    let model = builder.fit(&x(0.1 + 0.2), &y).unwrap();
+    let between = Matrix::from_fn(39, 2, |i, j| [(i as f64 + 0.5) / 6.5, 0.3][j]);
+    let truth = Vec::from_iter(between.column(0).iter().map(|x| x.sin()));
+    assert!(rmse_at(&model, &between, &truth) < 0.005);
+}
 
 #[test]
 fn sites_on_a_tilted_plane_barely_determine_a_linear_tail() {

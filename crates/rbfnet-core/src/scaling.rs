@@ -51,6 +51,14 @@ impl Profile {
         ranges.into_iter().unzip()
     }
 
+    /// Replaces one column's figures by those of `single`, which has only that column.
+    pub fn set_column(&mut self, column: usize, single: &Self) {
+        self.min[column] = single.min[0];
+        self.max[column] = single.max[0];
+        self.mean[column] = single.mean[0];
+        self.deviation[column] = single.deviation[0];
+    }
+
     /// The profile of the rows of both (Chan, Golub and LeVeque, 1979).
     pub fn merge(mut self, other: &Self) -> Self {
         let total = self.total_weight + other.total_weight;

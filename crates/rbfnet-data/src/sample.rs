@@ -27,7 +27,11 @@ pub struct Sample {
     pub row_classes: Option<Vec<usize>>,
     /// The columns that are the indicators of each text feature.
     pub indicators: Vec<Range<usize>>,
-    /// Its ranges are those of all rows.
+    /// The columns that hold dates.
+    pub dates: Vec<usize>,
+    /// The rows in which a feature is wild, in rising order.
+    pub(crate) wild_rows: Vec<usize>,
+    /// It leaves out wild values. Its ranges are those of all rows, not only of the sample.
     pub profile: Profile,
     pub target_profile: Profile,
     /// The number of rows that it was drawn from.

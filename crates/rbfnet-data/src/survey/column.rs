@@ -15,11 +15,18 @@ pub(super) struct SurveyedColumn {
     /// Its values in the rows of the sample.
     pub drawn: Values,
     /// The least and the greatest number in a row of positive weight.
-    pub range: Option<[f64; 2]>,
+    pub extremes: Option<[Extreme; 2]>,
     /// A number in any row. A sparse column may have none in the rows of one fold.
     example: Option<f64>,
     /// The total weight of each label.
     pub totals: BTreeMap<String, f64>,
+}
+
+/// A number, and the first row that holds it, counted from 0.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Extreme {
+    pub value: f64,
+    pub row: usize,
 }
 
 impl SurveyedColumn {
@@ -30,22 +37,26 @@ impl SurveyedColumn {
         weights: Option<&[f64]>,
     ) -> Self {
         let mut example = f64::NAN;
-        let mut least = f64::INFINITY;
-        let mut greatest = f64::NEG_INFINITY;
+        let mut least = Extreme { value: f64::INFINITY, row: 0 };
+        let mut greatest = Extreme { value: f64::NEG_INFINITY, row: 0 };
         for (row, number) in numbers.enumerate() {
             if example.is_nan() {
                 example = number;
             }
             if weights.is_none_or(|weights| weights[row] > 0.0) {
-                least = if number < least { number } else { least };
-                greatest = if number > greatest { number } else { greatest };
+                if number < least.value {
+                    least = Extreme { value: number, row };
+                }
+                if number > greatest.value {
+                    greatest = Extreme { value: number, row };
+                }
             }
         }
         Self {
             name: name.into(),
             notation: Notation::default(),
             drawn: Values::Numbers(Vec::new()),
-            range: (least <= greatest).then_some([least, greatest]),
+            extremes: (least.value <= greatest.value).then_some([least, greatest]),
             example: (!example.is_nan()).then_some(example),
             totals: BTreeMap::new(),
         }
@@ -84,8 +95,13 @@ impl SurveyedColumn {
             later.drawn = self.drawn.missing_like(later.drawn.rows());
         }
         self.drawn.append(&later.drawn, &self.name)?;
-        let ranges = self.range.into_iter().chain(later.range);
-        self.range = ranges.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let widen = |[least, greatest]: [Extreme; 2], [lower, higher]: [Extreme; 2]| {
+            [
+                if lower.value < least.value { lower } else { least },
+                if higher.value > greatest.value { higher } else { greatest },
+            ]
+        };
+        self.extremes = self.extremes.into_iter().chain(later.extremes).reduce(widen);
         self.example = self.example.or(later.example);
         for (label, total) in later.totals {
             *self.totals.entry(label).or_default() += total;

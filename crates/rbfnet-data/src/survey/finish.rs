@@ -1,10 +1,11 @@
 //! What a finished survey gives.
 
 use rayon::prelude::*;
-use rbfnet_core::{Column, Error, Profile, Result};
+use rbfnet_core::{Column, Error, Profile, Result, Values, text};
 
+use super::ordinary::inspect;
 use super::{Survey, SurveyedColumn};
-use crate::schema::{self, Classes, Feature, Schema};
+use crate::schema::{self, Classes, Schema};
 use crate::{Block, ClassWeight, Dataset, Labels, Sample, Warning, check_counts};
 
 /// The outcome of a survey.
@@ -44,16 +45,17 @@ impl Survey {
         let schema = Schema { features, targets, classes };
         let similar =
             |column: &SurveyedColumn| schema::similar_labels(&column.name, &column.labels());
-        let warnings = self.columns.iter().filter_map(similar).collect();
+        let mut warnings = self.columns.iter().filter_map(similar).collect();
         let rows = self.rows;
-        Ok(Surveyed { sample: self.into_sample(&schema)?, schema, rows, warnings })
+        let sample = self.into_sample(&schema, &mut warnings)?;
+        Ok(Surveyed { sample, schema, rows, warnings })
     }
 
     /// The sample before any encoding, as a picture shows it.
     pub fn into_drawn(mut self) -> Result<Drawn> {
         check_counts(self.rows, self.counted)?;
         self.settle(self.size());
-        Ok(self.into_columns())
+        Ok(self.take_drawn())
     }
 
     /// Draws the final sample, and corrects its weights for the rows' chances.
@@ -77,19 +79,20 @@ impl Survey {
         Ok(Some(Classes { names, labels, factors }))
     }
 
-    fn into_columns(self) -> Drawn {
-        let column =
-            |column: SurveyedColumn| Column::new(column.name, column.drawn, column.notation);
-        let mut features = Vec::from_iter(self.columns.into_iter().map(column));
+    /// Takes the rows drawn out of the survey.
+    fn take_drawn(&mut self) -> Drawn {
+        let column = |column: &mut SurveyedColumn| {
+            let values = std::mem::replace(&mut column.drawn, Values::Numbers(Vec::new()));
+            Column::new(&column.name, values, column.notation.clone())
+        };
+        let mut features = Vec::from_iter(self.columns.iter_mut().map(column));
         let targets = features.split_off(self.features);
-        Drawn { features, targets, weights: self.weights }
+        Drawn { features, targets, weights: std::mem::take(&mut self.weights) }
     }
 
-    fn into_sample(mut self, schema: &Schema) -> Result<Sample> {
-        let positions = std::mem::take(&mut self.positions);
-        let ranges = Vec::from_iter(self.columns.iter().map(|column| column.range));
-        let population = self.counted;
-        let drawn = self.into_columns();
+    /// Adds to the `warnings` those of wild values.
+    fn into_sample(mut self, schema: &Schema, warnings: &mut Vec<Warning>) -> Result<Sample> {
+        let drawn = self.take_drawn();
         let dataset = match schema.classes {
             Some(_) => Dataset::classification(&drawn.features, &drawn.targets[0]),
             None => Dataset::regression(&drawn.features, &drawn.targets),
@@ -97,45 +100,58 @@ impl Survey {
         let Block { features, targets, weights } =
             schema.encode(&dataset.weights(&drawn.weights))?;
         let classes = schema.classes.as_ref();
-
-        let mut profile = Profile::new(features.view(), weights.as_deref());
-        let mut indicators = Vec::new();
-        let mut first = 0;
-        for (feature, range) in schema.features.iter().zip(ranges) {
-            match (feature, range) {
-                (Feature { categories: Some(all), .. }, _) => {
-                    indicators.push(first..first + all.len())
-                }
-                (_, Some(range)) => widen(&mut profile, first, range),
-                (_, None) => {}
-            }
-            first += feature.width();
-        }
-        Ok(Sample {
-            profile,
+        let mut sample = Sample {
+            profile: Profile::new(features.view(), weights.as_deref()),
             target_profile: Profile::new(targets.view(), weights.as_deref()),
             features: features.into_matrix(),
             targets: targets.into_matrix(),
             weights,
             classes: classes.map(|classes| classes.names.len()),
             row_classes: classes.map(|classes| classes.of_rows(&drawn.targets[0])).transpose()?,
-            indicators,
-            population,
-            is_complete: positions.len() == population,
-            positions,
+            indicators: Vec::new(),
+            dates: Vec::new(),
+            wild_rows: Vec::new(),
+            population: self.counted,
+            is_complete: self.positions.len() == self.counted,
+            positions: self.positions,
             distinct: Default::default(),
-        })
-    }
-}
+        };
+        drop(drawn);
 
-/// Gives a column of a sample's profile the range of all rows. If the sample missed the few rows in
-/// which it varies, that range stands in for its spread, which keeps the scaling free of its units.
-fn widen(profile: &mut Profile, column: usize, [least, greatest]: [f64; 2]) {
-    if profile.min[column] == profile.max[column] {
-        profile.deviation[column] = greatest / 2.0 - least / 2.0;
+        let mut numeric = Vec::new();
+        let mut first = 0;
+        for (feature, column) in schema.features.iter().zip(&self.columns) {
+            match feature.categories {
+                Some(_) => sample.indicators.push(first..first + feature.width()),
+                None => numeric.push((first, column)),
+            }
+            sample.dates.extend(feature.notation.dates.then_some(first));
+            first += feature.width();
+        }
+        let weights = sample.weights.as_deref();
+        let features = Vec::from_par_iter(
+            numeric
+                .par_iter()
+                .map(|&(j, column)| inspect(column, &sample.features.column(j), weights)),
+        );
+        let targets = &self.columns[self.features..]
+            [..if classes.is_some() { 0 } else { schema.targets.len() }];
+        let targets = Vec::from_par_iter(
+            targets
+                .par_iter()
+                .enumerate()
+                .map(|(j, column)| inspect(column, &sample.targets.column(j), weights)),
+        );
+        for (&(j, _), inspected) in numeric.iter().zip(&features) {
+            sample.profile.set_column(j, &inspected.profile);
+            sample.wild_rows.extend(&inspected.wild_rows);
+        }
+        sample.wild_rows.sort_unstable();
+        sample.wild_rows.dedup();
+        let wild = features.into_iter().chain(targets).filter_map(|inspected| inspected.warning);
+        warnings.extend(wild.take(text::SHOWN));
+        Ok(sample)
     }
-    profile.min[column] = least;
-    profile.max[column] = greatest;
 }
 
 /// What evens out classes of these total weights.

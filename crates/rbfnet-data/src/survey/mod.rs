@@ -3,7 +3,9 @@
 mod column;
 mod draw;
 mod finish;
+mod ordinary;
 mod source;
+mod wild;
 
 use column::SurveyedColumn;
 use draw::{Pick, draw, key};
@@ -136,6 +138,9 @@ impl Survey {
         survey.features = survey.columns.len();
         survey.columns.extend(targets.survey(batch, has_classes));
         survey.check_limits()?;
+        let extremes =
+            survey.columns.iter_mut().flat_map(|column| column.extremes.iter_mut().flatten());
+        extremes.for_each(|extreme| extreme.row += first_row);
 
         let rows = if survey.counted > survey.size() {
             let columns = [features.values(), targets.values()].concat();
