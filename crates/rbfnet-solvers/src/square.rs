@@ -151,6 +151,23 @@ impl Square<'_> {
     }
 }
 
+impl SquareSolution {
+    /// For each of these `groups` of sites, the sum of its block of the inverse system. The sum of the
+    /// group's weights over that is its residual in a fit without it (Rippa, 1999).
+    pub fn precisions(&self, groups: &[Vec<usize>]) -> Vec<f64> {
+        let mut indicators = Matrix::zeros(self.projected.balance.len(), groups.len());
+        for (column, group) in groups.iter().enumerate() {
+            group.iter().for_each(|&site| indicators[(site, column)] = 1.0);
+        }
+        let (_, free) = self.projected.split(indicators);
+        let mut products = self.factorization.apply_inverse(free.clone());
+        vector::multiply(products.as_mut_slice(), free.as_slice());
+        let mut sums = vec![0.0; groups.len()];
+        products.iter_rows().for_each(|row| vector::add_scaled(&mut sums, 1.0, row));
+        sums
+    }
+}
+
 impl Projected {
     /// `Q' D right`: its rows within the span of the tail, and those in the null space.
     pub fn split(&self, mut right: Matrix) -> (Matrix, Matrix) {
