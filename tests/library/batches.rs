@@ -251,9 +251,9 @@ fn later_batches_get_the_warnings_of_a_first_one() {
     let first = rows(1.0, "b");
     let builder = Network::builder().ridge(0.1);
     let mut fit = builder.fit_incrementally(&Dataset::regression(&first, &[0.0, 1.0])).unwrap();
-    assert!(codes(&fit.network().unwrap()).is_empty());
+    assert_eq!(codes(&fit.network().unwrap()), ["no-skill"]);
     fit.add(&Dataset::regression(&rows(f64::NAN, "new"), &[0.0, 1.0])).unwrap();
-    assert_eq!(codes(&fit.network().unwrap()), ["missing-values", "unseen-category"]);
+    assert_eq!(codes(&fit.network().unwrap()), ["missing-values", "unseen-category", "no-skill"]);
 }
 
 #[test]

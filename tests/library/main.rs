@@ -5,6 +5,7 @@ mod batches;
 mod files;
 mod fixtures;
 mod hard_cases;
+mod honest_error;
 mod incremental;
 mod interpolation;
 mod least_squares;

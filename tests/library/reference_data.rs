@@ -152,3 +152,17 @@ fn the_empty_corners_of_the_meuse_are_far() {
     let corners = [[178_605.0, 333_611.0], [181_390.0, 329_714.0]];
     assert!(model.warnings_for(&corners).unwrap()[0].to_string().starts_with("2 of 2 rows"));
 }
+
+#[test]
+#[ignore = "needs RBFNET_REFERENCE_DATA"]
+fn the_zinc_of_the_meuse_stays_near_its_range_all_over_the_map() {
+    let (x, y) = regression("scattered/meuse.csv");
+    let model = Network::builder().fit(&x, &y).unwrap();
+    let grid = Matrix::from_fn(2500, 2, |i, j| {
+        [178_605.0 + 56.8 * (i % 50) as f64, 329_714.0 + 79.5 * (i / 50) as f64][j]
+    });
+    // The data run from 113 to 1,839.
+    for zinc in model.predict(&grid).unwrap().into_vec() {
+        assert!((-100.0..2500.0).contains(&zinc), "{zinc}");
+    }
+}

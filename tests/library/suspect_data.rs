@@ -6,6 +6,30 @@ use rbfnet::{Centers, Matrix, Network, widths::Spacing};
 use crate::fixtures::*;
 
 #[test]
+fn clean_data_get_no_warning() {
+    for (rows, features, noise) in [(25, 2, 0.0), (60, 2, 0.1), (100, 3, 0.0), (300, 5, 0.1)] {
+        let x = cube(rows, features, rows as u64);
+        let model = Network::builder().fit(&x, &waves(&x, noise)).unwrap();
+        assert_eq!(model.report().warnings, [], "{rows} rows");
+    }
+}
+
+#[test]
+fn one_wild_feature_is_named_and_does_not_set_the_scale() {
+    let new = cube(200, 2, 2);
+    for wild in [50.0, -9999.0, 9.97e36] {
+        let mut x = cube(80, 2, 1);
+        let y = waves(&x, 0.0);
+        x[(7, 1)] = wild;
+        let model = Network::builder().fit(&x, &y).unwrap();
+        let told = warning(&model, "wild-value");
+        assert!(told.contains("in row 8") && told.contains("--na"), "{told}");
+        let error = rmse_at(&model, &new, &waves(&new, 0.0));
+        assert!(error < 0.01, "{wild}: {error}");
+    }
+}
+
+#[test]
 fn a_fill_value_in_the_target_is_named() {
     let x = cube(50, 2, 1);
     for (fill, spelled) in [(-9999.0, "--na -9999"), (9.97e36, "--na 9.97e36")] {
@@ -34,6 +58,13 @@ fn sites_on_a_tilted_plane_barely_determine_a_linear_tail() {
     let x = Matrix::from_fn(100, 3, |i, j| if j < 2 { flat[(i, j)] } else { height(i) });
     let model = interpolant("thin-plate").fit(&x, &waves(&x, 0.0)).unwrap();
     assert!(warning(&model, "weak-tail").contains("may be wild: x3"));
+}
+
+#[test]
+fn a_model_that_is_no_better_than_the_mean_says_so() {
+    let corners = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
+    let model = Network::builder().fit(&corners, &[0.0, 1.0, 1.0, 0.0]).unwrap();
+    assert!(warning(&model, "no-skill").contains("the mean"));
 }
 
 #[test]

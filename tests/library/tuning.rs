@@ -299,7 +299,7 @@ fn grouped_folds_keep_near_copies_from_flattering_the_error() {
     let groups = Column::numbers("group", Vec::from_iter((0..200).map(|i| f64::from(i / 4))));
     let error = |folds| {
         rmse(
-            Network::builder()
+            interpolant("linear")
                 .cross_validate(&Dataset::regression(&x, &y), folds)
                 .map(|found| found.evaluation),
         )
@@ -332,7 +332,10 @@ fn a_search_reports_its_stages_and_can_be_cancelled_in_the_middle() {
         Network::builder().monitor(monitor.clone()).fit(&x, &waves(&x, 0.1)).unwrap_err(),
         Error::Cancelled
     );
-    assert_eq!(*stages.lock().unwrap(), ["learning feature scales"; 4]);
+    // The five searches for scales run side by side, and none goes beyond its fourth step.
+    let stages = stages.lock().unwrap();
+    assert!((4..=20).contains(&stages.len()), "{stages:?}");
+    assert!(stages.iter().all(|stage| stage == "learning feature scales"), "{stages:?}");
 }
 
 #[test]
@@ -344,4 +347,10 @@ fn widths_are_chosen_so_that_the_solver_can_cope() {
         let (model, error) = error_on(&builder, 3000, 2, 0.0, wave);
         assert!(error < 0.01 && codes(&model).is_empty(), "{error} from\n{}", model.report());
     }
+}
+
+#[test]
+fn exact_values_of_a_smooth_function_are_fitted_to_many_digits() {
+    let (model, error) = error_on(&Network::builder(), 80, 4, 0.0, |x| (x[0] + x[1] / 3.0).exp());
+    assert!(error < 2e-5 && model.report().ridge < 1e-9, "{error} {}", model.report());
 }

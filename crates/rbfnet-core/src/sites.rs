@@ -99,6 +99,13 @@ impl Sites {
         }
     }
 
+    /// The sites in the order of their first rows.
+    pub fn in_row_order(&self) -> Self {
+        let mut order = Vec::from_iter(0..self.len());
+        order.sort_by_key(|&site| self.members[site][0]);
+        self.select(&order)
+    }
+
     pub fn target_means(&self) -> Vec<f64> {
         Profile::new(self.targets.view(), Some(&self.weights)).mean
     }

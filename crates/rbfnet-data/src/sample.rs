@@ -10,6 +10,9 @@ pub const SAMPLE_ROWS: usize = 1 << 16;
 /// No memory limit cuts a sample below this many rows, so that each row of a small table can have a
 /// center.
 pub const FEW_ROWS: usize = 2500;
+/// Rows with a wild feature are few if there are only this many, or one in this many.
+const FEW_WILD: usize = 3;
+const ROWS_PER_WILD: usize = 100;
 
 /// Encoded rows of positive weight, in their order: all of them if they are few, and otherwise a
 /// random draw that holds rows of every class and category.
@@ -38,6 +41,8 @@ pub struct Sample {
     pub population: usize,
     /// Whether these are all the rows of the fit, so that each can have a center in a square system.
     pub is_complete: bool,
+    /// Whether the fit is an incremental one, which cannot measure its error when it is solved.
+    pub awaits_more_rows: bool,
     pub(crate) distinct: OnceLock<Sites>,
 }
 
@@ -54,19 +59,24 @@ impl Sample {
         scaling
     }
 
-    /// The distinct points, sorted.
-    pub fn sorted_sites(&self) -> Sites {
-        let rows = (0..self.rows()).collect();
+    pub fn has_wild_rows(&self) -> bool {
+        !self.wild_rows.is_empty()
+    }
+
+    /// Whether `row` is one of a few with a wild feature. A few such rows would set a search's
+    /// scales and drown its losses, while many are a part of the data that needs centers too.
+    pub fn is_stray(&self, row: usize) -> bool {
+        self.wild_rows.len() <= FEW_WILD.max(self.rows() / ROWS_PER_WILD)
+            && self.wild_rows.binary_search(&row).is_ok()
+    }
+
+    /// The distinct points of some `rows`, sorted.
+    pub fn sorted_sites(&self, rows: Vec<usize>) -> Sites {
         Sites::sorted(self.features.view(), self.targets.view(), self.weights.as_deref(), rows)
     }
 
-    /// The distinct points, in the order of their first rows.
+    /// The distinct points, sorted.
     pub fn distinct_sites(&self) -> &Sites {
-        self.distinct.get_or_init(|| {
-            let sites = self.sorted_sites();
-            let mut order = Vec::from_iter(0..sites.len());
-            order.sort_by_key(|&site| sites.members[site][0]);
-            sites.select(&order)
-        })
+        self.distinct.get_or_init(|| self.sorted_sites((0..self.rows()).collect()))
     }
 }

@@ -54,12 +54,12 @@ pub(crate) struct Dimensions {
 }
 
 impl Dimensions {
-    /// One value and gradient of the marginal likelihood.
+    /// One value, gradient and step of the marginal likelihood.
     pub fn likelihood(&self, sites: usize) -> Cost {
         let n = sites as f64;
         Cost {
-            flops: n * n * (n + 4.0 * (SCALAR_PASS + self.outputs)) + self.activations(n, n),
-            floats: 5.0 * n * n + self.basis(n) + 4.0 * n * self.outputs,
+            flops: n * n * (n + 4.0 * (SCALAR_PASS + self.outputs)) + 2.0 * self.activations(n, n),
+            floats: 5.0 * n * n + 2.0 * self.basis(n) + 4.0 * n * self.outputs,
         }
     }
 

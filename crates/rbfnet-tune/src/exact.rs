@@ -7,6 +7,21 @@ use rbfnet_core::{Matrix, Result, Sites};
 use rbfnet_design::Basis;
 use rbfnet_solvers::{Algebra, Penalty, Triangle};
 
+use crate::neighborhoods::Influence;
+
+/// The least ridge of a square system, as a share of its norm. Cholesky fails not far below it.
+pub(crate) const LEAST_SQUARE_RIDGE: f64 = 1e-14;
+
+/// The residuals of some sites in fits without them.
+pub(crate) struct LeftOut {
+    /// Each without itself.
+    pub single: Matrix,
+    /// Each without its whole neighborhood, if those were given and the others can make a fit.
+    pub grouped: Option<Matrix>,
+    /// `E' y` of a square system. Its mean square is the variance of the signal that the kernel implies.
+    pub whitened: Option<Matrix>,
+}
+
 /// The weighted kernel matrix of some sites, on the null space of their tail.
 pub(crate) struct Exact {
     system: Penalty,
@@ -40,17 +55,26 @@ impl Exact {
         }
     }
 
-    /// The leave-one-out residuals at one ridge, by Cholesky: many times faster than a whole path.
-    pub fn residuals(&self, ridge: f64, algebra: &Algebra) -> Result<Matrix> {
+    /// The left-out residuals at one ridge, by Cholesky: many times faster than a whole path.
+    pub fn left_out(
+        &self,
+        ridge: f64,
+        groups: Option<&[usize]>,
+        algebra: &Algebra,
+    ) -> Result<LeftOut> {
         let mut matrix = self.system.matrix().cloned().unwrap_or_default();
         matrix.add_to_diagonal(|_| ridge);
         let root = self
             .system
             .expand_rows(Triangle::lower(algebra.cholesky(matrix)?.view()).inverse(algebra));
-        let mut residuals = algebra
-            .product(root.view().t(), algebra.product(root.view(), self.targets.view()).view());
+        let whitened = algebra.product(root.view(), self.targets.view());
+        let mut single = algebra.product(root.view().t(), whitened.view());
+        let grouped = groups.and_then(|groups| {
+            let influence = Influence { root: root.view().t(), is_square: true, right: &single };
+            influence.without_groups(groups, &self.roots, algebra)
+        });
         let diagonal = root.column_squares().into_iter().zip(&self.roots);
-        residuals.scale_rows(&Vec::from_iter(diagonal.map(|(entry, root)| (entry * root).recip())));
-        Ok(residuals)
+        single.scale_rows(&Vec::from_iter(diagonal.map(|(entry, root)| (entry * root).recip())));
+        Ok(LeftOut { single, grouped, whitened: Some(whitened) })
     }
 }

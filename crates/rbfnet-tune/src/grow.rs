@@ -5,7 +5,7 @@ use std::ops::Range;
 use rbfnet_core::{Matrix, Monitor, Random, Result, Sites};
 
 use crate::cost::Dimensions;
-use crate::holdout::{Holdout, HoldoutFit};
+use crate::holdout::Holdout;
 use crate::limits::Limits;
 use crate::loss::Assessment;
 use crate::rare::for_rare_categories;
@@ -29,8 +29,8 @@ pub(crate) struct Growth<'a> {
     pub data: Dimensions,
     /// The columns that are the indicators of each text feature.
     pub indicators: &'a [Range<usize>],
-    /// Whether a center on every site is an option.
-    pub may_use_all: bool,
+    /// The sites of the final fit, if a center on each is an option.
+    pub all_sites: Option<usize>,
     pub monitor: &'a Monitor,
 }
 
@@ -58,25 +58,30 @@ impl Growth<'_> {
             let centers =
                 training.points.select_rows(&chosen).stacked(&sites.points.select_rows(&reserved));
             let ridge = best.as_ref().map_or(shape.assessment.ridge, |best| best.assessment.ridge);
-            let HoldoutFit { assessment, residuals } =
+            let fit =
                 holdout.assess(validator, &shape.basis(&centers, training, validator)?, ridge)?;
             let step = searched.holdout(training.len(), centers.rows());
             limits.spend(step);
             flops -= step.flops;
-            if let Some(best) = best.take_if(|best| assessment.loss >= best.assessment.loss - PAYS)
-            {
-                return Ok(best);
-            }
+            let assessment = fit.assessment;
+            let is_first = best.is_none();
+            let grown = match best.take_if(|best| assessment.loss >= best.assessment.loss - PAYS) {
+                Some(best) => return Ok(best),
+                None => Grown { centers: Some(centers), assessment },
+            };
 
             let next = 2 * chosen.len() + reserved.len();
             // From a quarter of the sites on, another step and its final fit cost about what all do.
-            let all = data.square_fit(sites.len());
-            let all_is_affordable =
-                all.flops <= flops && limits.holds(all) && fits(SQUARE_COPIES, sites.len());
-            if self.may_use_all && best.is_some() && 4 * next >= sites.len() && all_is_affordable {
+            let all_are_due = |all: usize| {
+                let cost = data.square_fit(all);
+                4 * next >= all
+                    && cost.flops <= flops
+                    && limits.holds(cost)
+                    && fits(SQUARE_COPIES, all)
+            };
+            if !is_first && self.all_sites.is_some_and(all_are_due) {
                 return Ok(Grown { centers: None, assessment });
             }
-            let grown = Grown { centers: Some(centers), assessment };
             let step = searched.holdout(training.len(), next);
             let room = next <= training.len()
                 && fits(SUMMARY_COPIES, next + (data.outputs + data.terms) as usize);
@@ -86,7 +91,7 @@ impl Growth<'_> {
             }
             let weights = sampling_weights(
                 training,
-                &residuals,
+                &fit.residuals,
                 &[&chosen[..], &reserved].concat(),
                 validator,
             );

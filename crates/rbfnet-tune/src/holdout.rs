@@ -5,7 +5,7 @@ use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Form, Layout, LeastSquares, Summary};
 
 use crate::loss::Assessment;
-use crate::validator::{Validator, descend};
+use crate::validator::{Validator, WORTHWHILE, descend};
 
 /// A fifth of the sites is set aside, but no more than this many.
 const MOST_HELD_OUT: usize = 4000;
@@ -23,12 +23,15 @@ pub(crate) struct HoldoutFit {
     pub assessment: Assessment,
     /// Those of the training sites.
     pub residuals: Matrix,
+    /// Those of the others.
+    pub held_out: Matrix,
 }
 
 /// The fit at one ridge.
 struct Trial {
     assessment: Assessment,
     coefficients: Matrix,
+    held_out: Matrix,
 }
 
 impl Holdout {
@@ -64,12 +67,13 @@ impl Holdout {
             let problem = LeastSquares::new(layout, ridge, penalty.clone(), algebra.clone());
             let coefficients = problem.solve_damped(&summary)?.transposed();
             let held_out = residuals(&self.held_out, &coefficients);
-            let assessment = validator.loss.assessment("holdout", &self.held_out, &held_out, ridge);
-            Ok(Trial { assessment, coefficients })
+            let assessment = validator.loss.assessment(&self.held_out, &held_out, ridge);
+            Ok(Trial { assessment, coefficients, held_out })
         };
         let reach = if validator.ridge.is_some() { 0 } else { RIDGE_STEPS };
-        let Trial { assessment, coefficients } =
-            descend(attempt(0)?, reach, |trial| trial.assessment.loss, |step, _| attempt(step))?;
-        Ok(HoldoutFit { assessment, residuals: residuals(&self.training, &coefficients) })
+        let loss = |trial: &Trial| trial.assessment.loss;
+        let Trial { assessment, coefficients, held_out } =
+            descend(attempt(0)?, reach, WORTHWHILE, loss, |step, _| attempt(step))?;
+        Ok(HoldoutFit { assessment, residuals: residuals(&self.training, &coefficients), held_out })
     }
 }

@@ -57,9 +57,8 @@ pub(crate) fn learn(
             .map_or_else(|| path.best_ridge(&validator.loss, false), Ok)?
             .max(path.least_ridge());
         let assessment = validator.loss.assessment(
-            crate::validator::LEAVE_ONE_OUT,
             validation,
-            &path.residuals(ridge, validation.len())?,
+            &path.left_out(ridge, validation.len(), None)?.single,
             ridge,
         );
         let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());

@@ -3,6 +3,7 @@
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
+mod choices;
 mod cost;
 mod exact;
 mod forward;
@@ -12,6 +13,7 @@ mod learn_widths;
 mod likelihood;
 mod limits;
 mod loss;
+mod neighborhoods;
 mod options;
 mod parallel;
 mod path;
@@ -20,12 +22,15 @@ mod rare;
 mod shape;
 mod spectrum;
 mod tuner;
+mod validation;
 mod validator;
 
 pub use options::{Centers, Ridge, Scale, Width};
 #[doc(hidden)]
 pub use {
+    choices::Choices,
     loss::{Estimate, probabilities},
     spectrum::ridge_by_gcv,
-    tuner::{Choices, Tuned, tune},
+    tuner::Found,
+    validation::{Measured, Tuned, Validation, tune},
 };

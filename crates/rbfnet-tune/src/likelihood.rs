@@ -1,121 +1,191 @@
 //! A scale for each feature, from the marginal likelihood of a Gaussian process (Rasmussen and
 //! Williams, 2006, section 5.4).
+//!
+//! On exact data the likelihood has a long, curved valley toward flat kernels and no noise, which
+//! gradients alone follow slowly. So the steps are damped Newton steps with the average information
+//! of Gilmour, Thompson and Cullis (1995), which costs little beside the gradient.
 
-use std::cell::RefCell;
-
-use argmin::core::{CostFunction, Executor, Gradient};
-use argmin::solver::linesearch::MoreThuenteLineSearch;
-use argmin::solver::quasinewton::LBFGS;
 use rayon::prelude::*;
-use rbfnet_core::{Error, Matrix, Monitor, PointSet, Profile, Result, Scaling, Sites, vector};
+use rbfnet_core::{Matrix, Monitor, PointSet, Profile, Random, Result, Scaling, Sites, vector};
 use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Algebra, Triangle};
 
-pub(crate) const MAX_EVALUATIONS: usize = 30;
-const HISTORY: usize = 10;
+use crate::exact::LEAST_SQUARE_RIDGE;
+use crate::validator::unless_broken;
+
 /// Rows of the distance matrix that one thread makes at a time.
 const BAND_ROWS: usize = 32;
-/// The search ends once a step gains less than this log likelihood for each site.
-const TOLERANCE: f64 = 2e-4;
+/// The search ends once a step promises less than this log likelihood for each site.
+const TOLERANCE: f64 = 5e-4;
+/// The least damping, about the curvature of the prior, and the factor by which it changes.
+const LEAST_DAMPING: f64 = 0.3;
+const DAMPING_STEP: f64 = 4.0;
+/// The longest step in the log of a scale. That of the noise may be three times as long.
+const LONGEST_STEP: f64 = 1.0;
 /// The standard deviation of the prior that holds the log scales near their mean.
-const PRIOR_SPREAD: f64 = 1.5;
+const PRIOR_SPREAD: f64 = 2.0;
 /// A far weaker one keeps all logs finite where the data say nothing.
-const ANCHOR_SPREAD: f64 = 10.0;
-/// Keeps the matrix well within what Cholesky can do.
-const LEAST_NOISE: f64 = 1e-8;
+const ANCHOR_SPREAD: f64 = 20.0;
+/// Labels are never exact. With no noise, the scales would collapse onto any rounded feature whose
+/// values happen to sort the classes.
+const LEAST_CLASS_NOISE: f64 = 1e-3;
+/// The noise at the start of a search, as a share of the signal's variance.
 const FIRST_NOISE: f64 = 0.03;
 
-/// What to multiply each scaled feature by, for `kernel` at an epsilon of 1. The search starts with
-/// `epsilon` for all.
-pub(crate) fn feature_scales(
-    kernel: &dyn Kernel,
-    sites: &Sites,
-    scaling: &Scaling,
-    epsilon: f64,
-    algebra: &Algebra,
-    monitor: &Monitor,
-) -> Result<Vec<f64>> {
-    let centered = |values: &Matrix| {
-        let profile = Profile::new(values.view(), Some(&sites.weights));
-        Scaling { offset: profile.mean, factor: vec![1.0; values.columns()] }.apply(values.view())
-    };
-    let mut points = centered(&scaling.apply(sites.points.view()));
-    points.scale(epsilon);
-    let mut targets = centered(&sites.targets).transposed();
-    let sizes: Vec<f64> = targets.iter_rows().map(vector::max_abs).collect();
-    targets.scale_rows(&Vec::from_iter(sizes.iter().map(|size| size.recip())));
-    let varying: Vec<usize> = (0..sizes.len()).filter(|&j| sizes[j].is_normal()).collect();
-    let mean_weight = sites.weights.iter().sum::<f64>() / sites.len() as f64;
-
-    let start = vec![0.0; points.columns() + 1];
-    let likelihood = Likelihood {
-        kernel,
-        points,
-        targets: targets.select_rows(&varying).transposed(),
-        noise_shares: sites.weights.iter().map(|weight| mean_weight / weight).collect(),
-        algebra,
-        monitor,
-        seen: RefCell::default(),
-    };
-    if !varying.is_empty() {
-        // An error only ends the search: the best point seen so far stands.
-        let _ = LBFGS::new(MoreThuenteLineSearch::new(), HISTORY)
-            .with_tolerance_cost(TOLERANCE)
-            .and_then(|solver| {
-                Executor::new(&likelihood, solver)
-                    .configure(|state| state.param(start.clone()))
-                    .run()
-                    .map(drop)
-            });
-    }
-    monitor.check()?;
-    let best = likelihood.seen.into_inner().into_iter().min_by(|a, b| a.cost.total_cmp(&b.cost));
-    let logs = best.map_or(start, |point| point.logs);
-    Ok(logs[1..].iter().map(|log| epsilon * log.exp()).collect())
+/// The search for the scales of one kernel.
+pub(crate) struct ScaleSearch<'a> {
+    pub kernel: &'a dyn Kernel,
+    pub sites: &'a Sites,
+    /// The scales are on top of this.
+    pub scaling: &'a Scaling,
+    /// The scale of every feature at the start.
+    pub epsilon: f64,
+    pub are_classes: bool,
+    /// Whether the noise is held at the least that rounding allows.
+    pub is_exact: bool,
+    /// The most times that the likelihood is evaluated.
+    pub evaluations: usize,
 }
 
-/// Its parameters are the log of the noise over [`FIRST_NOISE`], then the log of each scale.
+/// The likeliest point that a search found.
+#[derive(Default)]
+pub(crate) struct Learned {
+    /// What to multiply each scaled feature by, for the kernel at an epsilon of 1.
+    pub scales: Vec<f64>,
+    /// The ridge that the noise comes to.
+    pub ridge: f64,
+    /// The negative log posterior for each site.
+    pub cost: f64,
+}
+
+impl ScaleSearch<'_> {
+    /// Goes on from an `earlier` search on other sites or with another kernel. An empty one stands
+    /// for equal scales.
+    pub fn run(&self, earlier: &Learned, algebra: &Algebra, monitor: &Monitor) -> Result<Learned> {
+        let sites = self.sites;
+        let centered = |values: &Matrix| {
+            let offset = Profile::new(values.view(), Some(&sites.weights)).mean;
+            Scaling { offset, factor: vec![1.0; values.columns()] }.apply(values.view())
+        };
+        let mut points = centered(&self.scaling.apply(sites.points.view()));
+        points.scale(self.epsilon);
+        let mut targets = centered(&sites.targets).transposed();
+        let sizes: Vec<f64> = targets.iter_rows().map(vector::max_abs).collect();
+        targets.scale_rows(&Vec::from_iter(sizes.iter().map(|size| size.recip())));
+        let varying: Vec<usize> = (0..sizes.len()).filter(|&j| sizes[j].is_normal()).collect();
+        let mean_weight = sites.weights.iter().sum::<f64>() / sites.len() as f64;
+        let least_noise = match self.are_classes {
+            true => LEAST_CLASS_NOISE,
+            false => LEAST_SQUARE_RIDGE * sites.len() as f64,
+        };
+
+        let mut start = vec![0.0; points.columns() + 1];
+        for (log, scale) in start[1..].iter_mut().zip(&earlier.scales) {
+            *log = (scale / self.epsilon).ln();
+        }
+        if earlier.ridge > 0.0 && !self.is_exact {
+            start[0] = (earlier.ridge / mean_weight / FIRST_NOISE).ln();
+        }
+        let first_noise = if self.is_exact { 0.0 } else { FIRST_NOISE };
+        let likelihood = Likelihood {
+            kernel: self.kernel,
+            points,
+            targets: targets.select_rows(&varying).transposed(),
+            noise_shares: sites.weights.iter().map(|weight| mean_weight / weight).collect(),
+            first_noise,
+            least_noise,
+            algebra,
+        };
+        let evaluations = if varying.is_empty() { 0 } else { self.evaluations };
+        let Point { logs, cost, .. } = likelihood.minimize(start, evaluations, monitor)?;
+        Ok(Learned {
+            scales: logs[1..].iter().map(|log| self.epsilon * log.exp()).collect(),
+            ridge: (first_noise * logs[0].exp() + least_noise) * mean_weight,
+            cost: cost / sites.len() as f64,
+        })
+    }
+}
+
+/// Its parameters are the log of the noise over `first_noise`, then the log of each scale.
 struct Likelihood<'a> {
     kernel: &'a dyn Kernel,
     points: Matrix,
     targets: Matrix,
     noise_shares: Vec<f64>,
+    first_noise: f64,
+    least_noise: f64,
     algebra: &'a Algebra,
-    monitor: &'a Monitor,
-    seen: RefCell<Vec<Point>>,
 }
 
-#[derive(Clone)]
+#[derive(Default)]
 struct Point {
     logs: Vec<f64>,
     cost: f64,
     gradient: Vec<f64>,
+    /// `U`, with a row for each site, whose `U'U` stands in for the Hessian.
+    information: Matrix,
+}
+
+impl Point {
+    /// The solution of `(U'U + damping) step = -gradient`, by the smaller of `U'U` and `U U'`.
+    fn step(&self, damping: f64, algebra: &Algebra) -> Result<Vec<f64>> {
+        let root = self.information.view();
+        let solve = |mut matrix: Matrix, right| {
+            matrix.add_to_diagonal(|_| damping);
+            algebra.solve_definite(matrix, right)
+        };
+        let mut downhill = Matrix::from_fn(self.logs.len(), 1, |j, _| -self.gradient[j]);
+        if root.columns() <= root.rows() {
+            return Ok(solve(algebra.outer(root.t()), downhill)?.column(0));
+        }
+        let within = solve(algebra.outer(root), algebra.product(root, downhill.view()))?;
+        algebra.multiply_add(downhill.view_mut(), -1.0, root.t(), within.view());
+        Ok(downhill.as_slice().iter().map(|entry| entry / damping).collect())
+    }
 }
 
 impl Likelihood<'_> {
-    /// The cost and the gradient share nearly all of their work, so both are made and kept.
-    fn at(&self, logs: &[f64]) -> Result<Point> {
-        if let Some(point) = self.seen.borrow().iter().find(|point| point.logs == logs) {
-            return Ok(point.clone());
+    fn minimize(&self, start: Vec<f64>, evaluations: usize, monitor: &Monitor) -> Result<Point> {
+        let mut best = Point { logs: start.clone(), cost: f64::INFINITY, ..Point::default() };
+        let mut next = start;
+        let mut damping = LEAST_DAMPING;
+        let mut longest = LONGEST_STEP;
+        for done in 0..evaluations {
+            monitor.report("learning feature scales", done, evaluations)?;
+            let is_better = |point: &Point| {
+                point.cost < best.cost && point.cost.is_finite() && point.information.is_finite()
+            };
+            match unless_broken(self.evaluate(&next))?.filter(is_better) {
+                Some(point) => {
+                    best = point;
+                    damping = LEAST_DAMPING.max(damping / DAMPING_STEP);
+                    longest = LONGEST_STEP.min(2.0 * longest);
+                }
+                None if done == 0 => break,
+                None => {
+                    damping *= DAMPING_STEP;
+                    longest /= 2.0;
+                }
+            }
+            let Some(mut step) = unless_broken(best.step(damping, self.algebra))? else { break };
+            let excess = (vector::max_abs(&step[1..]).max(step[0].abs() / 3.0) / longest).max(1.0);
+            vector::scale(&mut step, excess.recip());
+            let promised = -vector::dot(&step, &best.gradient);
+            if promised < TOLERANCE * self.points.rows() as f64 {
+                break;
+            }
+            next = best.logs.iter().zip(step).map(|(log, step)| log + step).collect();
         }
-        let done = self.seen.borrow().len();
-        self.monitor.report("learning feature scales", done, MAX_EVALUATIONS)?;
-        // The optimizer can be stopped only by an error.
-        let point = (done < MAX_EVALUATIONS).then(|| self.evaluate(logs)).transpose()?;
-        let point = point
-            .filter(|point| point.cost.is_finite() && vector::max_abs(&point.gradient).is_finite())
-            .ok_or(Error::Cancelled)?;
-        self.seen.borrow_mut().push(point.clone());
-        Ok(point)
+        Ok(best)
     }
 
-    /// The negative log posterior for each site: `ln det M / 2 + n mean(ln y'M^-1 y) / 2`, in which
+    /// The negative log posterior: `ln det M / 2 + n mean(ln y'M^-1 y) / 2`, in which
     /// each target's amplitude is at its optimum, and the priors.
     fn evaluate(&self, logs: &[f64]) -> Result<Point> {
         let algebra = self.algebra;
         let size = self.points.rows();
         let outputs = self.targets.columns() as f64;
-        let noise = FIRST_NOISE * logs[0].exp();
+        let noise = self.first_noise * logs[0].exp();
         let mut points = self.points.clone();
         points.scale_columns(&Vec::from_iter(logs[1..].iter().map(|log| log.exp())));
         let packed = PointSet::new(&points);
@@ -129,17 +199,18 @@ impl Likelihood<'_> {
             || self.kernel.values(matrix.as_mut_slice()),
             || self.kernel.slopes(slopes.as_mut_slice()),
         );
-        matrix.add_to_diagonal(|i| noise * self.noise_shares[i] + LEAST_NOISE);
+        matrix.add_to_diagonal(|i| (noise + self.least_noise) * self.noise_shares[i]);
 
         let lower = algebra.cholesky(matrix)?;
         let mut cost: f64 = (0..size).map(|i| lower[(i, i)].ln()).sum();
         // The derivative of the cost by M is half of `M^-1 - n mean(w w' / y'w)`, with `w = M^-1 y`.
-        let mut sensitivity =
-            algebra.gram_of_lower(&Triangle::lower(lower.view()).inverse(algebra));
-        let mut weights = algebra.product(sensitivity.view(), self.targets.view());
-        let energies: Vec<f64> = (0..weights.columns())
-            .map(|j| vector::dot(&weights.column(j), &self.targets.column(j)))
-            .collect();
+        let whitening = Triangle::lower(lower.view()).inverse(algebra);
+        drop(lower);
+        let mut sensitivity = algebra.gram_of_lower(&whitening);
+        let whitened = algebra.product(whitening.view(), self.targets.view());
+        let mut weights = algebra.product(whitening.view().t(), whitened.view());
+        let energies = whitened.column_squares();
+        let information = self.information(&points, &slopes, noise, &whitening, &whitened);
         cost +=
             energies.iter().map(|energy| energy.ln()).sum::<f64>() * size as f64 / (2.0 * outputs);
         weights.scale_columns(&Vec::from_iter(
@@ -165,27 +236,49 @@ impl Likelihood<'_> {
             let apart = if j == 0 { 0.0 } else { (log - mean) / PRIOR_SPREAD };
             let far = log / ANCHOR_SPREAD;
             cost += (apart * apart + far * far) / 2.0;
-            *entry = (*entry + apart / PRIOR_SPREAD + far / ANCHOR_SPREAD) / size as f64;
+            *entry += apart / PRIOR_SPREAD + far / ANCHOR_SPREAD;
         }
-        Ok(Point { logs: logs.to_vec(), cost: cost / size as f64, gradient })
+        Ok(Point { logs: logs.to_vec(), cost, gradient, information })
     }
-}
 
-impl CostFunction for &Likelihood<'_> {
-    type Param = Vec<f64>;
-    type Output = f64;
+    /// A column for each parameter: the derivative of `M` by it, times `w`, whitened, and less its
+    /// part along the whitened targets, which the amplitude takes up. A random combination of the
+    /// targets stands in for all.
+    fn information(
+        &self,
+        points: &Matrix,
+        slopes: &Matrix,
+        noise: f64,
+        whitening: &Matrix,
+        whitened: &Matrix,
+    ) -> Matrix {
+        let algebra = self.algebra;
+        let (size, features) = (points.rows(), points.columns());
+        let mut random = Random::new(0);
+        let lengths = whitened.column_squares();
+        let mix = Matrix::from_fn(lengths.len(), 1, |j, _| random.normal() / lengths[j].sqrt());
+        let mut along = algebra.product(whitened.view(), mix.view());
+        along.scale(vector::norm(along.as_slice()).recip());
+        let mut weights = algebra.product(whitening.view().t(), along.view());
+        weights.scale((size as f64 / 2.0).sqrt());
 
-    fn cost(&self, logs: &Vec<f64>) -> Result<f64, argmin::core::Error> {
-        Ok(self.at(logs)?.cost)
-    }
-}
-
-impl Gradient for &Likelihood<'_> {
-    type Param = Vec<f64>;
-    type Gradient = Vec<f64>;
-
-    fn gradient(&self, logs: &Vec<f64>) -> Result<Vec<f64>, argmin::core::Error> {
-        Ok(self.at(logs)?.gradient)
+        // A squared difference expands into powers of each point's own coordinate.
+        let powers = Matrix::from_fn(size, 2 * features + 1, |i, k| match k.checked_sub(1) {
+            Some(k) => weights[(i, 0)] * points[(i, k / 2)].powi(1 + k as i32 % 2),
+            None => weights[(i, 0)],
+        });
+        let sums = algebra.product(slopes.view(), powers.view());
+        let changes = Matrix::from_fn(size, features + 1, |i, k| match k.checked_sub(1) {
+            Some(j) => {
+                let x = points[(i, j)];
+                x * (x * sums[(i, 0)] - 2.0 * sums[(i, 2 * j + 1)]) + sums[(i, 2 * j + 2)]
+            }
+            None => noise * self.noise_shares[i] * weights[(i, 0)],
+        });
+        let mut root = algebra.product(whitening.view(), changes.view());
+        let parts = algebra.product(along.view().t(), root.view());
+        algebra.multiply_add(root.view_mut(), -1.0, along.view(), parts.view());
+        root
     }
 }
 
@@ -204,9 +297,9 @@ mod tests {
             points: Matrix::from_fn(300, 3, |_, _| random.normal()),
             targets: Matrix::from_fn(300, 2, |_, _| random.normal()),
             noise_shares: (0..300).map(|_| 0.5 + random.uniform()).collect(),
+            first_noise: FIRST_NOISE,
+            least_noise: 0.0,
             algebra: &Algebra::new(default_backend().unwrap()),
-            monitor: &Monitor::default(),
-            seen: RefCell::default(),
         };
         let logs = [0.7, -0.3, 0.2, -1.0];
         let gradient = likelihood.evaluate(&logs).unwrap().gradient;
@@ -217,7 +310,7 @@ mod tests {
                     .unwrap()
                     .cost
             };
-            assert!(((cost(1e-5) - cost(-1e-5)) / 2e-5 - derivative).abs() < 1e-7);
+            assert!(((cost(1e-5) - cost(-1e-5)) / 2e-5 - derivative).abs() < 1e-5);
         }
     }
 }

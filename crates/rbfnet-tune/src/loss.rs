@@ -1,6 +1,7 @@
 //! How held-out predictions are scored, and how scores become probabilities.
 
-use rbfnet_core::{Matrix, Sites, vector};
+use rbfnet_core::{Matrix, Scaling, Sites, vector};
+use rbfnet_data::Sample;
 
 /// Errors below this share of the targets' variance are rounding, and do not rank candidates.
 const LEAST_LOSS: f64 = 1e-22;
@@ -15,11 +16,13 @@ pub(crate) struct Assessment {
     pub ridge: f64,
     /// The logarithm of the loss, so that differences are shares. Infinite if there is none.
     pub loss: f64,
+    /// What is held against it for swinging far between and beyond the data. It is at most the
+    /// noise in the loss.
+    pub wildness: f64,
     /// For classes, the factor on the scores that calibrates them.
     pub sharpness: f64,
     /// Whether the final solve would be too ill-conditioned for the user's ridge or solver.
     pub singular: bool,
-    pub estimate: Option<Estimate>,
 }
 
 /// The error on rows that were not fitted to, in the user's terms.
@@ -34,14 +37,14 @@ pub struct Estimate {
 
 impl Assessment {
     pub fn none(ridge: f64) -> Self {
-        Self { ridge, loss: f64::INFINITY, sharpness: 1.0, singular: false, estimate: None }
+        Self { ridge, loss: f64::INFINITY, wildness: 0.0, sharpness: 1.0, singular: false }
     }
 
-    /// What candidates are ordered by: the loss, with all singular ones after all others.
+    /// What candidates are ordered by: the loss and wildness, with all singular ones after all others.
     pub fn penalized_loss(&self) -> f64 {
         /// More than the logarithms of any two losses differ by.
         const SINGULAR: f64 = 1e3;
-        self.loss + f64::from(self.singular) * SINGULAR
+        self.loss + self.wildness + f64::from(self.singular) * SINGULAR
     }
 }
 
@@ -54,6 +57,14 @@ pub(crate) struct Loss {
 }
 
 impl Loss {
+    pub fn of(sample: &Sample) -> Self {
+        let mut factors = Scaling::standard(&sample.target_profile).factor;
+        if sample.classes.is_some() {
+            factors.fill(1.0);
+        }
+        Self { classes: sample.classes, factors }
+    }
+
     /// The squared error of one site, over its outputs.
     pub fn squared(&self, residuals: impl IntoIterator<Item = f64>) -> f64 {
         residuals
@@ -70,39 +81,46 @@ impl Loss {
     }
 
     /// Assesses the held-out `residuals` of `sites`.
-    pub fn assessment(
-        &self,
-        method: &'static str,
-        sites: &Sites,
-        residuals: &Matrix,
-        ridge: f64,
-    ) -> Assessment {
+    pub fn assessment(&self, sites: &Sites, residuals: &Matrix, ridge: f64) -> Assessment {
         let Calibration { loss, sharpness } = match self.classes {
             Some(classes) if residuals.is_finite() => calibrate(sites, residuals, classes),
             _ => Calibration { loss: self.mean_squared(&sites.weights, residuals), sharpness: 1.0 },
         };
-        if !loss.is_finite() {
-            return Assessment::none(ridge);
+        match loss.is_finite() {
+            true => {
+                Assessment { loss: (loss + LEAST_LOSS).ln(), sharpness, ..Assessment::none(ridge) }
+            }
+            false => Assessment::none(ridge),
         }
+    }
+
+    /// The same in the user's terms, if they are finite.
+    pub fn estimate(
+        &self,
+        method: &'static str,
+        sites: &Sites,
+        residuals: &Matrix,
+    ) -> Option<Estimate> {
         let value = match self.classes {
             Some(_) => accuracy(sites, residuals),
-            None => rmse(sites, residuals),
+            None => self.rmse(sites, residuals).iter().sum::<f64>() / residuals.columns() as f64,
         };
         let rows = sites.members.iter().map(Vec::len).sum();
-        let estimate = value.is_finite().then_some(Estimate { method, rows, value });
-        Assessment { ridge, loss: (loss + LEAST_LOSS).ln(), sharpness, singular: false, estimate }
+        (residuals.is_finite() && value.is_finite()).then_some(Estimate { method, rows, value })
     }
-}
 
-fn rmse(sites: &Sites, residuals: &Matrix) -> f64 {
-    let total: f64 = sites.weights.iter().sum();
-    let of_target = |j: usize| {
-        let squares = |site: usize| {
-            sites.weights[site] * residuals[(site, j)].powi(2) + sites.scatter[(site, j)]
+    /// That of each output on a row. The factors keep the squares of tiny targets from underflowing.
+    pub fn rmse(&self, sites: &Sites, residuals: &Matrix) -> Vec<f64> {
+        let total: f64 = sites.weights.iter().sum();
+        let of_output = |(j, factor): (usize, &f64)| {
+            let squares = |site: usize| {
+                sites.weights[site] * (factor * residuals[(site, j)]).powi(2)
+                    + factor * sites.scatter[(site, j)] * factor
+            };
+            ((0..sites.len()).map(squares).sum::<f64>() / total).sqrt() / factor
         };
-        ((0..sites.len()).map(squares).sum::<f64>() / total).sqrt()
-    };
-    (0..residuals.columns()).map(of_target).sum::<f64>() / residuals.columns() as f64
+        self.factors.iter().enumerate().map(of_output).collect()
+    }
 }
 
 /// A site's one-hot targets are the shares of its rows in each class.

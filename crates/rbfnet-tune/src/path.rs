@@ -7,8 +7,9 @@ use rbfnet_core::{Matrix, Result, RowSource, Sites};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Algebra, Form, Penalty, Summary};
 
-use crate::exact::Exact;
+use crate::exact::{Exact, LeftOut};
 use crate::loss::Loss;
+use crate::neighborhoods::Influence;
 use crate::parallel::map_at_once;
 use crate::spectrum::{Frame, LEAST_RIDGE, Spectrum};
 
@@ -113,12 +114,33 @@ impl<'a> RidgePath<'a> {
         Ok((0..ridges.len()).map(|step| blocks.iter().map(|errors| errors[step]).sum()).collect())
     }
 
-    /// For each of the first `count` sites, the residual of a fit without it.
-    pub fn residuals(&self, ridge: f64, count: usize) -> Result<Matrix> {
+    /// The residuals of the first `count` sites in fits without them. `groups` cover all sites.
+    pub fn left_out(&self, ridge: f64, count: usize, groups: Option<&[usize]>) -> Result<LeftOut> {
+        let Spectrum { values, coordinates, .. } = &self.spectrum;
         let blocks = self.map_blocks(&[ridge], count, |_, residuals| residuals)?;
-        Ok(blocks
-            .iter()
-            .fold(Matrix::zeros(0, self.spectrum.coordinates.columns()), Matrix::stacked))
+        let single = blocks.iter().fold(Matrix::zeros(0, coordinates.columns()), Matrix::stacked);
+
+        let root_filter = |j| values.get(j).map_or(1.0, |value: &f64| (value + ridge).powf(-0.5));
+        let root_filters = Vec::from_iter((0..coordinates.rows()).map(root_filter));
+        let mut whitened = coordinates.clone();
+        whitened.scale_rows(&root_filters);
+        let is_square = matches!(self.rows, SiteCoordinates::Exact(_));
+        let without = |groups: &[usize]| -> Result<Option<Matrix>> {
+            let roots = Vec::from_iter(self.sites.weights.iter().map(|weight| weight.sqrt()));
+            let mut root = self.rows(0..self.sites.len())?;
+            root.scale_columns(&root_filters);
+            let mut right = self.algebra.product(root.view(), whitened.view());
+            if !is_square {
+                let target = |i: usize, j| roots[i] * self.sites.targets[(i, j)];
+                right = Matrix::from_fn(roots.len(), right.columns(), |i, j| {
+                    target(i, j) - right[(i, j)]
+                });
+            }
+            let influence = Influence { root: root.view(), is_square, right: &right };
+            Ok(influence.without_groups(groups, &roots, self.algebra))
+        };
+        let grouped = groups.map(without).transpose()?.flatten();
+        Ok(LeftOut { single, grouped, whitened: is_square.then_some(whitened) })
     }
 
     /// Calls `visit(first site, residuals)` for blocks of sites, with the outputs of each ridge side
@@ -188,19 +210,21 @@ mod tests {
     use super::*;
     use rbfnet_design::Structure;
 
-    /// The residual of each site by a fit without it, with the basis and the ridge as they are.
+    /// The residual of each site by a fit without its group, with the basis and the ridge as they are.
     fn refitted(
         basis: &Basis,
         penalty: &Penalty,
         sites: &Sites,
+        groups: &[usize],
         ridge: f64,
         algebra: &Algebra,
     ) -> Matrix {
         let layout = Layout::kernels(basis.centers().rows(), basis.tail.len());
         let problem = LeastSquares::new(layout, ridge, penalty.clone(), algebra.clone());
         Matrix::from_fn(sites.len(), 2, |site, output| {
-            let others =
-                sites.select(&Vec::from_iter((0..sites.len()).filter(|&other| other != site)));
+            let others = sites.select(&Vec::from_iter(
+                (0..sites.len()).filter(|&other| groups[other] != groups[site]),
+            ));
             let solution = problem
                 .solve(&DesignRows::of_sites(basis, &others, &[0.0; 2]), &Auto::default())
                 .unwrap();
@@ -217,6 +241,7 @@ mod tests {
         let x = Matrix::from_fn(24, 2, |_, _| random.uniform())
             .select_rows(&Vec::from_iter((0..30).map(|i| i % 24)));
         let y = Matrix::from_fn(30, 2, |i, j| (3.0 * x[(i, j)]).sin() + 0.1 * random.normal());
+        let groups = Vec::from_iter((0..24).map(|site| site % 7));
         let kernels: [Arc<dyn Kernel>; 2] = [Arc::new(Matern32), Arc::new(ThinPlate)];
         for (kernel, unit) in kernels.iter().flat_map(|kernel| [(kernel, 1.0), (kernel, 1e12)]) {
             let weights: Vec<f64> = (0..30).map(|i| unit * f64::from(1 + i % 3)).collect();
@@ -233,24 +258,29 @@ mod tests {
                 for penalty in [kernel_penalty.clone(), Penalty::default()] {
                     let path =
                         RidgePath::least_squares(&basis, &penalty, &sites, &algebra).unwrap();
-                    closed.push((path.residuals(ridge, 24), penalty));
+                    closed.push((path.left_out(ridge, 24, Some(&groups)), penalty));
                 }
                 if count == 24 {
                     let path = RidgePath::exact(&basis, &sites, &algebra).unwrap();
-                    closed.push((path.residuals(ridge, 24), kernel_penalty.clone()));
+                    closed.push((path.left_out(ridge, 24, Some(&groups)), kernel_penalty.clone()));
                     closed.push((
-                        Exact::new(&basis, &sites).unwrap().residuals(ridge, &algebra),
+                        Exact::new(&basis, &sites).unwrap().left_out(
+                            ridge,
+                            Some(&groups),
+                            &algebra,
+                        ),
                         kernel_penalty,
                     ));
                 }
-                for (residuals, penalty) in closed {
-                    let mut error = refitted(&basis, &penalty, &sites, ridge, &algebra);
-                    error.add_scaled(-1.0, &residuals.unwrap());
-                    assert!(
-                        error.max_abs() < 1e-7,
-                        "{kernel:?}, {unit}, {count}: {:e}",
-                        error.max_abs()
-                    );
+                for (left_out, penalty) in closed {
+                    let LeftOut { single, grouped, .. } = left_out.unwrap();
+                    let alone = Vec::from_iter(0..24);
+                    for (residuals, groups) in [(single, &alone), (grouped.unwrap(), &groups)] {
+                        let mut error = refitted(&basis, &penalty, &sites, groups, ridge, &algebra);
+                        error.add_scaled(-1.0, &residuals);
+                        let error = error.max_abs();
+                        assert!(error < 1e-7, "{kernel:?}, {unit}, {count}: {error:e}");
+                    }
                 }
             }
         }

@@ -15,8 +15,6 @@ const COMBINATIONS: usize = 32;
 pub(crate) struct Projection {
     /// A row for each target, and a column for each combination.
     directions: Matrix,
-    /// The loss on the targets themselves.
-    pub full_loss: Loss,
 }
 
 impl Projection {
@@ -31,7 +29,7 @@ impl Projection {
         let mut directions =
             Matrix::from_fn(targets, COMBINATIONS, |_, _| size.copysign(random.uniform() - 0.5));
         directions.scale_rows(&loss.factors);
-        Some(Self { directions, full_loss: loss.clone() })
+        Some(Self { directions })
     }
 
     /// The loss on the combinations.

@@ -52,3 +52,8 @@ fn text_features_are_encoded_and_probabilities_are_named() {
             .starts_with("Species,p(setosa),p(versicolor),p(virginica)\nsetosa,0.9")
     );
 }
+
+#[test]
+fn the_silhouette_finds_the_clusters_of_the_data_and_not_those_of_one_rounded_feature() {
+    assert_eq!(Shell::new().json("fit iris.csv --centers silhouette")["centers"], 2);
+}

@@ -113,6 +113,7 @@ impl Survey {
             wild_rows: Vec::new(),
             population: self.counted,
             is_complete: self.positions.len() == self.counted,
+            awaits_more_rows: false,
             positions: self.positions,
             distinct: Default::default(),
         };

@@ -7,8 +7,8 @@ use rbfnet_data::{Sample, Warning};
 use rbfnet_design::{Basis, Tail};
 use rbfnet_solvers::{Diagnostics, Form};
 
-use super::Plan;
 use super::equations::{Solution, Solved};
+use super::{Plan, RidgeOrigin};
 use crate::Builder;
 
 /// A center is idle if its column is shorter than this share of the longest.
@@ -48,7 +48,7 @@ pub(super) fn solution(
         dropped_terms(&unknowns.undetermined.dropped, &plan.schema.features),
         weak_terms(&unknowns.undetermined.weak, &plan.schema.features),
         idle_centers(&unknowns.basis, solution),
-        missed_sites(plan, solved, targets).or_else(|| poor_condition(solution)),
+        missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, solution)),
         unrefined,
     ];
     found.into_iter().flatten().collect()
@@ -169,7 +169,7 @@ fn missed_sites(plan: &Plan, solved: &Solved, profile: &Profile) -> Option<Warni
     Some(Warning::with_remedy("missed-sites", &message, remedy))
 }
 
-fn poor_condition(solved: &Solution) -> Option<Warning> {
+fn poor_condition(plan: &Plan, solved: &Solution) -> Option<Warning> {
     let Diagnostics { rank, columns, condition, .. } = solved.diagnostics;
     let squared = solved
         .least_squares
@@ -190,6 +190,8 @@ fn poor_condition(solved: &Solution) -> Option<Warning> {
         "at condition {} the weights may have few correct digits",
         text::condition(condition)
     );
-    (error > INACCURATE && !solved.refined)
+    // Left-out rows chose such a ridge under the same rounding, so the predictions are known to hold.
+    let is_proven = solved.square.is_some() && plan.ridge_origin != RidgeOrigin::Given;
+    (error > INACCURATE && !solved.refined && !is_proven)
         .then(|| Warning::with_remedy("ill-conditioned", &message, remedy))
 }

@@ -5,7 +5,7 @@ use rbfnet_data::{Blocks, Sample};
 use rbfnet_design::{Basis, DesignRows, Undetermined, independent_terms};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Form, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver,
-    Square, Summary, residual_lengths,
+    Square, SquareSolution, Summary, residual_lengths,
 };
 use rbfnet_tune::ridge_by_gcv;
 
@@ -60,26 +60,27 @@ pub(crate) struct Solution {
     /// The Euclidean length of each output's weighted residuals.
     pub residuals: Vec<f64>,
     pub least_squares: Option<(LeastSquares, LeastSquaresSolution)>,
+    pub square: Option<SquareSolution>,
 }
 
 impl<'a> Equations<'a> {
     /// Takes a pass over the rows, which are folded for the first method that may succeed.
     pub fn read(
         plan: &'a Plan,
-        sample: Sample,
+        sample: &Sample,
         blocks: &'a Blocks,
         solver: &dyn Solver,
         algebra: &Algebra,
     ) -> Result<(Self, Figures)> {
         if plan.square_sites()?.is_some() {
             let figures = Figures::read(blocks, &algebra.monitor, |_| Ok(()))?;
-            return Ok((Self::unread(plan, &sample, blocks, algebra)?, figures));
+            return Ok((Self::unread(plan, sample, blocks, algebra)?, figures));
         }
         let candidates = solver.candidates();
         let fastest = candidates.first().map_or(solver, |fastest| &**fastest);
         let is_worth_a_trial =
             fastest.form() != solver.form() && sample.population >= WORTH_A_TRIAL * sample.rows();
-        let refusal = match is_worth_a_trial.then(|| try_on_sample(plan, &sample, fastest, algebra))
+        let refusal = match is_worth_a_trial.then(|| try_on_sample(plan, sample, fastest, algebra))
         {
             Some(Err(Error::Cancelled)) => return Err(Error::Cancelled),
             trial => trial.and_then(Result::err),
@@ -133,6 +134,7 @@ impl<'a> Equations<'a> {
             refined: false,
             residuals: vec![0.0; plan.offsets.len()],
             least_squares: None,
+            square: None,
         };
         Solved { unknowns, solution }
     }
@@ -279,6 +281,7 @@ pub(crate) fn solve_least_squares(
         refined,
         residuals,
         least_squares: Some((problem, solution)),
+        square: None,
     })
 }
 
@@ -305,10 +308,11 @@ fn solve_square(
     let residuals = residual_lengths(rows, &weights, algebra)?;
     Ok(Solution {
         weights,
-        diagnostics: solution.diagnostics,
+        diagnostics: solution.diagnostics.clone(),
         refined,
         residuals,
         least_squares: None,
+        square: Some(solution),
     })
 }
 

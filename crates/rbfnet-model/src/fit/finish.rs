@@ -5,7 +5,7 @@ use rbfnet_design::{Penalty, Tail};
 use rbfnet_solvers::Algebra;
 
 use super::equations::{Solution, Solved};
-use super::{Figures, Plan, diagnose, error_bars};
+use super::{Figures, Plan, Validated, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
 use crate::{Builder, Network, Report, Requested, SolverReport, TrainingFit};
@@ -15,9 +15,10 @@ pub(super) fn finish(
     plan: &Plan,
     figures: &Figures,
     solved: Solved,
+    validated: Validated,
     algebra: &Algebra,
 ) -> Result<Network> {
-    let report = report(builder, plan, figures, &solved, algebra)?;
+    let report = report(builder, plan, figures, &solved, &validated, algebra)?;
     let uncertainty = error_bars::estimate(plan, &solved, &figures.targets, algebra)?;
     let basis = solved.unknowns.basis;
     let mut coefficients = solved.solution.weights.transposed();
@@ -29,7 +30,7 @@ pub(super) fn finish(
     let classes = plan.schema.classes.as_ref().map(|classes| Classes {
         names: classes.names.clone(),
         labels: classes.labels,
-        sharpness: plan.sharpness,
+        sharpness: validated.sharpness,
     });
     Ok(Network {
         features: plan.schema.features.clone(),
@@ -47,6 +48,7 @@ fn report(
     plan: &Plan,
     figures: &Figures,
     solved: &Solved,
+    validated: &Validated,
     algebra: &Algebra,
 ) -> Result<Report> {
     let schema = &plan.schema;
@@ -57,6 +59,7 @@ fn report(
         figures.substitutions.warnings(&schema.features),
         plan.warnings.clone(),
         diagnose::solution(builder, plan, solved, &figures.targets),
+        validated.warnings.clone(),
     ];
     Ok(Report {
         task: if schema.classes.is_some() { "classification" } else { "regression" }.into(),
@@ -75,7 +78,7 @@ fn report(
         requested: requested(builder),
         solver: solver_report(builder, &solved.solution, algebra),
         training: training_fit(&solved.solution, &figures.targets)?,
-        cross_validated: plan.cross_validated.clone(),
+        cross_validated: validated.cross_validated.clone(),
         warnings: warnings.concat(),
     })
 }

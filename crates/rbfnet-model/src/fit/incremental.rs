@@ -93,6 +93,7 @@ impl Incremental {
         let tally = self.tally.as_ref().ok_or(Error::Empty { what: "rows" })?;
         let equations = Equations::of_tally(&self.plan, tally, &algebra)?;
         let solved = equations.solve(&*self.builder.chosen_solver(), false, &algebra)?;
-        finish(&self.builder, &self.plan, &tally.figures, solved, &algebra)
+        let validated = self.plan.validated.clone();
+        finish(&self.builder, &self.plan, &tally.figures, solved, validated, &algebra)
     }
 }

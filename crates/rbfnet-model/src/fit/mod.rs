@@ -8,10 +8,12 @@ mod equations;
 mod error_bars;
 mod finish;
 mod incremental;
+mod left_out;
 mod passes;
 mod plan;
 mod sites;
 mod tally;
+mod validated;
 
 pub(crate) use equations::{Equations, Folded, Solution, solve_least_squares};
 pub(crate) use error_bars::Fading;
@@ -21,6 +23,7 @@ pub(crate) use plan::{Plan, RidgeOrigin};
 use rbfnet_core::Result;
 use rbfnet_data::{Batches, Blocks, Dataset, Sampling, Survey, Surveyed};
 pub(crate) use tally::{Figures, Tally};
+pub(crate) use validated::Validated;
 
 use crate::{Builder, Network};
 
@@ -32,9 +35,11 @@ pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     let Surveyed { schema, sample, rows, warnings } = builder.surveyed(batches)?;
     let plan = Plan::new(builder, schema, &sample, warnings, &algebra)?;
     let blocks = Blocks { batches, schema: &plan.schema, rows, memory: algebra.memory };
-    let (equations, figures) = Equations::read(&plan, sample, &blocks, &*solver, &algebra)?;
+    let (equations, figures) = Equations::read(&plan, &sample, &blocks, &*solver, &algebra)?;
     let solved = equations.solve(&*solver, builder.refine, &algebra)?;
-    finish(builder, &plan, &figures, solved, &algebra)
+    let validated = Validated::new(&plan, &sample, Some(&solved), &algebra)?;
+    drop(sample);
+    finish(builder, &plan, &figures, solved, validated, &algebra)
 }
 
 impl Builder {
@@ -64,7 +69,7 @@ impl Builder {
         let blocks =
             Blocks { batches: dataset, schema: &plan.schema, rows, memory: algebra.memory };
         let figures = Figures::read(&blocks, &algebra.monitor, |_| Ok(()))?;
-        finish(self, &plan, &figures, Equations::unsolved(&plan), &algebra)
+        finish(self, &plan, &figures, Equations::unsolved(&plan), plan.validated.clone(), &algebra)
     }
 }
 

@@ -5,10 +5,10 @@ use rbfnet_data::schema::Schema;
 use rbfnet_data::{Sample, Survey, Surveyed, Warning};
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Ridge, Tuned, tune};
+use rbfnet_tune::{Found, Ridge, Tuned, Validation, tune};
 
-use super::{Fading, diagnose, sites};
-use crate::{Builder, HeldOutFit};
+use super::{Fading, Validated, diagnose, sites};
+use crate::Builder;
 
 /// What a survey and the searches settle. Nothing changes it afterwards.
 #[derive(Debug, Clone)]
@@ -27,9 +27,10 @@ pub(crate) struct Plan {
     /// The report's word for the scaling.
     pub scale: String,
     pub relevance: Option<Vec<f64>>,
-    /// For classes, what calibrates the scores.
-    pub sharpness: f64,
-    pub cross_validated: Option<HeldOutFit>,
+    /// What left-out rows show before the weights are known.
+    pub validated: Validated,
+    /// How to measure the final model, if that is wanted and its rows can be read again.
+    pub validation: Option<Validation>,
     /// For the error bars of a least-squares fit, if those are wanted.
     pub fading: Option<Fading>,
     pub warnings: Vec<Warning>,
@@ -59,15 +60,19 @@ impl Plan {
                 "error bars are for regression, not for classes",
             ));
         }
-        let structure = builder.choices.structure;
-        let tuned = tune(&builder.choices, sample, builder.chosen_solver().form(), algebra)?;
-        warnings.extend(few_centers(builder, &tuned));
-        warnings.extend(tuned.warnings);
+        let Tuned { found, validation } =
+            tune(&builder.choices, sample, builder.chosen_solver().form(), algebra)?;
+        let structure = Structure { tail: found.tail, ..builder.choices.structure };
+        let scale = found.scale();
+        let validated = Validated { sharpness: found.sharpness(), ..Validated::default() };
+        warnings.extend(few_centers(builder, &found));
+        warnings.extend(found.warnings);
 
-        let mut basis = tuned.basis;
-        let mut sites = tuned.on_all_sites.then(|| sample.distinct_sites().clone());
+        let mut basis = found.basis;
+        let mut sites =
+            found.on_all_sites.then(|| builder.choices.all_sites(sample).in_row_order());
         // With no ridge, sites that nearly coincide would make the system singular.
-        if let Some(sites) = sites.as_mut().filter(|_| tuned.ridge == 0.0) {
+        if let Some(sites) = sites.as_mut().filter(|_| found.ridge == 0.0) {
             (*sites, basis) = sites::merge_near(sites, &basis, sample)?;
             warnings.extend(sites::merged_warning(sites, sample));
         }
@@ -78,19 +83,16 @@ impl Plan {
 
         let mut plan = Self {
             offsets: basis.offsets(&sample.target_profile.mean),
-            ridge: tuned.ridge,
+            ridge: found.ridge,
             ridge_origin: match builder.choices.ridge {
                 Some(Ridge::Fixed(_)) => RidgeOrigin::Given,
                 _ => RidgeOrigin::Tuned { rows: sample.population },
             },
             sites: sites.filter(|_| sample.is_complete),
-            scale: tuned.scale.into(),
-            relevance: (tuned.scale == "learned")
-                .then(|| relevance(basis.scaling(), &schema, sample)),
-            sharpness: tuned.sharpness,
-            cross_validated: tuned
-                .estimate
-                .map(|estimate| HeldOutFit::new(estimate, schema.classes.is_some())),
+            scale: scale.into(),
+            relevance: (scale == "learned").then(|| relevance(basis.scaling(), &schema, sample)),
+            validated,
+            validation,
             fading: builder.uncertainty.then(|| Fading::of(&basis, sample)),
             schema,
             structure,
@@ -106,7 +108,11 @@ impl Plan {
         let Surveyed { schema, mut sample, warnings, .. } =
             survey.finish(builder.labels, builder.class_weight)?;
         sample.is_complete = false;
-        let plan = Self::new(builder, schema, &sample, warnings, algebra)?;
+        sample.awaits_more_rows = true;
+        let mut plan = Self::new(builder, schema, &sample, warnings, algebra)?;
+        plan.validated = Validated::new(&plan, &sample, None, algebra)?;
+        plan.warnings.append(&mut plan.validated.warnings);
+        plan.validation = None;
         plan.reserve_summary(algebra).map(|()| plan)
     }
 
@@ -138,15 +144,15 @@ impl Plan {
     }
 }
 
-fn few_centers(builder: &Builder, tuned: &Tuned) -> Option<Warning> {
-    let placed = tuned.basis.centers().rows();
+fn few_centers(builder: &Builder, found: &Found) -> Option<Warning> {
+    let placed = found.basis.centers().rows();
     let message = format!(
         "{} placed {}, not {}: the rows allow no more that differ",
         builder.choices.centers,
         text::count(placed, "center"),
-        tuned.wanted_centers
+        found.wanted_centers
     );
-    (placed < tuned.wanted_centers).then(|| Warning::new("few-centers", message))
+    (placed < found.wanted_centers).then(|| Warning::new("few-centers", message))
 }
 
 /// For each feature, the largest learnt scale of its columns, as a share of the largest of all.

@@ -101,12 +101,13 @@ pub struct TrainingFit {
 
 /// The error on training rows while they were left out of the fit.
 ///
-/// It is a little low where the same rows chose the model, and high where a large fit was judged on
-/// a sample. [`Builder::cross_validate`](crate::Builder::cross_validate) has neither bias.
+/// Each row is predicted by a fit to all others, with scales, centers and widths that were chosen
+/// without it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HeldOutFit {
-    /// `leave-one-out` or `holdout`.
+    /// `nested` where the search was repeated without each of several folds, `holdout` where these
+    /// rows were kept from it, and `leave-one-out` where it chose nothing but the ridge.
     pub method: String,
     /// The rows that it was measured on.
     pub rows: usize,

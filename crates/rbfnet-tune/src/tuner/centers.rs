@@ -1,10 +1,9 @@
 //! A way through the searches for each kind of `--centers`.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 
 use rbfnet_centers::{CenterSelector, KMeans};
-use rbfnet_core::{Error, Matrix, Result};
+use rbfnet_core::{Error, Matrix, Result, Scaling};
 use rbfnet_data::Warning;
 use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES};
 
@@ -23,6 +22,8 @@ use crate::{forward, learn_widths};
 const MOST_CV_CENTERS: usize = 1024;
 const CV_PATIENCE: usize = 3;
 const CV_GAIN: f64 = 0.01;
+/// Forward selection is run with this many of the best kernels.
+const FORWARD_KERNELS: usize = 3;
 /// Sites for each center, where more than [`LEAST_SQUARES_SITES`] are needed.
 const SITES_PER_CENTER: usize = 8;
 
@@ -41,52 +42,42 @@ impl Tuner<'_> {
     /// `--centers auto`: all sites if they are few, and otherwise as many as pay.
     pub(super) fn grown(&self) -> Result<Found> {
         let shape = self.dense_shape()?;
-        let sites = self.sites();
-        let whole = self.sample.is_complete && sites.len() == self.context().sites().len();
-        let may_use_all = whole && self.is_square()?;
-        let Grown { centers, assessment } = match sites.len() {
-            count if may_use_all && count <= FINAL_SITES && self.can_use_all(count) => {
-                Grown { centers: None, assessment: shape.assessment }
-            }
-            count if count <= STAND_IN_CENTERS => {
-                let centers = self.context().sites().points.clone();
-                Grown { centers: Some(centers), assessment: shape.assessment }
-            }
-            _ => {
-                let growth = Growth {
-                    validator: &self.validator,
-                    limits: &self.limits,
-                    searched: self.searched,
-                    data: self.data,
-                    indicators: &self.sample.indicators,
-                    may_use_all,
-                    monitor: self.monitor,
-                };
-                growth.run(&shape, sites, &mut self.random())?
-            }
-        };
-        let on_all_sites = centers.is_none();
-        let basis = self.basis(
-            &shape,
-            centers.unwrap_or_else(|| self.sample.distinct_sites().points.clone()),
-        )?;
-        if !on_all_sites && basis.centers().rows() <= MOST_PATH_CENTERS {
-            return self.finish(basis, shape.metric);
+        let may_use_all = self.sample.is_complete && self.is_square()?;
+        let all_sites = may_use_all.then(|| self.choices.all_sites(self.sample).len());
+        if all_sites.is_some_and(|count| count <= FINAL_SITES && self.can_use_all(count)) {
+            return self.on_every_site(shape);
         }
-        let ridge = if on_all_sites { shape.assessment.ridge } else { assessment.ridge };
-        Ok(Found {
-            basis,
-            on_all_sites,
-            metric: shape.metric,
-            assessment: Assessment { ridge, ..assessment },
-            wanted_centers: 0,
-            warnings: Vec::new(),
-        })
+        if self.sites.len() <= STAND_IN_CENTERS {
+            return self.finish(self.basis(&shape, self.sites.points.clone())?, shape.metric);
+        }
+        let growth = Growth {
+            validator: &self.validator,
+            limits: &self.limits,
+            searched: self.searched,
+            data: self.data,
+            indicators: &self.sample.indicators,
+            all_sites,
+            monitor: &self.monitor,
+        };
+        let Grown { centers, assessment } = growth.run(&shape, &self.sites, &mut self.random())?;
+        let Some(centers) = centers else { return self.on_every_site(shape) };
+        let basis = self.basis(&shape, centers)?;
+        match basis.centers().rows() {
+            ..=MOST_PATH_CENTERS => self.finish(basis, shape.metric),
+            _ => Ok(self.found(basis, shape.metric, assessment)),
+        }
+    }
+
+    /// `shape` with a center on every site of the final fit.
+    fn on_every_site(&self, shape: Shape) -> Result<Found> {
+        let points = self.choices.all_sites(self.sample).in_row_order().points;
+        let basis = self.basis(&shape, points)?;
+        Ok(Found { on_all_sites: true, ..self.found(basis, shape.metric, shape.assessment) })
     }
 
     /// `--centers all`.
     pub(super) fn on_all_sites(&self) -> Result<Found> {
-        let points = &self.sample.distinct_sites().points;
+        let points = &self.choices.all_sites(self.sample).in_row_order().points;
         self.validator.algebra.reserve(
             "a center on every row, a system",
             SQUARE_COPIES,
@@ -109,30 +100,27 @@ impl Tuner<'_> {
         }
         drop(basis);
         let unlearned = matches!(self.choices.width.0, WidthChoice::Learn) && self.width_is_open();
-        let basis = self.basis(&shape, points.clone())?;
-        Ok(Found {
-            basis,
-            on_all_sites: true,
-            metric: shape.metric,
-            assessment: shape.assessment,
-            wanted_centers: 0,
-            warnings: Vec::from_iter(
-                unlearned.then(|| self.not_learned("it needs fewer centers than rows")),
-            ),
-        })
+        let warning = unlearned.then(|| self.not_learned("it needs fewer centers than rows"));
+        Ok(Found { warnings: Vec::from_iter(warning), ..self.on_every_site(shape)? })
     }
 
     pub(super) fn by_selector(&self, selector: &dyn CenterSelector) -> Result<Found> {
-        let wanted_centers = selector.count(self.context()).unwrap_or(0);
+        let count = selector.count(self.context());
+        let wanted_centers = count.unwrap_or(0);
         self.validator.algebra.reserve("a least-squares fit", SUMMARY_COPIES, wanted_centers)?;
-        let placed = RefCell::new(HashMap::<&str, Matrix>::new());
+        let placed = RefCell::new(Vec::<(Scaling, Matrix)>::new());
         let place = |metric: &Metric| {
-            if !placed.borrow().contains_key(metric.name) {
-                let centers =
-                    selector.select(&self.context().rescaled(&metric.scaling))?.into_centers();
-                placed.borrow_mut().insert(metric.name, centers);
+            // A selector that counts the clusters itself should find those of the data. Learnt scales
+            // can leave one feature, whose rounded values would then be the clusters.
+            let metric = if count.is_none() { &self.metrics()?[0] } else { metric };
+            let mut placed = placed.borrow_mut();
+            if let Some((_, centers)) = placed.iter().find(|(under, _)| *under == metric.scaling) {
+                return Ok(centers.clone());
             }
-            Ok(placed.borrow()[metric.name].clone())
+            let centers =
+                selector.select(&self.context().rescaled(&metric.scaling))?.into_centers();
+            placed.push((metric.scaling.clone(), centers.clone()));
+            Ok(centers)
         };
         Ok(Found { wanted_centers, ..self.on_centers(&place, wanted_centers)? })
     }
@@ -153,7 +141,7 @@ impl Tuner<'_> {
 
     /// Chooses the rest around centers, about `count`, that are placed by a rule.
     fn on_centers(&self, place: &Placement, count: usize) -> Result<Found> {
-        let trials = self.screening_trials(self.metrics()?.len());
+        let trials = self.screening_trials(self.metrics()?);
         let shape = if !self.width_is_open() {
             self.plain_shape()?
         } else if self.can_screen_on(count, trials) {
@@ -167,7 +155,7 @@ impl Tuner<'_> {
         self.finish(basis, shape.metric)
     }
 
-    /// Learns the widths if that was asked for, and then finds the ridge and the calibration.
+    /// Learns the widths if that was asked for, and then finds the ridge.
     fn finish(&self, basis: Basis, metric: Metric) -> Result<Found> {
         let count = basis.centers().rows();
         let each = match self.choices.width.0 {
@@ -185,7 +173,7 @@ impl Tuner<'_> {
             format!("it takes at most {MOST_PATH_CENTERS} centers, not {count}")
         } else if let Some(sites) = self.learning_sites(count) {
             let round_cost = self.searched.width_round(sites, count);
-            let sites = self.sites().first(sites);
+            let sites = self.sites.first(sites);
             let start = self.completed(&basis, &sites)?;
             let learned = learn_widths::learn(
                 start,
@@ -194,7 +182,7 @@ impl Tuner<'_> {
                 &self.validator,
                 &self.limits,
                 round_cost,
-                self.monitor,
+                &self.monitor,
             )?;
             drop(sites);
             return self.with_ridge(learned, metric);
@@ -214,19 +202,12 @@ impl Tuner<'_> {
         )
     }
 
-    /// Finds the ridge and the calibration, and narrows an open width that is too flat to solve.
+    /// Finds the ridge, and narrows an open width that is too flat to solve.
     fn with_ridge(&self, mut basis: Basis, metric: Metric) -> Result<Found> {
         let count = basis.centers().rows();
         let assessed = match self.validator.ridge {
             Some(ridge) if !self.needs_assessment() && !self.width_is_open() => {
-                return Ok(Found {
-                    basis,
-                    on_all_sites: false,
-                    metric,
-                    assessment: Assessment::none(ridge),
-                    wanted_centers: 0,
-                    warnings: Vec::new(),
-                });
+                return Ok(self.found(basis, metric, Assessment::none(ridge)));
             }
             Some(_) => LEAST_SQUARES_SITES.max(SITES_PER_CENTER * count),
             None => usize::MAX,
@@ -234,20 +215,11 @@ impl Tuner<'_> {
         let mut assessment = self.assessment(&basis, assessed)?;
         for _ in 0..MOST_NARROWINGS {
             if assessment.singular && self.width_is_open() {
-                basis = basis.with_epsilon(
-                    basis.epsilon().iter().map(|epsilon| epsilon * NARROWING).collect(),
-                )?;
+                basis = narrowed(&basis, NARROWING)?;
                 assessment = self.assessment(&basis, assessed)?;
             }
         }
-        Ok(Found {
-            basis,
-            on_all_sites: false,
-            metric,
-            assessment,
-            wanted_centers: 0,
-            warnings: Vec::new(),
-        })
+        Ok(self.found(basis, metric, assessment))
     }
 
     /// `--centers cv`: k-means with 2, 4, 8 and more clusters, each with its best shape and ridge.
@@ -255,7 +227,7 @@ impl Tuner<'_> {
         let mut best: Option<Found> = None;
         let mut since_best = 0;
         for count in (1..=MOST_CV_CENTERS.ilog2()).map(|doubling| 1 << doubling) {
-            if !self.take_clusters(count, self.metrics()?.len()) {
+            if !self.take_clusters(count, self.metrics()?) {
                 break;
             }
             let found = self.by_selector(&KMeans::new(count))?;
@@ -272,7 +244,7 @@ impl Tuner<'_> {
                 best = Some(Found { assessment, wanted_centers: 0, ..found });
                 since_best = 0;
             }
-            if count >= self.sites().len() || since_best >= CV_PATIENCE {
+            if count >= self.sites.len() || since_best >= CV_PATIENCE {
                 break;
             }
         }
@@ -289,10 +261,11 @@ impl Tuner<'_> {
         };
         let metric = shapes[0].metric.name;
         shapes.retain(|shape| shape.metric.name == metric);
+        shapes.truncate(FORWARD_KERNELS);
         let extent = self.forward_pool(count, shapes.len());
         self.validator.algebra.reserve("forward selection", SUMMARY_COPIES, extent.centers)?;
-        let pool = self.sites().first(extent.centers).points;
-        let sites = self.sites().first(extent.sites);
+        let pool = self.sites.first(extent.centers).points;
+        let sites = self.sites.first(extent.sites);
 
         let mut best: Option<Selected> = None;
         for shape in shapes {
@@ -322,4 +295,8 @@ impl Tuner<'_> {
         let Selected { basis, metric, .. } = best.ok_or(Error::Empty { what: "kernels" })?;
         Ok(Found { wanted_centers: count.unwrap_or(0), ..self.finish(basis, metric)? })
     }
+}
+
+fn narrowed(basis: &Basis, factor: f64) -> Result<Basis> {
+    basis.with_epsilon(basis.epsilon().iter().map(|epsilon| epsilon * factor).collect())
 }

@@ -2,16 +2,21 @@
 
 use rbfnet_design::{SQUARE_COPIES, SUMMARY_COPIES};
 
-use super::Tuner;
+use super::{Scope, Tuner};
 use crate::cost::Cost;
 use crate::grow::FIRST_CENTERS;
-use crate::likelihood::MAX_EVALUATIONS;
 use crate::limits::{FEW_CENTERS, FEWEST_SITES, FINAL_SITES};
+use crate::shape::{Metric, Origin};
 
-/// Sites whose likelihood gives the feature scales.
-const LIKELIHOOD_SITES: usize = 1000;
-/// Sites on which all candidates are screened, by a whole ridge path each.
+/// Every kernel learns feature scales on a few sites, and the likeliest goes on with more.
+const PILOT: LikelihoodSize = LikelihoodSize { sites: 200, evaluations: 25 };
+const FURTHER: LikelihoodSize = LikelihoodSize { sites: 1000, evaluations: 6 };
+/// Fine structure shows only among many sites, so a large table learns the scales again on these.
+const LAST_SITES: usize = 2000;
+/// Sites on which all candidates are screened, by a whole ridge path each. The searches on folds only
+/// measure the error, so they save time here, and may choose a little worse.
 const SCREENING_SITES: usize = 500;
+const FOLD_SCREENING_SITES: usize = 200;
 
 /// A least-squares candidate is assessed on this many sites.
 pub(super) const LEAST_SQUARES_SITES: usize = 3000;
@@ -33,6 +38,12 @@ const RIDGE_TRIALS: usize = 5;
 /// The rounds that learning widths typically takes.
 const LEARNING_ROUNDS: usize = 10;
 
+/// The size of a search for feature scales.
+pub(super) struct LikelihoodSize {
+    pub sites: usize,
+    pub evaluations: usize,
+}
+
 /// The sizes of a stage that places its own centers.
 pub(super) struct Extent {
     pub sites: usize,
@@ -40,35 +51,62 @@ pub(super) struct Extent {
 }
 
 impl Tuner<'_> {
-    pub(super) fn likelihood_sites(&self) -> usize {
-        self.take_sites(0, LIKELIHOOD_SITES, |sites| {
-            self.searched.likelihood(sites).times(MAX_EVALUATIONS)
+    /// For the first search for the scales of this many kernels.
+    pub(super) fn pilot_likelihood(&self, kernels: usize) -> LikelihoodSize {
+        let cost = |sites| self.searched.likelihood(sites).times(kernels * PILOT.evaluations);
+        LikelihoodSize { sites: self.take_sites(0, PILOT.sites, cost), ..PILOT }
+    }
+
+    /// For going on with this many kernels, if there can be more sites than they have `seen`.
+    pub(super) fn further_likelihood(&self, kernels: usize, seen: usize) -> Option<LikelihoodSize> {
+        self.likelihood_on(FURTHER.sites, kernels, seen)
+    }
+
+    /// The same for the kernel that has won.
+    pub(super) fn last_likelihood(&self, seen: usize) -> Option<LikelihoodSize> {
+        let is_large = self.sites.len() > FINAL_SITES;
+        self.likelihood_on(if is_large { LAST_SITES } else { FURTHER.sites }, 1, seen)
+    }
+
+    fn likelihood_on(&self, most: usize, kernels: usize, seen: usize) -> Option<LikelihoodSize> {
+        let cost = |sites| self.searched.likelihood(sites).times(kernels * FURTHER.evaluations);
+        let sites = self.limits.largest(0, most.min(self.sites.len()), cost);
+        (sites > seen).then(|| {
+            // Fewer sites leave time for more steps.
+            let steps = cost(FURTHER.sites).flops / cost(sites).flops * FURTHER.evaluations as f64;
+            let evaluations = (steps as usize).clamp(FURTHER.evaluations, PILOT.evaluations);
+            let cost = |count| self.searched.likelihood(sites).times(kernels * count);
+            let evaluations = self.limits.take(FURTHER.evaluations, evaluations, cost);
+            LikelihoodSize { sites, evaluations }
         })
     }
 
     /// For screening `trials` shapes with a center on each site.
     pub(super) fn screening_sites(&self, trials: usize) -> usize {
-        self.take_sites(0, SCREENING_SITES, |sites| self.searched.square_path(sites).times(trials))
+        let is_fold = matches!(self.scope, Scope::Fold { .. });
+        let usual = if is_fold { FOLD_SCREENING_SITES } else { SCREENING_SITES };
+        self.take_sites(0, usual, |sites| self.searched.square_path(sites).times(trials))
     }
 
-    /// The sites of the final round, if it can have more than were `screened`.
+    /// The sites of the final round, if it can have as many as were `screened`.
     pub(super) fn final_sites(&self, screened: usize) -> Option<usize> {
         let trials = if self.width_is_open() { FINAL_TRIALS } else { RIDGE_TRIALS };
         let cost = |sites| self.searched.square_inverse(sites).times(trials);
-        let sites = self.limits.largest(0, FINAL_SITES.min(self.sites().len()), cost);
-        (sites > screened).then(|| {
+        let sites = self.limits.largest(0, FINAL_SITES.min(self.sites.len()), cost);
+        (sites >= screened).then(|| {
             self.limits.spend(cost(sites));
             sites
         })
     }
 
-    /// How many shapes a screening under this many scalings tries.
-    pub(super) fn screening_trials(&self, scalings: usize) -> usize {
-        if self.width_is_open() {
-            scalings * (SCAN_TRIALS + WALK_TRIALS * self.kernels.len())
-        } else {
-            1
-        }
+    /// How many shapes a screening under these metrics tries.
+    pub(super) fn screening_trials(&self, metrics: &[Metric]) -> usize {
+        let trials = |metric: &Metric| match metric.origin {
+            Some(Origin { is_shared: false, .. }) => WALK_TRIALS + 1,
+            Some(_) => WALK_TRIALS * self.kernels.len() + 1,
+            None => SCAN_TRIALS + WALK_TRIALS * self.kernels.len(),
+        };
+        if self.width_is_open() { metrics.iter().map(trials).sum() } else { 1 }
     }
 
     /// Whether `trials` shapes can be screened on this many centers themselves.
@@ -88,7 +126,7 @@ impl Tuner<'_> {
     /// For screening `trials` shapes on centers that stand in for many.
     pub(super) fn stand_ins(&self, trials: usize) -> Extent {
         let sites =
-            |centers| self.sites().len().min(centers * LEAST_SQUARES_SITES / STAND_IN_CENTERS);
+            |centers| self.sites.len().min(centers * LEAST_SQUARES_SITES / STAND_IN_CENTERS);
         let centers = self.limits.take(FEW_CENTERS, STAND_IN_CENTERS, |centers| {
             self.searched.least_squares_path(sites(centers), centers).times(trials)
         });
@@ -108,7 +146,7 @@ impl Tuner<'_> {
 
     /// For forward selection of `count` centers, made `runs` times. The centers are the pool's.
     pub(super) fn forward_pool(&self, count: Option<usize>, runs: usize) -> Extent {
-        let available = self.sites().len();
+        let available = self.sites.len();
         let wanted = count.unwrap_or(0);
         let sites =
             |pool: usize| available.min(LEARNING_SITES).min(pool * (LEARNING_SITES / FORWARD_POOL));
@@ -125,21 +163,18 @@ impl Tuner<'_> {
     /// are paid for as they run.
     pub(super) fn learning_sites(&self, centers: usize) -> Option<usize> {
         let cost = |sites| self.searched.width_round(sites, centers).times(LEARNING_ROUNDS);
-        let sites = self.limits.largest(
-            fewest_sites(centers),
-            LEARNING_SITES.min(self.sites().len()),
-            cost,
-        );
+        let sites =
+            self.limits.largest(fewest_sites(centers), LEARNING_SITES.min(self.sites.len()), cost);
         (centers <= FEW_CENTERS || self.limits.allows(cost(sites))).then_some(sites)
     }
 
-    /// Whether `cv` may go on to this many centers, placed under this many scalings. If so, their
+    /// Whether `cv` may go on to this many centers, placed under these metrics. If so, their
     /// placing is paid for.
-    pub(super) fn take_clusters(&self, centers: usize, scalings: usize) -> bool {
-        let placing = self.searched.k_means(self.sites().len(), centers).times(scalings);
+    pub(super) fn take_clusters(&self, centers: usize, metrics: &[Metric]) -> bool {
+        let placing = self.searched.k_means(self.sites.len(), centers).times(metrics.len());
         let screening = self
             .least_path(centers.min(2 * STAND_IN_CENTERS))
-            .times(self.screening_trials(scalings));
+            .times(self.screening_trials(metrics));
         let allowed = centers <= FEW_CENTERS
             || (self.limits.allows(placing.then(screening)) && self.can_solve(centers));
         if allowed {
@@ -167,11 +202,11 @@ impl Tuner<'_> {
 
     /// The cheapest ridge path that says anything about this many centers.
     fn least_path(&self, centers: usize) -> Cost {
-        self.searched.least_squares_path(fewest_sites(centers).min(self.sites().len()), centers)
+        self.searched.least_squares_path(fewest_sites(centers).min(self.sites.len()), centers)
     }
 
     fn take_sites(&self, centers: usize, most: usize, cost: impl Fn(usize) -> Cost) -> usize {
-        self.limits.take(fewest_sites(centers), most.min(self.sites().len()), cost)
+        self.limits.take(fewest_sites(centers), most.min(self.sites.len()), cost)
     }
 }
 

@@ -13,7 +13,7 @@ use rbfnet_tune::Ridge;
 use serde::Deserialize;
 
 use super::{StoredMatrix, StoredProfile};
-use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally};
+use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally, Validated};
 use crate::network::coverage::Extent;
 use crate::{Builder, Incremental, Network};
 
@@ -57,8 +57,12 @@ impl State {
             sites: None,
             scale: report.scale,
             relevance: report.relevance,
-            sharpness: classes.as_ref().map_or(1.0, |classes| classes.sharpness),
-            cross_validated: report.cross_validated,
+            validated: Validated {
+                sharpness: classes.as_ref().map_or(1.0, |classes| classes.sharpness),
+                cross_validated: report.cross_validated,
+                ..Validated::default()
+            },
+            validation: None,
             fading: builder.uncertainty.then_some(Fading { reach: self.reach, length: self.fade }),
             warnings: report.warnings,
             schema: Schema {

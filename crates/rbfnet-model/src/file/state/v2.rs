@@ -7,14 +7,14 @@ use std::sync::Arc;
 use rbfnet_core::Result;
 use rbfnet_data::schema::{Classes, Schema};
 use rbfnet_data::{Substitutions, Warning};
-use rbfnet_design::{Basis, Polynomials};
+use rbfnet_design::{Basis, Polynomials, Structure};
 use rbfnet_solvers::{Form, Summary};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredMatrix, StoredProfile, damaged};
 use crate::file::v1::{StoredFeature, StoredKernel, StoredScaling};
 use crate::file::v1_report::StoredHeldOut;
-use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally};
+use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally, Validated};
 use crate::network::coverage::Extent;
 use crate::{Builder, Incremental, Registry};
 
@@ -36,6 +36,7 @@ pub(super) struct StoredPlan {
     scaling: StoredScaling,
     centers: StoredMatrix,
     epsilon: Vec<f64>,
+    tail: String,
     tail_scaling: StoredScaling,
     tail_terms: Vec<Vec<usize>>,
     offsets: Vec<f64>,
@@ -132,6 +133,7 @@ impl From<&Plan> for StoredPlan {
             scaling: basis.scaling().clone().into(),
             centers: basis.centers().into(),
             epsilon: basis.epsilon().into(),
+            tail: plan.structure.tail.to_string(),
             tail_scaling: basis.tail.scaling.clone().into(),
             tail_terms: basis.tail.terms.clone(),
             offsets: plan.offsets.clone(),
@@ -142,8 +144,8 @@ impl From<&Plan> for StoredPlan {
             },
             scale: plan.scale.clone(),
             relevance: plan.relevance.clone(),
-            sharpness: plan.sharpness,
-            cross_validated: plan.cross_validated.clone().map(Into::into),
+            sharpness: plan.validated.sharpness,
+            cross_validated: plan.validated.cross_validated.clone().map(Into::into),
             reach_and_fade: plan.fading.map(|fading| [fading.reach, fading.length]),
             warnings: plan.warnings.iter().map(warning).collect(),
         }
@@ -156,7 +158,7 @@ impl StoredPlan {
     }
 
     fn restore(self, builder: &Builder) -> Result<Plan> {
-        let structure = builder.choices.structure;
+        let structure = Structure { tail: self.tail.parse()?, ..builder.choices.structure };
         let columns = self.centers.columns;
         let kernel = self.kernel.restore(&Registry::default())?;
         let scaling = self.scaling.restore(columns)?;
@@ -188,8 +190,12 @@ impl StoredPlan {
             sites: None,
             scale: self.scale,
             relevance: self.relevance,
-            sharpness: self.sharpness,
-            cross_validated: self.cross_validated.map(Into::into),
+            validated: Validated {
+                sharpness: self.sharpness,
+                cross_validated: self.cross_validated.map(Into::into),
+                ..Validated::default()
+            },
+            validation: None,
             fading: self.reach_and_fade.map(|[reach, length]| Fading { reach, length }),
             warnings: self.warnings.into_iter().map(warning).collect(),
         })

@@ -1,0 +1,190 @@
+//! An error that was not used to choose.
+//!
+//! The error of a site is always that of a fit to all other sites, so it describes the final model.
+//! But the scales, centers and widths of that fit must not have seen the site. A large table keeps a
+//! share of its sites from the search. A small one cannot spare any, so the search is repeated
+//! without each of several folds.
+
+use rbfnet_core::{Error, Matrix, Monitor, Random, Result, Sites};
+use rbfnet_data::{FEW_ROWS, Sample};
+use rbfnet_solvers::{Algebra, Form};
+
+use crate::Choices;
+use crate::loss::{Estimate, Loss};
+use crate::parallel::map_at_once;
+use crate::tuner::{Found, Scope, Tuner};
+
+/// One site in this many is in a fold, or is kept from the search.
+const FOLDS: usize = 5;
+/// Among this many sites, a search on two thirds chooses as well as one on more, and costs less.
+const MANY_SITES: usize = 250;
+const FEWER_FOLDS: usize = 3;
+/// With fewer sites than this for each feature, a search on four fifths chooses clearly worse.
+const SITES_PER_FEATURE: usize = 3;
+const MORE_FOLDS: usize = 10;
+/// Folds are run until they hold this many sites, which gives an RMSE to about 4%.
+const ENOUGH_SITES: usize = 400;
+/// No more sites than this are kept from the search, or assessed at all.
+const MOST_SITES: usize = 4000;
+
+/// What was chosen.
+#[doc(hidden)]
+pub struct Tuned {
+    pub found: Found,
+    /// How to measure the final model, if an error is wanted.
+    pub validation: Option<Validation>,
+}
+
+/// The sites on which a final model is to be assessed, each by leaving it out.
+#[doc(hidden)]
+#[derive(Debug, Clone)]
+pub struct Validation {
+    /// In random order.
+    pub sites: Sites,
+    /// Whether the search chose anything but the ridge.
+    pub was_searched: bool,
+    /// Whether it saw these sites, so that the final model's residuals on them are too small.
+    pub were_seen: bool,
+    /// The error, if it is known before the weights are.
+    pub measured: Option<Measured>,
+    /// The error with whole neighborhoods left out, where the sites have those.
+    pub by_neighborhoods: Option<Estimate>,
+    method: &'static str,
+    loss: Loss,
+    target_means: Vec<f64>,
+    total_weight: f64,
+}
+
+/// The error on some of the sites of a [`Validation`].
+#[doc(hidden)]
+#[derive(Debug, Clone)]
+pub struct Measured {
+    pub estimate: Estimate,
+    /// How many of the first sites it is from.
+    pub sites: usize,
+    /// For classes, what calibrates the scores.
+    pub sharpness: f64,
+    /// The share of the squared error about the mean that the model removes, if there is any.
+    pub skill: Option<f64>,
+    /// That of each output, on a row.
+    pub rmse: Vec<f64>,
+}
+
+/// Chooses whatever `choices` leave open, around what they fix and for a solver of this `form`.
+#[doc(hidden)]
+pub fn tune(choices: &Choices, sample: &Sample, form: Form, algebra: &Algebra) -> Result<Tuned> {
+    let search =
+        |places: &[usize], scope| Tuner::new(choices, sample, places, scope, form, algebra);
+    if !choices.needs_validation(sample) {
+        let found = search(&[], Scope::Whole).run()?;
+        return Ok(Tuned { found, validation: None });
+    }
+    let all = sample.distinct_sites();
+    let mut order = Vec::from_iter(0..all.len());
+    Random::new(choices.seed).shuffle(&mut order);
+    let is_small = order.len() <= FEW_ROWS;
+    let is_open = choices.has_open_basis();
+    let withheld = if is_open && !is_small { (order.len() / FOLDS).min(MOST_SITES) } else { 0 };
+
+    let places = visible(&order[withheld..], sample);
+    let tuner =
+        search(&places, if is_open && is_small { Scope::BesideFolds } else { Scope::Whole });
+    let found = tuner.run()?;
+    let by_neighborhoods = tuner.error_by_neighborhoods(&found, &places)?;
+
+    let was_searched = is_open && (choices.has_open_shape() || !found.on_all_sites);
+    let is_nested = was_searched && is_small && order.len() > 2;
+    let assessed = if withheld > 0 { withheld } else { order.len().min(MOST_SITES) };
+    let mut validation = Validation {
+        sites: all.select(&order[..assessed]),
+        was_searched,
+        were_seen: is_nested,
+        measured: None,
+        by_neighborhoods,
+        method: match withheld {
+            _ if is_nested => "nested",
+            0 => "leave-one-out",
+            _ => "holdout",
+        },
+        loss: Loss::of(sample),
+        target_means: sample.target_profile.mean.clone(),
+        total_weight: sample.target_profile.total_weight,
+    };
+    let residuals = if is_nested {
+        let at_once = tuner.searches_at_once();
+        drop(tuner);
+        let search = |places: &[usize], scope| search(&visible(places, sample), scope);
+        nested_residuals(&validation.sites, &order, at_once, &search, &algebra.monitor)?
+    } else if sample.awaits_more_rows {
+        tuner.left_out_residuals(&found, &all.select(&order), 0..assessed)?
+    } else {
+        None
+    };
+    validation.measured = residuals.and_then(|residuals| validation.measure(residuals));
+    Ok(Tuned { found, validation: Some(validation) })
+}
+
+/// Those of the merged sites at these `places` that a search may see: all but the stray ones.
+fn visible(places: &[usize], sample: &Sample) -> Vec<usize> {
+    let is_visible = |&place: &usize| !sample.is_stray(sample.distinct_sites().members[place][0]);
+    let kept = Vec::from_iter(places.iter().copied().filter(is_visible));
+    if kept.is_empty() { places.to_vec() } else { kept }
+}
+
+/// The residuals of the first `sites`, each under the choices of a search without its fold. They
+/// are at these `places` among the merged sites.
+fn nested_residuals<'a>(
+    sites: &Sites,
+    places: &[usize],
+    at_once: usize,
+    search: &(impl Fn(&[usize], Scope) -> Tuner<'a> + Sync),
+    monitor: &Monitor,
+) -> Result<Option<Matrix>> {
+    let count = match sites.len() {
+        MANY_SITES.. => FEWER_FOLDS,
+        few if few < SITES_PER_FEATURE * sites.points.columns() => MORE_FOLDS.min(few),
+        few => FOLDS.min(few),
+    };
+    let start = |fold: usize| fold * sites.len() / count;
+    let folds = Vec::from_iter((0..count).take_while(|&fold| start(fold) < ENOUGH_SITES));
+    monitor.report("measuring the error", 0, 1)?;
+    let parts = map_at_once(&folds, at_once, |&fold| {
+        let tested = start(fold)..start(fold + 1);
+        let others = [&places[..tested.start], &places[tested.end..]].concat();
+        let tuner = search(&others, Scope::Fold { of: folds.len() });
+        // Options that suit all rows may not suit a part of them. Then there is no estimate.
+        match tuner.run().and_then(|found| tuner.left_out_residuals(&found, sites, tested)) {
+            Err(Error::Cancelled) => Err(Error::Cancelled),
+            residuals => Ok(residuals.ok().flatten()),
+        }
+    })?;
+    let empty = Matrix::zeros(0, sites.targets.columns());
+    Ok(parts.into_iter().try_fold(empty, |all, part| Some(all.stacked(&part?))))
+}
+
+impl Validation {
+    /// The error that these left-out `residuals` of the first sites come to, if they are finite.
+    pub fn measure(&self, mut residuals: Matrix) -> Option<Measured> {
+        let sites = self.sites.first(residuals.rows());
+        let about_mean = |site: usize, j: usize| sites.targets[(site, j)] - self.target_means[j];
+        let baseline = Matrix::from_fn(sites.len(), residuals.columns(), about_mean);
+        let skill = 1.0
+            - self.loss.mean_squared(&sites.weights, &residuals)
+                / self.loss.mean_squared(&sites.weights, &baseline);
+        if self.loss.classes == Some(residuals.columns()) && sites.len() > 1 {
+            // Leaving a site out makes its class a little rarer. Where the scores are nearly those
+            // shares, that alone would make every label wrong, so the shift is taken back.
+            let shift = |weight: &f64| weight / (self.total_weight - weight).max(*weight);
+            let mut shifts = baseline;
+            shifts.scale_rows(&Vec::from_iter(sites.weights.iter().map(shift)));
+            residuals.add_scaled(-1.0, &shifts);
+        }
+        Some(Measured {
+            estimate: self.loss.estimate(self.method, &sites, &residuals)?,
+            sites: sites.len(),
+            sharpness: self.loss.assessment(&sites, &residuals, 0.0).sharpness,
+            skill: skill.is_finite().then_some(skill),
+            rmse: self.loss.rmse(&sites, &residuals),
+        })
+    }
+}

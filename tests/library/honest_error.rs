@@ -1,0 +1,86 @@
+//! The reported error, beside the error on new rows from the same source.
+
+use rbfnet::centers::Random;
+use rbfnet::{Centers, Column, Dataset, Evaluation, Matrix, Network};
+
+use crate::fixtures::*;
+
+fn reported_rmse(model: &Network) -> f64 {
+    model.report().cross_validated.as_ref().unwrap().rmse.unwrap()
+}
+
+fn reported_accuracy(model: &Network) -> f64 {
+    model.report().cross_validated.as_ref().unwrap().accuracy.unwrap()
+}
+
+/// Only the first two of the `features` matter, and the noise is 0.3.
+fn sparse(rows: usize, features: usize, seed: u64) -> (Matrix, Vec<f64>) {
+    let x = cube(rows, features, seed);
+    let mut random = Random::new(!seed);
+    let target = |row: &[f64]| (4.0 * row[0]).sin() + row[1] + 0.3 * random.normal();
+    let y = x.iter_rows().map(target).collect();
+    (x, y)
+}
+
+#[test]
+fn many_features_on_few_rows_do_not_flatter_the_accuracy() {
+    let classes = |rows, seed| {
+        let (x, y) = sparse(rows, 30, seed);
+        (x, Column::text("class", y.iter().map(|&y| if y > 1.0 { "high" } else { "low" })))
+    };
+    let (new, new_labels) = classes(1000, 100);
+    let excess = |seed| {
+        let (x, labels) = classes(100, seed);
+        let model = Network::builder().fit_dataset(&Dataset::classification(&x, &labels)).unwrap();
+        let test = model.evaluate(&Dataset::classification(&new, &new_labels));
+        let Ok(Evaluation::Classification(test)) = test else { panic!("{test:?}") };
+        reported_accuracy(&model) - test.accuracy
+    };
+    let mean = (0..8).map(excess).sum::<f64>() / 8.0;
+    assert!(mean.abs() < 0.05, "{mean}");
+}
+
+#[test]
+fn a_large_table_is_judged_on_rows_that_the_search_did_not_see() {
+    let x = cube(4000, 2, 1);
+    let model = Network::builder().budget(1.0).fit(&x, &waves(&x, 0.1)).unwrap();
+    let reported = model.report().cross_validated.as_ref().unwrap();
+    assert_eq!((&*reported.method, reported.rows), ("holdout", 800));
+    assert_close(&[reported_rmse(&model)], &[0.1], 0.008);
+}
+
+#[test]
+fn the_error_of_a_center_on_every_row_is_that_of_all_rows_and_not_of_a_sample() {
+    let x = cube(4000, 5, 1);
+    let new = cube(1000, 5, 2);
+    let ripples =
+        |x: &Matrix| Vec::from_iter(x.iter_rows().map(|row| (3.0 * row.iter().sum::<f64>()).sin()));
+    let builder = kernel("matern32").centers(Centers::all()).budget(1.0);
+    let model = builder.fit(&x, &ripples(&x)).unwrap();
+    let ratio = reported_rmse(&model) / rmse_at(&model, &new, &ripples(&new));
+    assert!((0.75..1.33).contains(&ratio), "{ratio}");
+}
+
+#[test]
+fn balanced_noise_is_guessed_half_of_the_time() {
+    let x = cube(200, 3, 1);
+    let labels = Column::text("class", (0..200).map(|row| ["a", "b"][row % 2]));
+    let model = Network::builder().fit_dataset(&Dataset::classification(&x, &labels)).unwrap();
+    assert_close(&[reported_accuracy(&model)], &[0.5], 0.1);
+    assert!(codes(&model).contains(&"no-skill"));
+}
+
+#[test]
+fn tiny_targets_have_a_tiny_error_and_not_none() {
+    let x = cube(200, 2, 1);
+    let y = Vec::from_iter(waves(&x, 0.1).iter().map(|y| y * 1e-170));
+    let model = Network::builder().fit(&x, &y).unwrap();
+    assert_close(&[reported_rmse(&model) * 1e170], &[0.1], 0.02);
+}
+
+#[test]
+fn rows_on_tracks_get_the_error_between_the_tracks_too() {
+    let x = Matrix::from_fn(200, 2, |i, j| [(i % 5) as f64 / 2.0, (i / 5) as f64 / 40.0][j]);
+    let model = Network::builder().fit(&x, &waves(&x, 0.0)).unwrap();
+    assert!(warning(&model, "clustered-rows").contains("with whole neighborhoods left out"));
+}
