@@ -79,6 +79,21 @@ fn tiny_targets_have_a_tiny_error_and_not_none() {
 }
 
 #[test]
+fn repeats_that_differ_in_a_late_digit_count_as_repeats() {
+    let sites = cube(30, 2, 1);
+    let y = waves(&sites, 0.1).repeat(4);
+    let new = cube(300, 2, 2);
+    let [exact, jittered] = [0.0, 1e-8].map(|jitter| {
+        let mut random = Random::new(3);
+        let x = Matrix::from_fn(120, 2, |i, j| sites[(i % 30, j)] + jitter * random.normal());
+        let model = Network::builder().fit(&x, &y).unwrap();
+        [reported_rmse(&model), rmse_at(&model, &new, &waves(&new, 0.0))]
+    });
+    assert!(exact[0] > 0.07, "{exact:?}");
+    assert_close(&jittered, &exact, 0.01);
+}
+
+#[test]
 fn rows_on_tracks_get_the_error_between_the_tracks_too() {
     let x = Matrix::from_fn(200, 2, |i, j| [(i % 5) as f64 / 2.0, (i / 5) as f64 / 40.0][j]);
     let model = Network::builder().fit(&x, &waves(&x, 0.0)).unwrap();

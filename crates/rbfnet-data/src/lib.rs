@@ -15,6 +15,7 @@ mod holdout;
 mod labels;
 #[doc(hidden)]
 pub mod names;
+mod repeats;
 mod sample;
 #[doc(hidden)]
 pub mod schema;

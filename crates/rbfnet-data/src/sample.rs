@@ -5,6 +5,8 @@ use std::sync::OnceLock;
 
 use rbfnet_core::{Matrix, Profile, Scaling, Sites};
 
+use crate::repeats::merge_near_repeats;
+
 /// The rows of a sample, unless a selector asks for more or the memory allows fewer.
 pub const SAMPLE_ROWS: usize = 1 << 16;
 /// No memory limit cuts a sample below this many rows, so that each row of a small table can have a
@@ -44,6 +46,7 @@ pub struct Sample {
     /// Whether the fit is an incremental one, which cannot measure its error when it is solved.
     pub awaits_more_rows: bool,
     pub(crate) distinct: OnceLock<Sites>,
+    pub(crate) merged: OnceLock<Option<Sites>>,
 }
 
 impl Sample {
@@ -78,5 +81,11 @@ impl Sample {
     /// The distinct points, sorted.
     pub fn distinct_sites(&self) -> &Sites {
         self.distinct.get_or_init(|| self.sorted_sites((0..self.rows()).collect()))
+    }
+
+    /// The same, with near-repeats as one.
+    pub fn merged_sites(&self) -> &Sites {
+        let merged = self.merged.get_or_init(|| merge_near_repeats(self.distinct_sites(), self));
+        merged.as_ref().unwrap_or_else(|| self.distinct_sites())
     }
 }

@@ -32,9 +32,10 @@ impl Choices {
         if let Some(Ridge::Fixed(ridge)) = self.ridge { Some(ridge) } else { None }
     }
 
-    /// The sites that get a center if all do.
+    /// The sites that get a center if all do. A search's ridge was chosen with near-repeats as one,
+    /// and may be too small for the differences between them.
     pub fn all_sites<'a>(&self, sample: &'a Sample) -> &'a Sites {
-        sample.distinct_sites()
+        if self.fixed_ridge().is_some() { sample.distinct_sites() } else { sample.merged_sites() }
     }
 
     /// Whether the targets decide the width, and perhaps the kernel and the scales with it.

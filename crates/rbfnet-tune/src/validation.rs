@@ -79,7 +79,7 @@ pub fn tune(choices: &Choices, sample: &Sample, form: Form, algebra: &Algebra) -
         let found = search(&[], Scope::Whole).run()?;
         return Ok(Tuned { found, validation: None });
     }
-    let all = sample.distinct_sites();
+    let all = sample.merged_sites();
     let mut order = Vec::from_iter(0..all.len());
     Random::new(choices.seed).shuffle(&mut order);
     let is_small = order.len() <= FEW_ROWS;
@@ -126,7 +126,7 @@ pub fn tune(choices: &Choices, sample: &Sample, form: Form, algebra: &Algebra) -
 
 /// Those of the merged sites at these `places` that a search may see: all but the stray ones.
 fn visible(places: &[usize], sample: &Sample) -> Vec<usize> {
-    let is_visible = |&place: &usize| !sample.is_stray(sample.distinct_sites().members[place][0]);
+    let is_visible = |&place: &usize| !sample.is_stray(sample.merged_sites().members[place][0]);
     let kept = Vec::from_iter(places.iter().copied().filter(is_visible));
     if kept.is_empty() { places.to_vec() } else { kept }
 }

@@ -116,6 +116,7 @@ impl Survey {
             awaits_more_rows: false,
             positions: self.positions,
             distinct: Default::default(),
+            merged: Default::default(),
         };
         drop(drawn);
 

@@ -60,7 +60,7 @@ impl Tuner<'_> {
             false => self.data.least_squares_path(sites, centers),
         };
         let count = self.limits.largest(FEWEST_SITES, GROUPED_SITES.min(groups.len()), cost);
-        let sites = self.sample.distinct_sites().select(&places[..count]);
+        let sites = self.sample.merged_sites().select(&places[..count]);
         // Across a gap, a center on each of some sites does what a very large basis does.
         let is_large = self.validator.needs_holdout(usize::MAX, centers);
         let stand_in;

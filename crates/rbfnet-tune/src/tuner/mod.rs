@@ -119,7 +119,7 @@ impl<'a> Tuner<'a> {
 
         let mut sites = match places {
             [] => sample.sorted_sites(Vec::new()),
-            _ => sample.distinct_sites().select(&places[..places.len().min(limits.sites)]),
+            _ => sample.merged_sites().select(&places[..places.len().min(limits.sites)]),
         };
         let projection = Projection::of(&loss, choices.seed);
         if let Some(projection) = projection.as_ref().filter(|_| !sites.is_empty()) {
