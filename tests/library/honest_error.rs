@@ -1,7 +1,7 @@
 //! The reported error, beside the error on new rows from the same source.
 
 use rbfnet::centers::Random;
-use rbfnet::{Centers, Column, Dataset, Evaluation, Matrix, Network};
+use rbfnet::{Centers, Column, Dataset, Evaluation, Matrix, Network, Width};
 
 use crate::fixtures::*;
 
@@ -38,6 +38,32 @@ fn many_features_on_few_rows_do_not_flatter_the_accuracy() {
     };
     let mean = (0..8).map(excess).sum::<f64>() / 8.0;
     assert!(mean.abs() < 0.05, "{mean}");
+}
+
+#[test]
+fn as_many_features_as_rows_flatter_neither_the_rmse_nor_the_error_bars() {
+    let (new, truth) = sparse(500, 100, 100);
+    let mut ratio = 0.0;
+    let mut covered = 0;
+    for seed in 0..8 {
+        let (x, y) = sparse(100, 100, seed);
+        let model = Network::builder().uncertainty(true).fit(&x, &y).unwrap();
+        ratio += reported_rmse(&model) / rmse_at(&model, &new, &truth) / 8.0;
+        let predicted = model.predict(&new).unwrap();
+        let std = model.std(&new).unwrap();
+        let is_covered = |&i: &usize| (predicted[(i, 0)] - truth[i]).abs() < 1.96 * std[(i, 0)];
+        covered += (0..500).filter(is_covered).count();
+    }
+    assert!((0.85..1.15).contains(&ratio) && covered > 3600, "{ratio} {covered}");
+}
+
+#[test]
+fn centers_that_were_picked_to_fit_twenty_rows_are_judged_on_others() {
+    let (x, y) = sparse(20, 3, 1);
+    let builder = Network::builder().centers(Centers::forward(None)).width(Width::learn());
+    let model = builder.ridge(1e-10).uncertainty(true).fit(&x, &y).unwrap();
+    let std = model.std(&[[0.5; 3]]).unwrap()[(0, 0)];
+    assert!(reported_rmse(&model) > 0.25 && std > 0.2, "{std} {}", model.report());
 }
 
 #[test]

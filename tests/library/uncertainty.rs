@@ -67,3 +67,15 @@ fn close_sites_and_huge_weights_give_no_negative_or_nan_variance() {
         }
     }
 }
+
+#[test]
+fn small_weights_do_not_shrink_the_error_bars_below_the_noise() {
+    let x = cube(100, 2, 1);
+    let y = waves(&x, 0.1);
+    for centers in [KMeans::new(15).into(), Centers::all()] {
+        let builder = Network::builder().centers(centers).uncertainty(true);
+        let model = builder.fit_dataset(&Dataset::regression(&x, &y).weights(&[1e-6; 100]));
+        let std = model.unwrap().std(&[[0.5, 0.5]]).unwrap()[(0, 0)];
+        assert!((0.085..0.14).contains(&std), "{std}");
+    }
+}

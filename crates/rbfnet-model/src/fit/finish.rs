@@ -19,7 +19,7 @@ pub(super) fn finish(
     algebra: &Algebra,
 ) -> Result<Network> {
     let report = report(builder, plan, figures, &solved, &validated, algebra)?;
-    let uncertainty = error_bars::estimate(plan, &solved, &figures.targets, algebra)?;
+    let uncertainty = error_bars::estimate(plan, &solved, figures, &validated, algebra)?;
     let basis = solved.unknowns.basis;
     let mut coefficients = solved.solution.weights.transposed();
     if basis.tail.has_constant() {
