@@ -354,3 +354,12 @@ fn exact_values_of_a_smooth_function_are_fitted_to_many_digits() {
     let (model, error) = error_on(&Network::builder(), 80, 4, 0.0, |x| (x[0] + x[1] / 3.0).exp());
     assert!(error < 2e-5 && model.report().ridge < 1e-9, "{error} {}", model.report());
 }
+
+#[test]
+fn a_trend_under_rough_detail_is_carried_on_by_a_linear_tail() {
+    let x = cube(300, 3, 1);
+    let truth = |x: &[f64]| 30.0 * x[1] - 20.0 * x[2] + (25.0 * x[0]).sin();
+    let model = Network::builder().fit(&x, &Vec::from_iter(x.iter_rows().map(truth))).unwrap();
+    let beyond = [0.5, 2.0, 0.5];
+    assert_close(model.predict(&[beyond]).unwrap().as_slice(), &[truth(&beyond)], 0.5);
+}

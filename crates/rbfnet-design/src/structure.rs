@@ -9,7 +9,8 @@ use crate::{Basis, Polynomials};
 named_options! {
     /// The polynomial added to the basis functions. It is never penalized.
     Tail, "tail" {
-        /// A constant, or the kernel's minimum degree if that is higher.
+        /// A constant, or the kernel's minimum degree if that is higher. A small regression that
+        /// chooses its own kernel, width and centers tries a linear tail too.
         Auto = "auto",
         /// No polynomial.
         None = "none",

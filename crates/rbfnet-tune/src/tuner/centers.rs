@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result, Scaling};
 use rbfnet_data::Warning;
-use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES};
+use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES, Tail};
 
 use super::shapes::Placement;
 use super::sizes::{LEARNING_SITES, LEAST_SQUARES_SITES, STAND_IN_CENTERS};
@@ -45,7 +45,10 @@ impl Tuner<'_> {
         let may_use_all = self.sample.is_complete && self.is_square()?;
         let all_sites = may_use_all.then(|| self.choices.all_sites(self.sample).len());
         if all_sites.is_some_and(|count| count <= FINAL_SITES && self.can_use_all(count)) {
-            return self.on_every_site(shape);
+            return match self.with_linear_tail(&shape)? {
+                Some(shape) => Ok(Found { tail: Tail::Linear, ..self.on_every_site(shape)? }),
+                None => self.on_every_site(shape),
+            };
         }
         if self.sites.len() <= STAND_IN_CENTERS {
             return self.finish(self.basis(&shape, self.sites.points.clone())?, shape.metric);

@@ -1,12 +1,17 @@
 //! Which kernels, widths and tails are open, and the best of them.
 
 use rbfnet_core::{Matrix, Result, Sites};
+use rbfnet_design::{Structure, Tail};
 
 use super::Tuner;
 use crate::loss::Assessment;
 use crate::options::WidthChoice;
 use crate::parallel::map_at_once;
 use crate::shape::{Metric, Shape, ShapeSearch, rank};
+use crate::validator::Validator;
+
+/// A linear tail is tried where there are this many sites for each of its terms.
+const SITES_PER_TERM: usize = 4;
 
 pub(super) type Placement<'a> = dyn Fn(&Metric) -> Result<Matrix> + 'a;
 
@@ -102,6 +107,36 @@ impl Tuner<'_> {
         let sites = self.sites.first(self.screening_sites(1));
         let shapes = vec![self.search(&sites, None).attempt(&shape, shape.epsilon)?];
         self.settle(Ranking { shapes, sites: sites.len() })
+    }
+
+    /// The best `shape` for a center on every site with a linear tail, if that is open and clearly
+    /// better than a constant one.
+    pub(super) fn with_linear_tail(&self, shape: &Shape) -> Result<Option<Shape>> {
+        let sites = self.sites.first(self.tail_sites());
+        let is_open = self.choices.structure.tail == Tail::Auto && self.kernels.len() > 1;
+        let has_enough = sites.len() >= SITES_PER_TERM * (sites.points.columns() + 1);
+        // A plane would follow a wild value to any height.
+        let is_tame = self.sample.classes.is_none() && !self.sample.has_wild_rows();
+        if !(is_open && has_enough && is_tame) {
+            return Ok(None);
+        }
+        let structure = Structure { tail: Tail::Linear, ..self.validator.structure };
+        let mut basis = self.basis(shape, sites.points.select_rows(&[0]))?;
+        let open = structure.complete(&mut basis, sites.points.view(), &self.validator.algebra)?;
+        let is_indicator =
+            |term: &Vec<usize>| self.sample.indicators.iter().any(|all| all.contains(&term[0]));
+        if !open.weak.is_empty() || !open.dropped.iter().all(is_indicator) {
+            return Ok(None);
+        }
+
+        let attempt = |validator| {
+            let search = ShapeSearch { validator, ..self.search(&sites, None) };
+            search.attempt_at(shape, shape.epsilon, shape.assessment.ridge)
+        };
+        let with_plane = Validator { structure, ..self.validator.clone() };
+        let [constant, linear] = [attempt(&self.validator)?, attempt(&with_plane)?];
+        let gain = constant.assessment.penalized_loss() - linear.assessment.penalized_loss();
+        Ok((gain > (sites.len() as f64).sqrt().recip()).then_some(linear))
     }
 
     fn settle(&self, mut ranking: Ranking) -> Result<Shape> {

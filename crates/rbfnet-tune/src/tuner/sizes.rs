@@ -18,6 +18,9 @@ const LAST_SITES: usize = 2000;
 const SCREENING_SITES: usize = 500;
 const FOLD_SCREENING_SITES: usize = 200;
 
+/// Sites on which a linear tail is compared with a constant one.
+const TAIL_SITES: usize = 1000;
+
 /// A least-squares candidate is assessed on this many sites.
 pub(super) const LEAST_SQUARES_SITES: usize = 3000;
 /// Centers that stand in for many, where the problem is not a square system.
@@ -79,6 +82,10 @@ impl Tuner<'_> {
             let evaluations = self.limits.take(FURTHER.evaluations, evaluations, cost);
             LikelihoodSize { sites, evaluations }
         })
+    }
+
+    pub(super) fn tail_sites(&self) -> usize {
+        self.take_sites(0, TAIL_SITES, |sites| self.searched.square_inverse(sites).times(2))
     }
 
     /// For screening `trials` shapes with a center on each site.
