@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use rbfnet_core::{Matrix, Monitor, Random, Result, Sites};
+use rbfnet_core::{Matrix, Monitor, PointSet, Random, Result, Sites, vector};
 
 use crate::cost::Dimensions;
-use crate::holdout::Holdout;
+use crate::holdout::{Holdout, HoldoutFit};
 use crate::limits::Limits;
 use crate::loss::Assessment;
 use crate::rare::for_rare_categories;
@@ -16,6 +16,10 @@ use rbfnet_design::{SQUARE_COPIES, SUMMARY_COPIES};
 pub(crate) const FIRST_CENTERS: usize = 250;
 /// A doubling must cut the held-out loss by this share: half a percent of an RMSE.
 const PAYS: f64 = 0.01;
+/// Or else this many held-out sites must share the sign of their error with their nearest training
+/// site in this share of cases, which chance exceeds once in a million.
+const PROBES: usize = 500;
+const AGREEMENT: f64 = 0.62;
 /// Every site keeps a chance to become a center, as if it had this share of the mean error too.
 const FAIR_SHARE: f64 = 0.25;
 
@@ -66,7 +70,10 @@ impl Growth<'_> {
             let assessment = fit.assessment;
             let is_first = best.is_none();
             let grown = match best.take_if(|best| assessment.loss >= best.assessment.loss - PAYS) {
-                Some(best) => return Ok(best),
+                // A class's errors have one sign, however noisy it is.
+                Some(best) if validator.loss.classes.is_some() => return Ok(best),
+                Some(best) if !errors_are_local(&holdout, &fit, shape) => return Ok(best),
+                Some(best) => best,
                 None => Grown { centers: Some(centers), assessment },
             };
 
@@ -99,6 +106,21 @@ impl Growth<'_> {
             best = Some(grown);
         }
     }
+}
+
+/// Whether held-out sites err like their nearest training sites. Then the errors are detail that more
+/// centers can resolve, and not noise, even if the last doubling was too few to show it.
+fn errors_are_local(holdout: &Holdout, fit: &HoldoutFit, shape: &Shape) -> bool {
+    if holdout.held_out.len() < PROBES {
+        return false;
+    }
+    let scaling = &shape.metric.scaling;
+    let probes = PointSet::scaled(holdout.held_out.points.view().row_range(0..PROBES), scaling);
+    let nearest = probes.nearest(&scaling.apply(holdout.training.points.view()));
+    let agrees = |&(probe, (site, _)): &(usize, (usize, f64))| {
+        vector::dot(fit.held_out.row(probe), fit.residuals.row(site)) > 0.0
+    };
+    nearest.into_iter().enumerate().filter(agrees).count() as f64 > AGREEMENT * PROBES as f64
 }
 
 /// Each site's chance to become a center.
