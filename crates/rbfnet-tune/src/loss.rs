@@ -23,6 +23,8 @@ pub(crate) struct Assessment {
     pub sharpness: f64,
     /// Whether the final solve would be too ill-conditioned for the user's ridge or solver.
     pub singular: bool,
+    /// Whether the ridge is larger than the best one, for the sake of the final solve.
+    pub raised: bool,
 }
 
 /// The error on rows that were not fitted to, in the user's terms.
@@ -37,7 +39,14 @@ pub struct Estimate {
 
 impl Assessment {
     pub fn none(ridge: f64) -> Self {
-        Self { ridge, loss: f64::INFINITY, wildness: 0.0, sharpness: 1.0, singular: false }
+        Self {
+            ridge,
+            loss: f64::INFINITY,
+            wildness: 0.0,
+            sharpness: 1.0,
+            singular: false,
+            raised: false,
+        }
     }
 
     /// What candidates are ordered by: the loss and wildness, with all singular ones after all others.

@@ -73,8 +73,8 @@ impl Validator {
             let limit = if self.form == Form::Gram { GRAM_CONDITION } else { TRIANGULAR_CONDITION };
             let is_too_flat = |ridge| path.condition(ridge, self.rows as f64 / seen as f64) > limit;
             let too_costly = 2.0 * (sites.len() * count * count) as f64 > COSTLY_PASS;
-            let mut ridge =
-                self.ridge.map_or_else(|| path.best_ridge(&self.loss, too_costly), Ok)?;
+            let best = self.ridge.map_or_else(|| path.best_ridge(&self.loss, too_costly), Ok)?;
+            let mut ridge = best;
             if self.ridge.is_none() {
                 let raised = (0..=MOST_RAISES).map(|raises| ridge * RIDGE_STEP.powi(raises));
                 ridge = raised.into_iter().find(|&raised| !is_too_flat(raised)).unwrap_or(ridge);
@@ -84,7 +84,11 @@ impl Validator {
             let resolved = ridge.max(path.least_ridge());
             let left_out = path.left_out(resolved, assessed.len(), self.groups(sites))?;
             let singular = (self.ridge.is_some() && ridge < resolved) || is_too_flat(ridge);
-            Ok(Assessment { singular, ..self.score(basis, &assessed, &left_out, ridge) })
+            Ok(Assessment {
+                singular,
+                raised: ridge > best,
+                ..self.score(basis, &assessed, &left_out, ridge)
+            })
         })
     }
 

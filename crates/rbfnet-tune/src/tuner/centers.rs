@@ -15,7 +15,7 @@ use crate::limits::FINAL_SITES;
 use crate::loss::Assessment;
 use crate::options::WidthChoice;
 use crate::shape::{Metric, Shape};
-use crate::validator::MOST_PATH_CENTERS;
+use crate::validator::{MOST_PATH_CENTERS, descend};
 use crate::{forward, learn_widths};
 
 /// `cv` doubles the number of centers up to this, while one of the last few doublings paid this share.
@@ -30,6 +30,8 @@ const SITES_PER_CENTER: usize = 8;
 /// A width that is too flat for the solver is narrowed by this factor, up to this many times.
 const NARROWING: f64 = 1.5;
 const MOST_NARROWINGS: usize = 12;
+/// One that forces a larger ridge is halved or doubled up to this many times.
+const WALK_STEPS: i32 = 5;
 
 /// What forward selection gave for one kernel.
 struct Selected {
@@ -216,6 +218,13 @@ impl Tuner<'_> {
             None => usize::MAX,
         };
         let mut assessment = self.assessment(&basis, assessed)?;
+        if assessment.raised
+            && self.width_is_open()
+            && let Some(better) = self.with_better_width(&basis)?
+        {
+            basis = better;
+            assessment = self.assessment(&basis, assessed)?;
+        }
         for _ in 0..MOST_NARROWINGS {
             if assessment.singular && self.width_is_open() {
                 basis = narrowed(&basis, NARROWING)?;
@@ -223,6 +232,20 @@ impl Tuner<'_> {
             }
         }
         Ok(self.found(basis, metric, assessment))
+    }
+
+    /// A flat kernel may be the best with a center on each site, and yet need a smaller ridge than
+    /// least squares can bear. This walks to the width that is best under a ridge that it can.
+    fn with_better_width(&self, basis: &Basis) -> Result<Option<Basis>> {
+        let sites = self.least_squares_sites(basis.centers().rows(), WALK_STEPS as usize);
+        let sites = self.sites.first(sites);
+        let attempt = |step: i32| {
+            let basis = self.completed(&narrowed(basis, 2_f64.powi(step))?, &sites)?;
+            Ok((step, self.validator.assess(&basis, &sites, false)?.loss))
+        };
+        let (step, _) =
+            descend(attempt(0)?, WALK_STEPS, CV_GAIN, |&(_, loss)| loss, |step, _| attempt(step))?;
+        (step != 0).then(|| narrowed(basis, 2_f64.powi(step))).transpose()
     }
 
     /// `--centers cv`: k-means with 2, 4, 8 and more clusters, each with its best shape and ridge.
