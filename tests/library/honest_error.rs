@@ -125,3 +125,16 @@ fn rows_on_tracks_get_the_error_between_the_tracks_too() {
     let model = Network::builder().fit(&x, &waves(&x, 0.0)).unwrap();
     assert!(warning(&model, "clustered-rows").contains("with whole neighborhoods left out"));
 }
+
+#[test]
+fn the_row_with_a_slip_heads_the_largest_residuals() {
+    let x = cube(100, 2, 1);
+    let mut y = waves(&x, 0.01);
+    let truth = y[41];
+    y[41] += 0.5;
+    let model = Network::builder().fit(&x, &y).unwrap();
+    let worst = &model.largest_residuals()[0];
+    assert_eq!((worst.row, worst.actual), (41, y[41]));
+    assert_close(&[worst.predicted], &[truth], 0.1);
+    assert!(worst.to_string().starts_with("row 42: "));
+}

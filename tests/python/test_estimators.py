@@ -129,3 +129,11 @@ def test_class_weight_may_name_an_absent_class_as_in_scikit_learn(waves):
     for kind in RBFClassifier, LogisticRegression:
         with pytest.raises(ValueError, match="class_weight"):
             kind(class_weight={0: 1, 2: 5}).fit(x, labels)
+
+
+def test_a_slip_heads_the_largest_residuals():
+    x = np.linspace(0, 1, 40)[:, None]
+    y = 3 * x[:, 0] + (np.arange(40) == 11)
+    worst = RBFRegressor().fit(x, y).largest_residuals_[0]
+    assert (worst["row"], worst["actual"]) == (11, y[11])
+    assert worst["predicted"] == pytest.approx(y[11] - 1, abs=0.05)

@@ -19,6 +19,7 @@ pub use fit::Incremental;
 pub use network::Network;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
+pub use network::residual::Residual;
 pub use network::tail::Polynomial;
 pub use registry::Registry;
 #[doc(hidden)]

@@ -112,6 +112,10 @@ impl Model {
         self.0.report().to_json().to_string()
     }
 
+    fn largest_residuals(&self) -> String {
+        serde_json::json!(self.0.largest_residuals()).to_string()
+    }
+
     fn warnings(&self) -> Warnings {
         spell(&self.0.report().warnings)
     }

@@ -163,6 +163,11 @@ fn nested_residuals<'a>(
 }
 
 impl Validation {
+    /// The size of a residual in units of its output's spread.
+    pub fn size(&self, output: usize, residual: f64) -> f64 {
+        (self.loss.factors[output] * residual).abs()
+    }
+
     /// The error that these left-out `residuals` of the first sites come to, if they are finite.
     pub fn measure(&self, mut residuals: Matrix) -> Option<Measured> {
         let sites = self.sites.first(residuals.rows());

@@ -96,7 +96,7 @@ pub mod backends {
 pub mod results {
     pub use rbfnet_model::{
         ClassMetrics, CrossValidation, HeldOutFit, Polynomial, RegressionMetrics, Requested,
-        SolverReport, TargetMetrics, TrainingFit, Trial,
+        Residual, SolverReport, TargetMetrics, TrainingFit, Trial,
     };
 }
 

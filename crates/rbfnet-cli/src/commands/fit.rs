@@ -76,6 +76,7 @@ impl Fit {
             let mut report = model.report().to_json();
             report["training"] = json!(training);
             report["holdout"] = json!(holdout);
+            report["largest_residuals"] = json!(model.largest_residuals());
             output::print_json(&report)?;
         } else {
             let errors = [
@@ -90,7 +91,10 @@ impl Fit {
                 .report()
                 .lines()
                 .into_iter()
-                .chain(errors.into_iter().filter_map(|(label, line)| Some((label, line?))));
+                .chain(errors.into_iter().filter_map(|(label, line)| Some((label, line?))))
+                .chain(model.largest_residuals().iter().enumerate().map(|(place, residual)| {
+                    (if place == 0 { "largest misses" } else { "" }, residual.to_string())
+                }));
             output::print(
                 render::labelled(lines) + &render::details(holdout.as_ref().unwrap_or(&training)),
             )?;

@@ -57,3 +57,12 @@ fn text_features_are_encoded_and_probabilities_are_named() {
 fn the_silhouette_finds_the_clusters_of_the_data_and_not_those_of_one_rounded_feature() {
     assert_eq!(Shell::new().json("fit iris.csv --centers silhouette")["centers"], 2);
 }
+
+#[test]
+fn the_report_lists_the_rows_that_are_missed_the_most() {
+    let shell = Shell::new();
+    let row = |i: i32| format!("{i},{}\n", i + if i == 11 { 5 } else { 0 });
+    shell.write("line.csv", format!("x,y\n{}", String::from_iter((0..30).map(row))));
+    assert!(shell.ok("fit line.csv").contains("row 12: y is 16, predicted 1"));
+    assert_eq!(shell.json("fit line.csv")["largest_residuals"][0]["row"], 11);
+}

@@ -190,7 +190,16 @@ impl File {
         let uncertainty =
             self.uncertainty.map(|stored| stored.restore(&basis, outputs)).transpose()?;
         let coverage = self.coverage.restore(columns)?;
-        Ok(Network { features, classes, basis, coefficients, coverage, uncertainty, report })
+        Ok(Network {
+            features,
+            classes,
+            basis,
+            coefficients,
+            coverage,
+            uncertainty,
+            report,
+            largest_residuals: Vec::new(),
+        })
     }
 }
 

@@ -40,6 +40,7 @@ pub(super) fn finish(
         coverage: figures.extent.coverage(&algebra.monitor)?,
         uncertainty,
         report,
+        largest_residuals: validated.largest_residuals,
     })
 }
 

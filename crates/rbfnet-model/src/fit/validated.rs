@@ -1,7 +1,7 @@
 //! What left-out rows say of a fit: its error, its calibration, and what its user should be told.
 
 use rbfnet_core::text::short;
-use rbfnet_core::{Result, remedy, vector};
+use rbfnet_core::{Matrix, Result, remedy, vector};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Measured, Validation};
@@ -10,7 +10,9 @@ use super::Plan;
 use super::equations::Solved;
 use super::left_out::{LeftOut, left_out};
 use crate::HeldOutFit;
+use crate::network::residual::Residual;
 
+const LISTED_RESIDUALS: usize = 5;
 /// A model must remove this share of the squared error about the mean...
 const LEAST_SKILL: f64 = 0.01;
 /// ...and this much more over the number of sites, which luck can give it, up to this share.
@@ -28,6 +30,7 @@ pub(crate) struct Validated {
     pub sharpness: f64,
     /// For error bars, if a search chose the basis. Its own residuals are then too small to make them from.
     pub calibration: Option<Calibration>,
+    pub largest_residuals: Vec<Residual>,
     pub warnings: Vec<Warning>,
 }
 
@@ -42,7 +45,13 @@ pub(crate) struct Calibration {
 
 impl Default for Validated {
     fn default() -> Self {
-        Self { cross_validated: None, sharpness: 1.0, calibration: None, warnings: Vec::new() }
+        Self {
+            cross_validated: None,
+            sharpness: 1.0,
+            calibration: None,
+            largest_residuals: Vec::new(),
+            warnings: Vec::new(),
+        }
     }
 }
 
@@ -62,6 +71,9 @@ impl Validated {
             None => None,
         };
         let left_out = left_out.filter(|left_out| left_out.residuals.is_finite());
+        if let Some(LeftOut { residuals, .. }) = left_out.as_ref().filter(|_| is_regression) {
+            validated.largest_residuals = largest_residuals(plan, sample, validation, residuals);
+        }
 
         let measured = match &left_out {
             Some(left_out) if !validation.were_seen => {
@@ -82,6 +94,34 @@ impl Validated {
         validated.warnings.extend(clustered_rows(validation, &measured, sample));
         Ok(validated)
     }
+}
+
+fn largest_residuals(
+    plan: &Plan,
+    sample: &Sample,
+    validation: &Validation,
+    residuals: &Matrix,
+) -> Vec<Residual> {
+    let sites = &validation.sites;
+    // Each row has the residual of its site, and its own difference from the site's mean.
+    let residual =
+        |site, row, j| residuals[(site, j)] + (sample.targets[(row, j)] - sites.targets[(site, j)]);
+    let worst_of_row = |site: usize, row: usize| {
+        let size = |j| validation.size(j, residual(site, row, j));
+        let output = vector::argmax(&Vec::from_iter((0..residuals.columns()).map(size)));
+        (size(output), site, row, output)
+    };
+    let of_site = |site: usize| sites.members[site].iter().map(move |&row| worst_of_row(site, row));
+    let mut rows = Vec::from_iter((0..residuals.rows()).flat_map(of_site));
+    rows.retain(|&(size, ..)| size > 0.0);
+    rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let listed = rows.into_iter().take(LISTED_RESIDUALS).map(|(_, site, row, output)| Residual {
+        row: sample.positions[row],
+        target: plan.schema.targets[output].clone(),
+        actual: sample.targets[(row, output)],
+        predicted: sample.targets[(row, output)] - residual(site, row, output),
+    });
+    listed.collect()
 }
 
 fn no_skill(measured: &Measured, is_regression: bool) -> Option<Warning> {

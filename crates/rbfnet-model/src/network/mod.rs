@@ -5,6 +5,7 @@ pub(crate) mod coverage;
 pub(crate) mod input_check;
 pub(crate) mod predictor;
 pub(crate) mod report;
+pub(crate) mod residual;
 pub(crate) mod tail;
 pub(crate) mod uncertainty;
 
@@ -15,6 +16,7 @@ use rbfnet_data::schema::{self, Encoded, Feature};
 use rbfnet_data::{Labels, Warning};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
+use residual::Residual;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
@@ -35,6 +37,7 @@ pub struct Network {
     pub(crate) coverage: Coverage,
     pub(crate) uncertainty: Option<Uncertainty>,
     pub(crate) report: Report,
+    pub(crate) largest_residuals: Vec<Residual>,
 }
 
 /// What a classifier's outputs mean.

@@ -66,6 +66,9 @@ ATTRIBUTES = """centers_ : ndarray of shape (n_centers, n_columns)
     ridge_ : float
     report_ : dict
         What was asked for and what was used, as ``rbfnet fit --json`` prints it.
+    largest_residuals_ : list of dict
+        The training rows that a regression without them misses the most, each with its ``row``
+        (from 0), ``target``, ``actual`` and ``predicted``. It is empty after `load`.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Only if the features had names."""
@@ -185,6 +188,7 @@ class Network(BaseEstimator):
         self._model: _native.Model = model
         self._by_name = by_name
         self.report_: dict[str, Any] = json.loads(model.report())
+        self.largest_residuals_: list[dict[str, Any]] = json.loads(model.largest_residuals())
         self.centers_, self.weights_ = model.centers(), model.weights()
         self.columns_ = model.columns()
         self.ridge_: float = self.report_["ridge"]
