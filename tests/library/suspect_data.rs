@@ -1,7 +1,7 @@
 //! Data that would ruin a fit in silence, and the warnings that name the cause.
 
 use rbfnet::centers::Random;
-use rbfnet::{Centers, Matrix, Network, widths::Spacing};
+use rbfnet::{Centers, Column, Dataset, Matrix, Network, widths::Spacing};
 
 use crate::fixtures::*;
 
@@ -65,6 +65,34 @@ fn a_model_that_is_no_better_than_the_mean_says_so() {
     let corners = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
     let model = Network::builder().fit(&corners, &[0.0, 1.0, 1.0, 0.0]).unwrap();
     assert!(warning(&model, "no-skill").contains("the mean"));
+}
+
+#[test]
+fn a_feature_over_many_decades_is_to_be_logged() {
+    let y = Vec::from_iter((0..28).map(|step| f64::from(step) / 3.0 - 9.0));
+    let x = Vec::from_iter(y.iter().map(|&y| 10_f64.powf(y)));
+    assert!(
+        warning(&Network::builder().fit(&x, &y).unwrap(), "many-decades").contains("logarithm")
+    );
+}
+
+#[test]
+fn the_target_under_another_name_is_named() {
+    let x = cube(60, 2, 1);
+    let y = waves(&x, 0.1);
+    let copies: [fn(f64) -> f64; 3] = [|y| y, |y| 32.0 + 1.8 * y, |y| (-y).exp()];
+    for copy in copies {
+        let copied = Column::numbers("copy", Vec::from_iter(y.iter().map(|&y| copy(y))));
+        let features = [Column::numbers("a", x.column(0)), copied];
+        let model = Network::builder().fit(&features[..], &y).unwrap();
+        assert!(warning(&model, "target-leak").starts_with("\"copy\" alone"));
+    }
+
+    let named = |names: [&'static str; 2]| y.iter().map(move |&y| names[usize::from(y > 0.3)]);
+    let features = [Column::numbers("a", x.column(0)), Column::text("code", named(["L", "H"]))];
+    let labels = Column::text("class", named(["low", "high"]));
+    let model = Network::builder().fit_dataset(&Dataset::classification(&features[..], &labels));
+    assert!(warning(&model.unwrap(), "target-leak").starts_with("\"code\" alone"));
 }
 
 #[test]

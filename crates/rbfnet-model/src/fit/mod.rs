@@ -6,6 +6,7 @@
 mod diagnose;
 mod equations;
 mod error_bars;
+mod features;
 mod finish;
 mod incremental;
 mod left_out;

@@ -7,7 +7,7 @@ use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Found, Ridge, Tuned, Validation, tune};
 
-use super::{Fading, Validated, diagnose, sites};
+use super::{Fading, Validated, diagnose, features, sites};
 use crate::Builder;
 
 /// What a survey and the searches settle. Nothing changes it afterwards.
@@ -65,6 +65,7 @@ impl Plan {
         let structure = Structure { tail: found.tail, ..builder.choices.structure };
         let scale = found.scale();
         let validated = Validated { sharpness: found.sharpness(), ..Validated::default() };
+        warnings.extend(validation.iter().flat_map(|_| features::warnings(&schema, sample)));
         warnings.extend(few_centers(builder, &found));
         warnings.extend(found.warnings);
 
