@@ -47,7 +47,8 @@ pub struct Census {
     pub(crate) ambiguous: Option<Spot>,
     pub(crate) first_number: Option<Spot>,
     infinite: Option<Spot>,
-    extremes: Extremes,
+    last_number: Option<f64>,
+    counts_up: bool,
     words: usize,
     distinct: HashSet<u64>,
     /// How many words it took to meet the `distinct` ones.
@@ -56,31 +57,6 @@ pub struct Census {
     pub(crate) dates: Dates,
     /// Whether numbers are tried as dates, since a format such as `%Y%m%d` may be given.
     numeric_dates: bool,
-}
-
-#[derive(Debug, Clone)]
-struct Extremes {
-    least: f64,
-    times_least: usize,
-    second_least: f64,
-    greatest: f64,
-    previous: f64,
-    counts_up: bool,
-}
-
-impl Extremes {
-    fn count(&mut self, value: f64) {
-        if value < self.least {
-            (self.second_least, self.least, self.times_least) = (self.least, value, 1);
-        } else if value == self.least {
-            self.times_least += 1;
-        } else {
-            self.second_least = self.second_least.min(value);
-        }
-        self.greatest = self.greatest.max(value);
-        self.counts_up &= self.previous.is_nan() || value == self.previous + 1.0;
-        self.previous = value;
-    }
 }
 
 #[inline]
@@ -92,7 +68,6 @@ fn remember(first: &mut Option<Spot>, when: bool, place: Place) {
 
 impl Census {
     pub(crate) fn new(declared: Declared, options: &ReadOptions) -> Self {
-        let (least, greatest) = (f64::INFINITY, f64::NEG_INFINITY);
         Self {
             values: 0,
             faint: 0,
@@ -106,14 +81,8 @@ impl Census {
             ambiguous: None,
             first_number: None,
             infinite: None,
-            extremes: Extremes {
-                least,
-                times_least: 0,
-                second_least: least,
-                greatest,
-                previous: f64::NAN,
-                counts_up: true,
-            },
+            last_number: None,
+            counts_up: true,
             words: 0,
             distinct: HashSet::new(),
             words_told_apart: 0,
@@ -176,7 +145,8 @@ impl Census {
             let is_ambiguous = point.is_some() && comma.is_some() && point != comma;
             remember(&mut self.ambiguous, is_ambiguous, place);
             remember(&mut self.infinite, !value.is_finite(), place);
-            self.extremes.count(value);
+            let previous = self.last_number.replace(value);
+            self.counts_up &= previous.is_none_or(|previous| value == previous + 1.0);
         }
         if point.or(comma).is_none() || self.numeric_dates {
             self.dates.count(place, None);
@@ -238,7 +208,7 @@ impl Census {
 
     /// Any one of its numbers.
     pub(crate) fn some_number(&self) -> Option<f64> {
-        Some(self.extremes.least).filter(|least| least.is_finite())
+        self.last_number.filter(|number| number.is_finite())
     }
 
     /// The cells that have a value.
@@ -253,17 +223,7 @@ impl Census {
 
     /// Whether each number is one more than the one before.
     pub fn counts_up(&self) -> bool {
-        self.words == 0 && self.extremes.counts_up
-    }
-
-    /// A number such as -999 that looks like a mark for missing values, and how often it occurs: it
-    /// is whole and repeated, and lies far below all others.
-    pub fn suspected_mark(&self) -> Option<(f64, usize)> {
-        let Extremes { least, times_least, second_least, greatest, .. } = self.extremes;
-        let apart =
-            second_least < greatest && 2.0 * (second_least - least) > greatest - second_least;
-        (least <= -9.0 && least.fract() == 0.0 && times_least > 1 && apart)
-            .then_some((least, times_least))
+        self.words == 0 && self.counts_up
     }
 
     /// The line of the first word whose accents are separate characters.

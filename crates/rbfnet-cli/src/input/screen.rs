@@ -85,20 +85,6 @@ pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Ve
 
 /// Warns of what looks wrong in the `used` columns.
 pub fn remark(table: &Table, used: &[usize]) {
-    let suspect =
-        |&column: &usize| Some((&table.names()[column], table.census(column).suspected_mark()?));
-    let suspects = Vec::from_iter(used.iter().filter_map(suspect));
-    if let Some(&(_, (mark, _))) = suspects.first() {
-        let places =
-            suspects.iter().map(|(name, (mark, times))| format!("{name:?} ({times} times {mark})"));
-        let places = text::some_of(places);
-        output::tell(
-            "warning",
-            format!(
-                "one value lies far below all others in {places}; if it marks missing values, use --na {mark}"
-            ),
-        );
-    }
     for (name, line) in used.iter().filter_map(|&column| {
         Some((&table.names()[column], table.census(column).decomposed_line()?))
     }) {
