@@ -147,7 +147,9 @@ impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn where_above(self, test: Self, threshold: f64) -> Self {
         let above = self.0.greater_than_f64s(test.1, self.0.splat_f64s(threshold));
-        Self(self.0, self.0.select_f64s(above, self.1, self.0.splat_f64s(0.0)))
+        // pulp does not force `select_f64s` inline, and a call to it loses the processor's features.
+        let bits = self.0.select_u64s(above, pulp::cast(self.1), self.0.splat_u64s(0));
+        Self(self.0, pulp::cast(bits))
     }
 
     /// A whole power, by squaring.
