@@ -1,5 +1,6 @@
 //! `cargo xtask accuracy`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
@@ -8,7 +9,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::Value;
 
-use crate::shell::{cargo, output, root};
+use crate::shell::{cargo, output, root, run};
 
 const FOLDS: usize = 5;
 /// Smaller tables are tested on all folds, larger ones on the first.
@@ -16,74 +17,164 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables
+    /// Only these tables, or these parts: benchmark, everyday, smooth
     tables: Vec<String>,
 
-    /// Skip scikit-learn, which `python3` must otherwise have
+    /// Do not time scikit-learn on the benchmark tables. `python3` must otherwise have it
     #[arg(long)]
     alone: bool,
 }
 
+/// A row of a folder's `peers.csv`.
+struct Table {
+    name: String,
+    path: PathBuf,
+    task: String,
+    /// The published errors of the peers.
+    peers: Vec<f64>,
+}
+
 #[derive(Default)]
 struct Outcome {
+    /// The RMSE, or the share of wrong labels.
     error: f64,
+    /// The same as the fits reported it.
+    reported: f64,
     log_loss: Option<f64>,
     seconds: f64,
     /// What the first fold chose.
     choice: String,
+    warnings: BTreeSet<String>,
 }
 
 impl Accuracy {
-    /// The peers' errors are the published ones in `peers.csv`; their times and log loss are
-    /// measured in this run.
     pub fn run(&self) -> Result<()> {
+        output(&mut cargo("build --quiet --release -p rbfnet-cli"))?;
+        let mut outcomes = self.benchmark()?;
+        outcomes.extend(self.everyday()?);
+        if !outcomes.is_empty() {
+            print_reported(&outcomes);
+        }
+        if self.wants("smooth") {
+            run(Command::new("python3").arg(root().join("xtask/smooth.py")).arg(command()))?;
+        }
+        Ok(())
+    }
+
+    fn wants(&self, name: &str) -> bool {
+        self.tables.is_empty() || self.tables.iter().any(|table| table == name)
+    }
+
+    fn tables(&self, part: &str) -> Result<Vec<Table>> {
         let data =
             std::env::var_os("RBFNET_REFERENCE_DATA").context("set RBFNET_REFERENCE_DATA")?;
-        let folder = PathBuf::from(data).join("benchmark");
-        output(&mut cargo("build --quiet --release -p rbfnet-cli"))?;
-        println!(
-            "| Table | rbfnet | `nystroem` | `svm` | `boosting` | Ratio | Seconds | Peers' seconds | Log loss | SVC's | Chosen |"
-        );
-        println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|");
-        let (mut ratios, mut our_time, mut their_time) = (Vec::new(), 0.0, 0.0);
-        for line in std::fs::read_to_string(folder.join("peers.csv"))?.lines().skip(1) {
-            let cells: Vec<&str> = line.split(',').collect();
-            let (name, task) = (cells[0], cells[1]);
-            if !self.tables.is_empty() && !self.tables.iter().any(|table| table == name) {
-                continue;
+        let folder = PathBuf::from(data).join(part);
+        let table = |line: &str| {
+            let cells = Vec::from_iter(line.split(','));
+            Table {
+                name: cells[0].into(),
+                path: folder.join(cells[0]).with_extension("csv"),
+                task: cells[1].into(),
+                peers: cells[2..].iter().map(|cell| cell.parse().unwrap_or(f64::NAN)).collect(),
             }
-            let (path, [nystroem, svm, boosting]) = (
-                folder.join(name).with_extension("csv"),
-                [2, 3, 4].map(|j| cells[j].parse().unwrap_or(f64::NAN)),
-            );
-            let Outcome { error, log_loss, seconds, choice } = ours(&path, task)?;
-            let peers = if self.alone {
-                Value::Null
-            } else {
-                json(
-                    Command::new("python3").arg(root().join("xtask/peers.py")).arg(&path).arg(task),
-                )?
+        };
+        let text = std::fs::read_to_string(folder.join("peers.csv"))?;
+        let tables = text.lines().skip(1).map(table);
+        Ok(tables.filter(|table| self.wants(part) || self.wants(&table.name)).collect())
+    }
+
+    /// The peers' times and log loss are measured in this run.
+    fn benchmark(&self) -> Result<Vec<(String, Outcome)>> {
+        let mut outcomes = Vec::new();
+        let mut ratios = Vec::new();
+        let mut their_time = 0.0;
+        for Table { name, path, task, peers } in self.tables("benchmark")? {
+            if outcomes.is_empty() {
+                println!(
+                    "| Table | rbfnet | `nystroem` | `svm` | `boosting` | Ratio | Seconds | Peers' seconds | Log loss | SVC's | Chosen |"
+                );
+                println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|");
+            }
+            let outcome = ours(&path, &task)?;
+            let Outcome { error, log_loss, seconds, choice, .. } = &outcome;
+            let script = root().join("xtask/peers.py");
+            let timed = match self.alone {
+                true => Value::Null,
+                false => json(Command::new("python3").arg(script).arg(&path).arg(&task))?,
             };
-            let theirs = number(&peers["nystroem"]["seconds"]) + number(&peers["svm"]["seconds"]);
+            let theirs = number(&timed["nystroem"]["seconds"]) + number(&timed["svm"]["seconds"]);
+            let [nystroem, svm, boosting] = [0, 1, 2].map(|j| peers[j]);
             let ratio = error / nystroem.min(svm);
-            let [log_loss, svc] = [log_loss, peers["svm"]["log_loss"].as_f64()]
+            let [log_loss, svc] = [*log_loss, timed["svm"]["log_loss"].as_f64()]
                 .map(|loss| loss.map_or(String::new(), |loss| format!("{loss:.3}")));
             let shown = if self.alone { String::new() } else { format!("{theirs:.1}") };
             println!(
                 "| {name} | {error:.4} | {nystroem:.4} | {svm:.4} | {boosting:.4} | {ratio:.2} | {seconds:.1} | {shown} | {log_loss} | {svc} | {choice} |"
             );
             ratios.push(ratio);
-            (our_time, their_time) = (our_time + seconds, their_time + theirs);
+            their_time += theirs;
+            outcomes.push((name, outcome));
         }
-        let mean = (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp();
-        let worst = ratios.iter().copied().fold(0.0, f64::max);
         let against =
-            if self.alone { String::new() } else { format!(" against {their_time:.0} s") };
-        println!(
-            "\nGeometric mean of the ratios {mean:.3}, worst {worst:.2}; {our_time:.0} s{against}."
-        );
-        Ok(())
+            if self.alone { String::new() } else { format!(" The peers took {their_time:.0} s.") };
+        print_summary(&ratios, &outcomes, &against);
+        Ok(outcomes)
     }
+
+    /// The error for classes is the log loss here.
+    fn everyday(&self) -> Result<Vec<(String, Outcome)>> {
+        let mut outcomes = Vec::new();
+        let mut ratios = Vec::new();
+        for Table { name, path, task, peers } in self.tables("everyday")? {
+            if outcomes.is_empty() {
+                println!("| Table | rbfnet | `catboost` | Ratio | Seconds | Chosen |");
+                println!("|---|--:|--:|--:|--:|---|");
+            }
+            let outcome = ours(&path, &task)?;
+            let Outcome { seconds, choice, .. } = &outcome;
+            let error = outcome.log_loss.unwrap_or(outcome.error);
+            let catboost = peers[0];
+            let ratio = error / catboost;
+            println!(
+                "| {name} | {error:.4} | {catboost:.4} | {ratio:.2} | {seconds:.1} | {choice} |"
+            );
+            ratios.push(ratio);
+            outcomes.push((name, outcome));
+        }
+        print_summary(&ratios, &outcomes, "");
+        Ok(outcomes)
+    }
+}
+
+fn print_summary(ratios: &[f64], outcomes: &[(String, Outcome)], more: &str) {
+    if let Some(worst) = ratios.iter().copied().reduce(f64::max) {
+        let mean = geometric_mean(ratios);
+        let seconds: f64 = outcomes.iter().map(|(_, outcome)| outcome.seconds).sum();
+        println!(
+            "\nGeometric mean of the ratios {mean:.3}, worst {worst:.2}, in {seconds:.0} s.{more}\n"
+        );
+    }
+}
+
+fn print_reported(outcomes: &[(String, Outcome)]) {
+    println!("| Table | Reported | Test | Ratio | Warnings |");
+    println!("|---|--:|--:|--:|---|");
+    let mut ratios = Vec::new();
+    for (name, Outcome { error, reported, warnings, .. }) in outcomes {
+        let ratio = reported / error;
+        let warnings = Vec::from_iter(warnings.iter().map(|code| format!("`{code}`"))).join(", ");
+        println!("| {name} | {reported:.4} | {error:.4} | {ratio:.2} | {warnings} |");
+        ratios.push(ratio);
+    }
+    println!("\nGeometric mean of the ratios {:.3}.\n", geometric_mean(&ratios));
+}
+
+fn geometric_mean(ratios: &[f64]) -> f64 {
+    (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
+}
+
+fn command() -> PathBuf {
+    root().join("target/release/rbfnet")
 }
 
 fn json(command: &mut Command) -> Result<Value> {
@@ -94,19 +185,20 @@ fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or(f64::NAN)
 }
 
+/// The mean squared error, or the share of wrong labels.
+fn mean_loss(metrics: &Value) -> f64 {
+    metrics["accuracy"].as_f64().map_or(number(&metrics["rmse"]).powi(2), |right| 1.0 - right)
+}
+
 /// Fold `f` holds the rows whose index is `f` modulo five. The time runs from file to errors.
 fn ours(path: &Path, task: &str) -> Result<Outcome> {
     let text = std::fs::read_to_string(path)?;
     let lines: Vec<&str> = text.lines().collect();
     let directory = tempfile::tempdir()?;
-    let rbfnet = |words: &str| {
-        json(
-            Command::new(root().join("target/release/rbfnet"))
-                .current_dir(&directory)
-                .args(words.split(' ')),
-        )
-    };
-    let (mut outcome, mut rows) = (Outcome::default(), 0.0);
+    let rbfnet =
+        |words: &str| json(Command::new(command()).current_dir(&directory).args(words.split(' ')));
+    let mut outcome = Outcome::default();
+    let mut rows = 0.0;
     for fold in 0..if lines.len() <= POOLED_BELOW { FOLDS } else { 1 } {
         for (name, held_out) in [("train.csv", false), ("test.csv", true)] {
             let chosen = (0..lines.len())
@@ -123,17 +215,23 @@ fn ours(path: &Path, task: &str) -> Result<Outcome> {
 
         let count = number(&test["rows"]);
         rows += count;
-        outcome.error += count
-            * test["accuracy"].as_f64().map_or(number(&test["rmse"]).powi(2), |right| 1.0 - right);
+        outcome.error += count * mean_loss(&test);
+        outcome.reported += count * mean_loss(&report["cross_validated"]);
         outcome.log_loss =
             test["log_loss"].as_f64().map(|loss| count * loss + outcome.log_loss.unwrap_or(0.0));
+        let codes = report["warning_codes"].as_array().into_iter().flatten();
+        outcome.warnings.extend(codes.filter_map(Value::as_str).map(String::from));
         if fold == 0 {
             outcome.choice =
                 format!("{} {}, {}", report["centers"], report["kernel"], report["scale"])
                     .replace('"', "");
         }
     }
-    let error =
-        if task == "regression" { (outcome.error / rows).sqrt() } else { outcome.error / rows };
-    Ok(Outcome { error, log_loss: outcome.log_loss.map(|loss| loss / rows), ..outcome })
+    let pooled = |sum: f64| if task == "regression" { (sum / rows).sqrt() } else { sum / rows };
+    Ok(Outcome {
+        error: pooled(outcome.error),
+        reported: pooled(outcome.reported),
+        log_loss: outcome.log_loss.map(|loss| loss / rows),
+        ..outcome
+    })
 }

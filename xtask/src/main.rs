@@ -14,7 +14,7 @@ use clap::Parser;
 /// Tasks for developing rbfnet
 #[derive(Parser)]
 enum Task {
-    /// Fit the twelve benchmark tables with no options, beside scikit-learn
+    /// Fit 24 tables and six smooth functions with no options, beside other libraries
     Accuracy(accuracy::Accuracy),
     /// Time rbfnet and its peers, and check that their answers agree
     Bench(bench::Bench),
