@@ -1,4 +1,4 @@
-"""The smooth functions of `cargo xtask accuracy`: prints rbfnet's errors beside a Gaussian process's.
+"""The smooth functions of `cargo xtask accuracy`: rbfnet's errors beside a Gaussian process's.
 
 Usage: smooth.py RBFNET
 

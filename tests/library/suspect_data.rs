@@ -44,7 +44,7 @@ fn a_fill_value_in_the_target_is_named() {
 fn a_feature_that_varies_by_rounding_alone_is_constant() {
     let x = |other: f64| Matrix::from_fn(40, 2, |i, j| [i as f64 / 6.5, [0.3, other][i % 2]][j]);
     let y = Vec::from_iter(x(0.3).column(0).iter().map(|x| x.sin()));
-    let builder = Network::builder().centers(Centers::all()).width(Spacing::default());
+    let builder = Network::builder().centers(Centers::all()).width(Spacing);
     let model = builder.fit(&x(0.1 + 0.2), &y).unwrap();
     let between = Matrix::from_fn(39, 2, |i, j| [(i as f64 + 0.5) / 6.5, 0.3][j]);
     let truth = Vec::from_iter(between.column(0).iter().map(|x| x.sin()));
