@@ -23,11 +23,12 @@ fn a_kernel_behind_a_pointer_gives_the_same_model() {
         let boxed: Box<dyn Kernel> = Box::new(kernel.clone());
         let shared: Arc<dyn Kernel> = Arc::new(kernel.clone());
         for s in [0.3, 900.0] {
-            let bits = |kernel: &dyn Kernel| {
+            // The logarithm of a negative value is a NaN, whose sign Rust leaves open.
+            let printed = |kernel: &dyn Kernel| {
                 [kernel.derivative(s), kernel.log_value(s), kernel.log_derivative(s)]
-                    .map(f64::to_bits)
+                    .map(|number| number.to_string())
             };
-            assert_eq!(bits(&boxed), bits(&kernel));
+            assert_eq!(printed(&boxed), printed(&kernel));
         }
         let expected = file(Network::builder().kernel(kernel));
         assert_eq!(file(Network::builder().kernel(boxed)), expected);
