@@ -89,6 +89,17 @@ impl Loss {
         vector::dot(&errors, weights) / weights.iter().sum::<f64>()
     }
 
+    /// The standard error of that mean, as a share of it. It is at most 1, and large where a few
+    /// sites make up most of the error.
+    pub fn relative_standard_error(&self, weights: &[f64], residuals: &Matrix) -> f64 {
+        let mean = self.mean_squared(weights, residuals);
+        let total: f64 = weights.iter().sum();
+        let square = |(row, weight): (&[f64], &f64)| {
+            (weight / total * (self.squared(row.iter().copied()) / mean - 1.0)).powi(2)
+        };
+        residuals.iter_rows().zip(weights).map(square).sum::<f64>().sqrt().min(1.0)
+    }
+
     /// Assesses the held-out `residuals` of `sites`.
     pub fn assessment(&self, sites: &Sites, residuals: &Matrix, ridge: f64) -> Assessment {
         let Calibration { loss, sharpness } = match self.classes {

@@ -134,14 +134,15 @@ impl Validator {
             assessment.loss = if loss.is_nan() { f64::INFINITY } else { loss };
         }
         if let Some(whitened) = left_out.whitened.as_ref().filter(|_| self.loss.classes.is_none()) {
-            assessment.wildness = self.wildness(basis, sites, whitened);
+            let noise = self.loss.relative_standard_error(&sites.weights, &left_out.single);
+            assessment.wildness = noise * self.wildness(basis, sites, whitened);
         }
         assessment
     }
 
     /// A kernel that is a covariance implies how much the function varies across the data. The more
     /// that exceeds the targets' own variance, the farther a fit and its error bars swing where
-    /// there are no rows. The result is at most the standard error of a logarithmic loss.
+    /// there are no rows. The result is between 0 and 1.
     fn wildness(&self, basis: &Basis, sites: &Sites, whitened: &Matrix) -> f64 {
         if basis.kernel.definiteness() != Definiteness::Positive {
             return 0.0;
@@ -150,7 +151,7 @@ impl Validator {
         let semivariance = basis.kernel.value(0.0) - basis.kernel.value(across);
         let signal = self.loss.mean_squared(&vec![1.0; whitened.rows()], whitened);
         let excess = (signal * semivariance / self.variance(sites)).ln() / WILDEST;
-        if excess > 0.0 { excess.min(1.0) / (sites.len() as f64).sqrt() } else { 0.0 }
+        if excess > 0.0 { excess.min(1.0) } else { 0.0 }
     }
 
     /// The loss of predicting the mean.
