@@ -16,6 +16,8 @@ DEFAULT_CENTERS = 100
 NO_TARGET = "(none)"
 # The selectors and widths that look at the targets start with these.
 SUPERVISED = ("cv", "forward", "kmeans-per-class", "learn")
+# These warnings are about the search's own predictions, which a transformer does not make.
+OF_PREDICTIONS = ("no-skill", "clustered-rows")
 
 
 class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
@@ -102,5 +104,5 @@ class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
         return [Column("class", codes.astype(np.float64), list(map(str, levels)))]
 
     def _warnings(self) -> list[tuple[str, str]]:
-        expected = "few-centers" if self._is("centers", "auto") else ""
-        return [warning for warning in super()._warnings() if warning[0] != expected]
+        ignored = OF_PREDICTIONS + (("few-centers",) if self._is("centers", "auto") else ())
+        return [warning for warning in super()._warnings() if warning[0] not in ignored]
