@@ -118,7 +118,11 @@ def test_any_cut_of_a_messy_frame_gives_the_fit_of_one_machine(seed):
         X = frame[["x", "kind"]]
         whole = clone(model).fit(X, frame[target], frame.weight)
         rbfnet.dask.fit(model, lazy[["x", "kind"]], lazy[target], lazy.weight)
-        np.testing.assert_allclose(getattr(model, method)(X), getattr(whole, method)(X), atol=1e-5)
+        # Another order of the rows rounds differently, and the condition multiplies that.
+        solve = whole.report_["solver"]
+        rounding = np.finfo(float).eps * solve["condition"] ** (1 + (solve["used"] == "normal"))
+        ours, theirs = getattr(model, method)(X), getattr(whole, method)(X)
+        np.testing.assert_allclose(ours, theirs, atol=min(1e-9 + 10 * rounding, 1e-4))
         assert model.report_["warnings"] == whole.report_["warnings"]
 
 
