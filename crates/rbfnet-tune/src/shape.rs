@@ -16,6 +16,8 @@ const WIDEST: f64 = 4.0;
 const MOST_SCAN_STEPS: i32 = 8;
 /// How many doublings or halvings of the width a kernel may add to the scan's best.
 const WIDTH_REACH: i32 = 5;
+/// The final round changes the width by this factor at a time.
+const WIDTH_STEP: f64 = 1.5;
 /// A candidate whose loss is within this share of the best goes on to the larger sample.
 const FINALIST_MARGIN: f64 = 0.25;
 /// A step of the width or the ridge must gain this much over the number of sites, as if it were two
@@ -81,6 +83,14 @@ impl Shape {
 pub(crate) fn rank(shapes: &mut [Shape], sites: usize) {
     let grade = |shape: &Shape| (shape.akaike_loss(sites) / WORTHWHILE).round();
     shapes.sort_by(|a, b| grade(a).total_cmp(&grade(b)));
+}
+
+/// What a step to a narrower width multiplies the ridge by, to stay in the valley of the loss. Near
+/// sites are then smoothed as before: the ridge grows as the kernel's fall from its peak does, which
+/// is with epsilon at a cusp, and otherwise with its square.
+fn ridge_growth(kernel: &dyn Kernel) -> f64 {
+    let has_cusp = kernel.derivative(1e-6).abs() > 1e-3 * kernel.value(0.0).abs();
+    WIDTH_STEP.powi(if has_cusp { 1 } else { 2 })
 }
 
 /// Sites on which shapes are tried, with the centers that they get there.
@@ -258,11 +268,11 @@ impl ShapeSearch<'_> {
         };
         best = move_ridge(best)?;
         if free {
-            // A narrower kernel bends more easily, so along the valley of the loss its ridge is larger.
             let epsilon = best.epsilon;
             let ridge = best.assessment.ridge;
+            let growth = ridge_growth(&*best.kernel);
             let along = |step: i32, best: &Shape| {
-                self.attempt_at(best, epsilon * 1.5_f64.powi(step), ridge * 2_f64.powi(step))
+                self.attempt_at(best, epsilon * WIDTH_STEP.powi(step), ridge * growth.powi(step))
             };
             best = descend(best, WIDTH_REACH, self.least_gain(), loss, along)?;
             if best.epsilon != epsilon {
