@@ -7,8 +7,16 @@ use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
 /// What may follow a date.
-const CLOCKS: [&str; 6] =
-    ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f %:z", "%H:%M:%S%.f %z"];
+const CLOCKS: [&str; 8] = [
+    "%H:%M:%S%.f",
+    "%H:%M",
+    "%I:%M:%S %p",
+    "%I:%M %p",
+    "%H:%M:%S%.f %:z",
+    "%H:%M:%S%.f %z",
+    "%H:%M %:z",
+    "%H:%M %z",
+];
 /// `%Y` also takes the 24 of `1/2/24`, which is not meant as that year.
 const FIRST_YEAR: i16 = 1000;
 pub const DAY: f64 = 86_400.0;
@@ -83,11 +91,13 @@ pub fn parse(text: &str, format: Option<&str>) -> Option<f64> {
 pub fn read(text: &str, format: Option<&str>) -> Option<Moment> {
     let format = format.filter(|&format| format != ZONED_ISO);
     let attempt = |text: &str| {
-        format
-            .and_then(|format| {
-                formatted(text, format).or_else(|| formatted(text, without_zone(format)?))
-            })
-            .or_else(|| iso(text))
+        let Some(format) = format else { return iso(text) };
+        formatted(text, format).or_else(|| formatted(text, without_zone(format)?)).or_else(|| {
+            // The format outranks ISO 8601 even if an offset follows it.
+            let moment = iso(text)?;
+            let with_offset = moment.zoned.then(|| formatted(text, &format!("{format}%:z")));
+            with_offset.flatten().or(Some(moment))
+        })
     };
     let local = text.strip_suffix(" UTC").unwrap_or(text);
     let moment = attempt(local).or_else(|| {
@@ -235,6 +245,16 @@ mod tests {
         ] {
             assert_eq!(read(text, Some(format)), Some(Moment { seconds: 3600.0, zoned: true }));
             assert_eq!(recorded_format(Some(format), true).as_deref(), Some(format));
+        }
+    }
+
+    #[test]
+    fn a_format_outranks_iso_8601_when_an_offset_follows() {
+        for format in ["%Y-%d-%m %H:%M", "%Y-%d-%m"] {
+            let recorded = recorded_format(Some(format), true);
+            for format in [Some(format), recorded.as_deref()] {
+                assert_eq!(parse("1970-02-01 01:00+01:00", format), Some(DAY), "{format:?}");
+            }
         }
     }
 
