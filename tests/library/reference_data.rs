@@ -112,13 +112,13 @@ fn error_bars_cover_held_out_rows_of_the_power_plant() {
             .fit_dataset(&Dataset::regression(&x, &y).weights(&fold(y.len(), false)))
             .unwrap();
         let model = Network::from_json(&model.to_json()).unwrap();
-        let (predicted, std) = (model.predict(&x).unwrap(), model.std(&x).unwrap());
-        let held_out = (0..y.len()).step_by(5);
-        let covered = held_out
-            .clone()
-            .filter(|&i| (predicted[(i, 0)] - y[i]).abs() <= 1.96 * std[(i, 0)])
+        let held_out = Matrix::from_fn(y.len().div_ceil(5), x.columns(), |i, j| x[(5 * i, j)]);
+        let predicted = model.predict(&held_out).unwrap();
+        let std = model.std(&held_out).unwrap();
+        let covered = (0..held_out.rows())
+            .filter(|&i| (predicted[(i, 0)] - y[5 * i]).abs() <= 1.96 * std[(i, 0)])
             .count();
-        let share = covered as f64 / held_out.len() as f64;
+        let share = covered as f64 / held_out.rows() as f64;
         println!("{} centers cover {share:.4}", model.centers().rows());
         assert!((0.92..=0.98).contains(&share));
     }
