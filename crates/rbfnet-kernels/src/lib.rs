@@ -1,4 +1,4 @@
-//! The [`Kernel`] trait, the built-in kernels, and the vector `exp` and `ln` that they run on.
+//! The [`Kernel`] trait, the built-in kernels, formulas, and the vector `exp` and `ln` that they run on.
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
@@ -7,6 +7,7 @@ pub mod conformance;
 mod kernel;
 mod lanes;
 mod parameters;
+mod real;
 mod registry;
 
 pub use builtin::{
@@ -17,4 +18,8 @@ pub use kernel::{Definiteness, Kernel};
 pub use lanes::{exp_in_place, ln_in_place};
 pub use parameters::Parameters;
 #[doc(hidden)]
-pub use {kernel::can_be_negative, registry::KernelRegistry};
+pub use {
+    kernel::can_be_negative,
+    real::{Extended, Real},
+    registry::KernelRegistry,
+};
