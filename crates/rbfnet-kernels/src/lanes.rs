@@ -119,6 +119,26 @@ const ATANH_SERIES: [f64; 10] = {
 
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
+    pub fn zero(simd: S) -> Self {
+        Self(simd, simd.splat_f64s(0.0))
+    }
+
+    #[inline(always)]
+    pub fn holding(self, vector: S::f64s) -> Self {
+        Self(self.0, vector)
+    }
+
+    #[inline(always)]
+    pub fn vector(self) -> S::f64s {
+        self.1
+    }
+
+    #[inline(always)]
+    pub fn as_mut_slice(&mut self) -> &mut [f64] {
+        bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.1))
+    }
+
+    #[inline(always)]
     pub fn splat(self, value: f64) -> Self {
         Self(self.0, self.0.splat_f64s(value))
     }
@@ -146,9 +166,15 @@ impl<S: Simd> Lanes<S> {
     /// `self` where `test > threshold`, and zero elsewhere.
     #[inline(always)]
     pub fn where_above(self, test: Self, threshold: f64) -> Self {
-        let above = self.0.greater_than_f64s(test.1, self.0.splat_f64s(threshold));
+        self.splat(threshold).if_less(test, self, self.splat(0.0))
+    }
+
+    /// `then` where `self < other`, and `otherwise` elsewhere.
+    #[inline(always)]
+    pub fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self {
+        let is_less = self.0.less_than_f64s(self.1, other.1);
         // pulp does not force `select_f64s` inline, and a call to it loses the processor's features.
-        let bits = self.0.select_u64s(above, pulp::cast(self.1), self.0.splat_u64s(0));
+        let bits = self.0.select_u64s(is_less, pulp::cast(then.1), pulp::cast(otherwise.1));
         Self(self.0, pulp::cast(bits))
     }
 
@@ -175,6 +201,21 @@ impl<S: Simd> Lanes<S> {
         let r = n.mul_add(x.splat(-LN_2_LOW), n.mul_add(x.splat(-LN_2_HIGH), x));
         let two_to_the_n = shifted.map_bits(|bits| bits << FRACTION_BITS);
         (r.polynomial(&EXP_SERIES) * two_to_the_n).where_above(self, EXP_RANGE.0)
+    }
+
+    /// As [`exp`](Self::exp), but infinite from 709 on, and NaN for NaN.
+    #[inline(always)]
+    pub fn exp_of_any(self) -> Self {
+        self.if_less(self.splat(EXP_RANGE.1), self.exp(), self * f64::INFINITY)
+    }
+
+    /// As [`ln`](Self::ln), but minus infinity at 0, NaN below, and infinite at infinity.
+    #[inline(always)]
+    pub fn ln_of_any(self) -> Self {
+        let zero = self.splat(0.0);
+        let unbounded = self.if_less(zero, self.splat(f64::NAN), self.splat(f64::NEG_INFINITY));
+        let finite = zero.if_less(self, self.ln(), unbounded);
+        self.if_less(self.splat(f64::INFINITY), finite, self)
     }
 
     /// `ln x = n ln 2 + 2 atanh((m - 1) / (m + 1))`, with `x = 2^n m` and `m` within a factor of

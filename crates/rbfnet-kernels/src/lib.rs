@@ -4,6 +4,7 @@
 
 mod builtin;
 pub mod conformance;
+mod expression;
 mod kernel;
 mod lanes;
 mod parameters;
@@ -14,6 +15,7 @@ pub use builtin::{
     Cubic, Gaussian, InverseMultiquadric, InverseQuadratic, Linear, Logistic, Matern12, Matern32,
     Matern52, Multiquadric, Quintic, ThinPlate, Wendland,
 };
+pub use expression::Expression;
 pub use kernel::{Definiteness, Kernel};
 pub use lanes::{exp_in_place, ln_in_place};
 pub use parameters::Parameters;
