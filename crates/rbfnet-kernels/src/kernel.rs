@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::Parameters;
+use rbfnet_core::Result;
+
+use crate::{Expression, Parameters};
 
 /// A radial basis function: a profile `phi(s)` of the scaled distance `s = epsilon * r`.
 ///
@@ -16,6 +18,14 @@ pub trait Kernel: Send + Sync {
     /// `phi(s)`, for `s >= 0`.
     fn value(&self, s: f64) -> f64;
 
+    /// The profile as a formula. It gives [`values`](Self::values) and [`slopes`](Self::slopes) by
+    /// SIMD, an exact [`derivative`](Self::derivative), and comparisons in other precisions.
+    ///
+    /// Those defaults ask for it on every call, so parse it once and return a clone.
+    fn expression(&self) -> Option<Expression> {
+        None
+    }
+
     /// What, beside the name, it takes to make this kernel again.
     fn parameters(&self) -> Parameters {
         Parameters::default()
@@ -28,19 +38,34 @@ pub trait Kernel: Send + Sync {
         None
     }
 
-    /// Replaces each `s²` with `phi(s)`. Fitting and prediction spend their time here.
-    fn values(&self, squares: &mut [f64]) {
-        squares.iter_mut().for_each(|square| *square = self.value(square.sqrt()));
+    /// Fails if the kernel must not be fitted to points with `dimension` coordinates.
+    fn check_dimension(&self, dimension: usize) -> Result<()> {
+        let _ = dimension;
+        Ok(())
     }
 
-    /// `phi'(s)`, for `s > 0`. The default is a numerical derivative, good to about seven digits.
+    /// Replaces each `s²` with `phi(s)`. Fitting and prediction spend their time here.
+    fn values(&self, squares: &mut [f64]) {
+        match self.expression() {
+            Some(expression) => expression.values(squares),
+            None => squares.iter_mut().for_each(|square| *square = self.value(square.sqrt())),
+        }
+    }
+
+    /// `phi'(s)`, for `s > 0`. With no expression the default is numerical, and good to about seven digits.
     fn derivative(&self, s: f64) -> f64 {
-        differentiate(|s| self.value(s), s)
+        match self.expression() {
+            Some(expression) => expression.derivative(s),
+            None => differentiate(|s| self.value(s), s),
+        }
     }
 
     /// Replaces each `s²` with `phi'(s) / s`, which times `epsilon² (x - c)` is the gradient. At
     /// `s = 0` it gives 0, so that a cusp contributes nothing.
     fn slopes(&self, squares: &mut [f64]) {
+        if let Some(expression) = self.expression() {
+            return expression.slopes(squares);
+        }
         for square in squares {
             let s = square.sqrt();
             *square = if s > 0.0 { self.derivative(s) / s } else { 0.0 };
@@ -111,6 +136,14 @@ macro_rules! forward {
 
             fn value(&self, s: f64) -> f64 {
                 (**self).value(s)
+            }
+
+            fn expression(&self) -> Option<Expression> {
+                (**self).expression()
+            }
+
+            fn check_dimension(&self, dimension: usize) -> Result<()> {
+                (**self).check_dimension(dimension)
             }
 
             fn parameters(&self) -> Parameters {

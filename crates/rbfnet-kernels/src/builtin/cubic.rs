@@ -1,7 +1,7 @@
 //! `s³`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The cubic kernel, `s³`. In one dimension it gives the natural cubic spline. Its minimum tail is
 /// linear.
@@ -15,6 +15,10 @@ impl Kernel for Cubic {
 
     fn value(&self, s: f64) -> f64 {
         s.powi(3)
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("s^3")
     }
 
     fn values(&self, squares: &mut [f64]) {

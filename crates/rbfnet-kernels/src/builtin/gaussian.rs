@@ -1,7 +1,7 @@
 //! `exp(-s²)`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The Gaussian, `exp(-s²)`. Infinitely smooth, and positive definite in every dimension.
 #[derive(Debug, Clone, Copy, Default)]
@@ -14,6 +14,10 @@ impl Kernel for Gaussian {
 
     fn value(&self, s: f64) -> f64 {
         (-s * s).exp()
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("exp(-s^2)")
     }
 
     fn values(&self, squares: &mut [f64]) {

@@ -1,7 +1,7 @@
 //! `1 / sqrt(1 + s²)`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The inverse multiquadric, `1 / sqrt(1 + s²)`. Positive definite in every dimension.
 #[derive(Debug, Clone, Copy, Default)]
@@ -14,6 +14,10 @@ impl Kernel for InverseMultiquadric {
 
     fn value(&self, s: f64) -> f64 {
         s.hypot(1.0).recip()
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("1/sqrt(1+s^2)")
     }
 
     fn values(&self, squares: &mut [f64]) {

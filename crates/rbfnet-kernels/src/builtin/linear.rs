@@ -1,7 +1,7 @@
 //! `-s`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The linear kernel, `-s`. In one dimension it interpolates with straight lines.
 ///
@@ -16,6 +16,10 @@ impl Kernel for Linear {
 
     fn value(&self, s: f64) -> f64 {
         -s
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("-s")
     }
 
     fn values(&self, squares: &mut [f64]) {

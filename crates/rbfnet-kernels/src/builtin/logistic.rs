@@ -3,7 +3,7 @@
 use rbfnet_core::{Error, Result};
 
 use crate::lanes::map_lanes;
-use crate::{Kernel, Parameters};
+use crate::{Expression, Kernel, Parameters};
 
 /// The logistic kernel, `1 / (1 + exp(s - theta))`: a plateau that falls to one half at
 /// `s = theta`. The default theta is 0.
@@ -37,6 +37,10 @@ impl Kernel for Logistic {
         Parameters::default().with("theta", self.theta)
     }
 
+    fn expression(&self) -> Option<Expression> {
+        format!("1/(1+exp(s-({:?})))", self.theta).parse().ok()
+    }
+
     fn values(&self, squares: &mut [f64]) {
         let theta = self.theta;
         map_lanes!(squares, [theta], |square| {
@@ -47,6 +51,15 @@ impl Kernel for Logistic {
 
     fn derivative(&self, s: f64) -> f64 {
         self.value(s) * self.log_derivative(s)
+    }
+
+    fn slopes(&self, squares: &mut [f64]) {
+        let theta = self.theta;
+        map_lanes!(squares, [theta], |square| {
+            let s = square.sqrt();
+            let odds = (-s + theta).exp();
+            (-(odds / (odds + 1.0)) / (odds + 1.0) / s).where_above(square, 0.0)
+        });
     }
 
     fn log_value(&self, s: f64) -> f64 {

@@ -1,7 +1,7 @@
 //! `exp(-s)`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The Matérn kernel of order 1/2, `exp(-s)`, also called exponential or Laplacian. It has a cusp
 /// at its center, and suits rough functions.
@@ -15,6 +15,10 @@ impl Kernel for Matern12 {
 
     fn value(&self, s: f64) -> f64 {
         (-s).exp()
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("exp(-s)")
     }
 
     fn values(&self, squares: &mut [f64]) {

@@ -2,7 +2,7 @@
 
 use super::VANISHED;
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The Matérn kernel of order 3/2, `(1 + t) exp(-t)` with `t = sqrt(3) s`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -16,6 +16,10 @@ impl Kernel for Matern32 {
     fn value(&self, s: f64) -> f64 {
         let t = 3_f64.sqrt() * s;
         (1.0 + t) * (-t).exp()
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("(1+sqrt(3)*s)*exp(-sqrt(3)*s)")
     }
 
     fn values(&self, squares: &mut [f64]) {

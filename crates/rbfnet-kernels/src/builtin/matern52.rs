@@ -2,7 +2,7 @@
 
 use super::VANISHED;
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The Matérn kernel of order 5/2, `(1 + t + t² / 3) exp(-t)` with `t = sqrt(5) s`.
 #[derive(Debug, Clone, Copy, Default)]
@@ -16,6 +16,10 @@ impl Kernel for Matern52 {
     fn value(&self, s: f64) -> f64 {
         let t = 5_f64.sqrt() * s;
         (1.0 + t + t * t / 3.0) * (-t).exp()
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("(1+sqrt(5)*s+5/3*s^2)*exp(-sqrt(5)*s)")
     }
 
     fn values(&self, squares: &mut [f64]) {

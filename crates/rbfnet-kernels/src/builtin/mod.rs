@@ -1,5 +1,14 @@
 //! The built-in kernels, a file each.
 
+/// The expression of a kernel with no parameters.
+macro_rules! parsed_once {
+    ($formula:literal) => {{
+        static PARSED: std::sync::LazyLock<Option<Expression>> =
+            std::sync::LazyLock::new(|| $formula.parse().ok());
+        PARSED.clone()
+    }};
+}
+
 mod cubic;
 mod gaussian;
 mod inverse_multiquadric;

@@ -1,7 +1,7 @@
 //! `-sqrt(1 + s²)`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// Hardy's multiquadric, `-sqrt(1 + s²)`. Its minimum tail is a constant.
 #[derive(Debug, Clone, Copy, Default)]
@@ -14,6 +14,10 @@ impl Kernel for Multiquadric {
 
     fn value(&self, s: f64) -> f64 {
         -s.hypot(1.0)
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("-sqrt(1+s^2)")
     }
 
     fn values(&self, squares: &mut [f64]) {

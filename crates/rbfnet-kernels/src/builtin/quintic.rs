@@ -1,7 +1,7 @@
 //! `-s⁵`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The quintic kernel, `-s⁵`. Its minimum tail is quadratic.
 #[derive(Debug, Clone, Copy, Default)]
@@ -14,6 +14,10 @@ impl Kernel for Quintic {
 
     fn value(&self, s: f64) -> f64 {
         -s.powi(5)
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("-s^5")
     }
 
     fn values(&self, squares: &mut [f64]) {

@@ -1,7 +1,7 @@
 //! `s² ln s`
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel};
+use crate::{Definiteness, Expression, Kernel};
 
 /// The thin-plate spline, `s² ln s`, and 0 at 0. In two dimensions it is the surface that bends
 /// least. Its minimum tail is linear.
@@ -15,6 +15,10 @@ impl Kernel for ThinPlate {
 
     fn value(&self, s: f64) -> f64 {
         if s > 0.0 { s * s * s.ln() } else { 0.0 }
+    }
+
+    fn expression(&self) -> Option<Expression> {
+        parsed_once!("s^2*ln(s)")
     }
 
     fn values(&self, squares: &mut [f64]) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rbfnet_core::{Error, Result};
 
 use crate::lanes::map_lanes;
-use crate::{Definiteness, Kernel, Parameters};
+use crate::{Definiteness, Expression, Kernel, Parameters};
 
 /// Wendland's C² function, `(1 - s)^e (e s + 1)` up to `s = 1` and 0 beyond.
 ///
@@ -56,6 +56,11 @@ impl Kernel for Wendland {
         Some(Arc::new(Self { dimension }))
     }
 
+    fn expression(&self) -> Option<Expression> {
+        let e = self.exponent();
+        format!("max(0,1-s)^{e}*({e}*s+1)").parse().ok()
+    }
+
     fn values(&self, squares: &mut [f64]) {
         let e = self.exponent();
         map_lanes!(squares, [e], |square| {
@@ -67,6 +72,14 @@ impl Kernel for Wendland {
     fn derivative(&self, s: f64) -> f64 {
         let (e, s) = (self.exponent(), s.min(1.0));
         -e * (e + 1.0) * s * (1.0 - s).powf(e - 1.0)
+    }
+
+    fn slopes(&self, squares: &mut [f64]) {
+        let e = self.exponent();
+        map_lanes!(squares, [e], |square| {
+            let rest = -square.sqrt().min(1.0) + 1.0;
+            (rest.powi(e as u32 - 1) * (-e * (e + 1.0))).where_above(square, 0.0)
+        });
     }
 
     fn definiteness(&self) -> Definiteness {
