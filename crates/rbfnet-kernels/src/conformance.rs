@@ -1,9 +1,9 @@
 //! The contract of [`Kernel`], as a check.
 
-use rbfnet_core::{Random, Violation};
+use rbfnet_core::Violation;
 
 use crate::kernel::probe_distances;
-use crate::{Definiteness, Kernel};
+use crate::{Kernel, first_failure};
 
 /// How far two ways to compute one value may differ, relative to its size.
 const ROUNDING: f64 = 1e-11;
@@ -13,6 +13,22 @@ const DIFFERENCING: f64 = 1e-4;
 /// Checks that a kernel's methods agree with one another, and that what it claims of itself holds
 /// on sample points.
 pub fn kernel(kernel: &dyn Kernel) -> Result<(), Violation> {
+    CHECKS.iter().try_for_each(|(_, check)| check(kernel))
+}
+
+type Check = fn(&dyn Kernel) -> Result<(), Violation>;
+
+/// The parts of the contract, each with its name.
+#[doc(hidden)]
+pub const CHECKS: [(&str, Check); 5] = [
+    ("description", is_well_described),
+    ("values", |kernel| probe_distances().try_for_each(|s| values_agree(kernel, s))),
+    ("slopes", |kernel| probe_distances().skip(1).try_for_each(|s| derivatives_agree(kernel, s))),
+    ("scale", scale_does_not_matter),
+    ("definiteness", definiteness_holds),
+];
+
+fn is_well_described(kernel: &dyn Kernel) -> Result<(), Violation> {
     let name = kernel.name();
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     Violation::unless(!name.is_empty() && name.chars().all(allowed), || {
@@ -24,11 +40,7 @@ pub fn kernel(kernel: &dyn Kernel) -> Result<(), Violation> {
     let (narrow, wide) = (kernel.epsilon_for_length(0.5), kernel.epsilon_for_length(2.0));
     Violation::unless(narrow.is_finite() && narrow > wide && wide > 0.0, || {
         "epsilon_for_length must be positive, and fall as the length grows".into()
-    })?;
-    probe_distances().try_for_each(|s| values_agree(kernel, s))?;
-    probe_distances().skip(1).try_for_each(|s| derivatives_agree(kernel, s))?;
-    scale_does_not_matter(kernel)?;
-    definiteness_holds(kernel)
+    })
 }
 
 fn close(what: &str, s: f64, got: f64, expected: f64, allowed: f64) -> Result<(), Violation> {
@@ -45,6 +57,9 @@ fn values_agree(kernel: &dyn Kernel, s: f64) -> Result<(), Violation> {
     kernel.values(&mut squares);
     let allowed = ROUNDING * value.abs();
     squares.iter().try_for_each(|&got| close("values", s, got, value, allowed))?;
+    if let Some(expression) = kernel.expression() {
+        close("the expression", s, expression.value(s), value, allowed)?;
+    }
     if value > 0.0 {
         close("exp(log_value)", s, kernel.log_value(s).exp(), value, allowed)?;
     }
@@ -85,43 +100,23 @@ fn scale_does_not_matter(kernel: &dyn Kernel) -> Result<(), Violation> {
     )
 }
 
-/// Tries `w'Kw` on points of a line, where differencing makes `w` orthogonal to polynomials.
+/// The claim must hold on a line, since it holds in no dimension otherwise.
 fn definiteness_holds(kernel: &dyn Kernel) -> Result<(), Violation> {
     let claim = kernel.definiteness();
-    if claim == Definiteness::Unknown {
-        return Ok(());
-    }
-    let mut random = Random::new(0);
-    for trial in 0..200 {
-        let spacing = 10_f64.powf(2.5 * random.uniform() - 2.0);
-        // Waves find the negative part of a spectrum far sooner than noise does.
-        let frequency = std::f64::consts::PI * f64::from(trial % 20) / 19.0;
-        let mut weights: Vec<f64> = (0..32).map(|i| (frequency * f64::from(i)).cos()).collect();
-        for _ in 0..claim.minimum_degree().map_or(0, |degree| degree + 1) {
-            let padded = [&[0.0], &weights[..], &[0.0]].concat();
-            weights = padded.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        }
-        let (mut form, mut size) = (0.0, 0.0);
-        for (i, a) in weights.iter().enumerate() {
-            for (j, b) in weights.iter().enumerate() {
-                let term = a * b * kernel.value(spacing * i.abs_diff(j) as f64);
-                (form, size) = (form + term, size + term.abs());
-            }
-        }
-        Violation::unless(form >= -ROUNDING * size, || {
-            format!("{claim:?} is claimed, but w'Kw = {form:e} on points {spacing:.3} apart")
-        })?;
-    }
-    Ok(())
+    Violation::unless(first_failure(kernel, claim, 1).is_none(), || {
+        format!("{claim:?} is claimed, but some weights on a line give w'Kw < 0")
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Definiteness;
 
     #[derive(PartialEq)]
     enum Faulty {
         Values,
+        Expression,
         Derivative,
         Definiteness,
         ScaleFree,
@@ -141,6 +136,10 @@ mod tests {
             squares.iter_mut().for_each(|square| *square = self.value(square.powf(power)));
         }
 
+        fn expression(&self) -> Option<crate::Expression> {
+            (*self == Self::Expression).then(|| "exp(-s^2)".parse().unwrap())
+        }
+
         fn derivative(&self, s: f64) -> f64 {
             self.value(s) * s.powi(3) * if *self == Self::Derivative { 4.0 } else { -4.0 }
         }
@@ -158,6 +157,7 @@ mod tests {
     fn each_broken_promise_is_caught() {
         for (faulty, word) in [
             (Faulty::Values, "values gives"),
+            (Faulty::Expression, "the expression gives"),
             (Faulty::Derivative, "derivative gives"),
             (Faulty::Definiteness, "Positive is claimed"),
             (Faulty::ScaleFree, "is_scale_free"),

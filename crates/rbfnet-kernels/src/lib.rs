@@ -4,6 +4,7 @@
 
 mod builtin;
 pub mod conformance;
+mod definiteness;
 mod expression;
 mod kernel;
 mod lanes;
@@ -21,6 +22,7 @@ pub use lanes::{exp_in_place, ln_in_place};
 pub use parameters::Parameters;
 #[doc(hidden)]
 pub use {
+    definiteness::{HIGHEST_DIMENSION, first_failure},
     kernel::can_be_negative,
     real::{Extended, Real},
     registry::KernelRegistry,
