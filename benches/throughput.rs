@@ -1,4 +1,4 @@
-//! What has no peer: the share of faer's product rate, the gain from threads, and single rows.
+//! What has no peer: the share of faer's product rate, the gain from threads, single rows and formulas.
 //!
 //! `cargo bench -p rbfnet-benches`
 
@@ -8,7 +8,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 use rbfnet::backends::Faer;
 use rbfnet::centers::Random;
-use rbfnet::kernels::{Gaussian, Matern32, ThinPlate};
+use rbfnet::kernels::{Formula, Gaussian, Matern32, ThinPlate};
 use rbfnet::solvers::{Normal, Qr};
 use rbfnet::{Backend, Builder, Centers, Matrix, Network, Penalty, Result, Width};
 
@@ -128,7 +128,35 @@ fn entries() -> Result<()> {
     Ok(())
 }
 
+fn formulas() -> Result<()> {
+    let (features, centers) = SIZE_A;
+    let (x, y) = cloud(50_000, features);
+    let base = network_on(&x, centers);
+    println!("\n| Kernel | Formula | Built-in ns | Formula's ns | Ratio | Target |");
+    println!("|---|---|--:|--:|--:|--:|");
+    for (built_in, text) in [
+        (base.clone().kernel(Gaussian), "exp(-s^2)"),
+        (base.clone().kernel(Matern32), "(1+sqrt(3)*s)*exp(-sqrt(3)*s)"),
+        (base.clone().kernel(ThinPlate), "s^2*ln(s)"),
+    ] {
+        let built_in = built_in.fit(&x, &y)?;
+        let formula = base.clone().kernel(text.parse::<Formula>()?).fit(&x, &y)?;
+        let each = |model: &Network| {
+            Ok(1e9 * time(1, || model.predict(&x))? / (x.rows() * centers) as f64)
+        };
+        let [own, typed, ratio] = medians(|| {
+            let own = each(&built_in)?;
+            each(&formula).map(|typed: f64| [own, typed, typed / own])
+        })?;
+        let name = &built_in.report().kernel;
+        let missed = if ratio > 1.5 { ", missed" } else { "" };
+        println!("| {name} | `{text}` | {own:.2} | {typed:.2} | {ratio:.2} | 1.5{missed} |");
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
+    formulas()?;
     single_rows()?;
     entries()?;
     near_the_limit(rayon::current_num_threads())

@@ -4,6 +4,7 @@ mod bad_input;
 mod batches;
 mod files;
 mod fixtures;
+mod formulas;
 mod hard_cases;
 mod honest_error;
 mod incremental;

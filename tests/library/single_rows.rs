@@ -14,7 +14,11 @@ fn fitted(builder: Builder, x: &Matrix) -> Network {
 #[test]
 fn a_single_row_gets_the_bits_of_a_batch_and_allocates_nothing() {
     let x = cube(300, 3, 1);
-    for builder in KERNELS.map(kernel).into_iter().chain([kernel("gaussian").normalized(true)]) {
+    for builder in KERNELS
+        .map(kernel)
+        .into_iter()
+        .chain([kernel("gaussian").normalized(true), kernel("formula:exp(-s)*cos(s)")])
+    {
         let model = fitted(builder, &x);
         let (batch, mut predictor) = (model.predict(&x).unwrap(), model.predictor());
         let heap = allocation_counter::measure(|| {

@@ -2,8 +2,9 @@
 
 use rbfnet_core::Violation;
 
+use crate::formula::PREFIX;
 use crate::kernel::probe_distances;
-use crate::{Kernel, first_failure};
+use crate::{Formula, Kernel, first_failure};
 
 /// How far two ways to compute one value may differ, relative to its size.
 const ROUNDING: f64 = 1e-11;
@@ -31,7 +32,8 @@ pub const CHECKS: [(&str, Check); 5] = [
 fn is_well_described(kernel: &dyn Kernel) -> Result<(), Violation> {
     let name = kernel.name();
     let allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
-    Violation::unless(!name.is_empty() && name.chars().all(allowed), || {
+    let is_formula = name.starts_with(PREFIX) && name.parse::<Formula>().is_ok();
+    Violation::unless(is_formula || !name.is_empty() && name.chars().all(allowed), || {
         format!("the name {name:?} must be lower-case letters, digits and hyphens")
     })?;
     Violation::unless(kernel.parameters().iter().all(|(_, value)| value.is_finite()), || {

@@ -6,6 +6,7 @@ mod builtin;
 pub mod conformance;
 mod definiteness;
 mod expression;
+mod formula;
 mod kernel;
 mod lanes;
 mod parameters;
@@ -17,6 +18,7 @@ pub use builtin::{
     Matern52, Multiquadric, Quintic, ThinPlate, Wendland,
 };
 pub use expression::Expression;
+pub use formula::Formula;
 pub use kernel::{Definiteness, Kernel};
 pub use lanes::{exp_in_place, ln_in_place};
 pub use parameters::Parameters;

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use rbfnet_core::{Catalog, Error, Result};
 
 use crate::builtin::*;
-use crate::{Kernel, Parameters};
+use crate::formula::PREFIX;
+use crate::{Formula, Kernel, Parameters};
 
 type Factory = dyn Fn(&Parameters) -> Result<Arc<dyn Kernel>> + Send + Sync;
 
@@ -28,7 +29,10 @@ impl KernelRegistry {
 
     /// Makes the kernel `name`, refusing parameters that it does not have.
     pub fn make(&self, name: &str, given: &Parameters) -> Result<Arc<dyn Kernel>> {
-        let kernel = self.0.get(name)?(given)?;
+        let kernel = match name.starts_with(PREFIX) {
+            true => Arc::new(name.parse::<Formula>()?),
+            false => self.0.get(name)?(given)?,
+        };
         let known = kernel.parameters();
         match given.iter().find(|(key, _)| known.get(key).is_none()) {
             Some((key, _)) => {
@@ -38,9 +42,9 @@ impl KernelRegistry {
         }
     }
 
-    /// Makes a kernel from `NAME` or `NAME:key=value,...`.
+    /// Makes a kernel from `NAME`, `NAME:key=value,...` or `formula:EXPR`.
     pub fn parse(&self, text: &str) -> Result<Arc<dyn Kernel>> {
-        match text.split_once(':') {
+        match text.split_once(':').filter(|_| !text.starts_with(PREFIX)) {
             Some((name, parameters)) => self.make(name, &Parameters::parse(parameters)?),
             None => self.make(text, &Parameters::default()),
         }
@@ -65,6 +69,9 @@ impl Default for KernelRegistry {
         kernels.add("matern32", "(1 + t) exp(-t), t = sqrt(3) s", |_| Ok(Matern32));
         kernels.add("matern52", "(1 + t + t^2 / 3) exp(-t), t = sqrt(5) s", |_| Ok(Matern52));
         kernels.add("wendland", "Wendland's C2 function, zero from s = 1 on", Wendland::restore);
+        kernels.add("formula:EXPR", "your own in s, as in 'formula:1/(1+s^2);positive'", |_| {
+            Err::<Formula, _>(Error::invalid("formula", "write it after a colon: formula:exp(-s)"))
+        });
         kernels
     }
 }
@@ -76,7 +83,7 @@ mod tests {
     #[test]
     fn every_built_in_keeps_the_contract_under_its_own_name() {
         let registry = KernelRegistry::default();
-        for name in registry.0.names() {
+        for name in registry.0.names().into_iter().filter(|name| name != "formula") {
             let kernel = registry.parse(&name).unwrap();
             assert_eq!(kernel.name(), name);
             crate::conformance::kernel(&*kernel).unwrap_or_else(|error| panic!("{name}: {error}"));

@@ -35,7 +35,7 @@ struct Given<'a> {
 #[doc(hidden)]
 #[rustfmt::skip]
 pub const MODEL_OPTIONS: &[ModelOption] = &[
-    option("kernel", "KERNEL", "The radial basis function, as NAME or NAME:key=value,... [default: auto]",
+    option("kernel", "KERNEL", "The radial basis function, as NAME, NAME:key=value,... or formula:EXPR [default: auto]",
         |builder, given| given.registry.set_kernel(builder, given.text)),
     option("centers", "CENTERS", "How many centers, and where: K, all, grid:M, file:PATH, ... [default: auto]",
         |builder, given| Ok(builder.centers(given.registry.parse_centers(given.text)?))),

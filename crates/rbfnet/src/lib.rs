@@ -50,9 +50,9 @@ pub use rbfnet_tune::{Centers, Ridge, Scale, Width};
 /// The built-in kernels, and what a new one needs.
 pub mod kernels {
     pub use rbfnet_kernels::{
-        Cubic, Definiteness, Gaussian, InverseMultiquadric, InverseQuadratic, Linear, Logistic,
-        Matern12, Matern32, Matern52, Multiquadric, Parameters, Quintic, ThinPlate, Wendland,
-        exp_in_place, ln_in_place,
+        Cubic, Definiteness, Expression, Formula, Gaussian, InverseMultiquadric, InverseQuadratic,
+        Linear, Logistic, Matern12, Matern32, Matern52, Multiquadric, Parameters, Quintic,
+        ThinPlate, Wendland, exp_in_place, ln_in_place,
     };
 }
 

@@ -60,6 +60,9 @@ impl Plan {
                 "error bars are for regression, not for classes",
             ));
         }
+        if let Some(kernel) = &builder.choices.kernel {
+            kernel.check_dimension(sample.features.columns())?;
+        }
         let Tuned { found, validation } =
             tune(&builder.choices, sample, builder.chosen_solver().form(), algebra)?;
         let structure = Structure { tail: found.tail, ..builder.choices.structure };

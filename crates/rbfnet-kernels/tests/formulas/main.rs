@@ -1,0 +1,6 @@
+//! Formulas, through the public API.
+
+mod built_in;
+mod claims;
+mod generated;
+mod text;
