@@ -10,10 +10,10 @@ mod network;
 mod options;
 mod registry;
 
-pub use assess::compare::Comparison;
+pub use assess::comparison::Comparison;
+pub use assess::comparison::trial::Trial;
 pub use assess::cross_validation::{CrossValidation, Folds};
 pub use assess::evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
-pub use assess::trial::Trial;
 pub use builder::Builder;
 pub use fit::Incremental;
 pub use network::Network;

@@ -1,7 +1,6 @@
 //! Measuring a network's errors, and comparing solvers.
 
-pub(crate) mod compare;
+pub(crate) mod comparison;
 pub(crate) mod cross_validation;
 pub(crate) mod evaluation;
 mod evaluator;
-pub(crate) mod trial;

@@ -1,5 +1,7 @@
 //! Every solver on one design matrix.
 
+pub(crate) mod trial;
+
 use rbfnet_centers::{KMeans, Spacing};
 use rbfnet_core::{Error, Matrix, Result, RowPasses, RowSource, vector};
 use rbfnet_data::{Blocks, Dataset, Sample, Surveyed, Warning};
@@ -7,9 +9,9 @@ use rbfnet_design::{SUMMARY_COPIES, Tail};
 use rbfnet_solvers::{Algebra, Layout, LeastSquares, Penalty, Solver};
 use rbfnet_tune::{Ridge, Scale};
 
-use super::trial::{Runner, Trial};
 use crate::fit::{Equations, Folded, Plan, solve_least_squares};
 use crate::{Builder, Registry};
+use trial::{Runner, Trial};
 
 /// Unless told otherwise, a comparison has a center for every four rows, and at most this many.
 const DEFAULT_CENTERS: usize = 40;
