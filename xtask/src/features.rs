@@ -30,8 +30,15 @@ const SINE_RMSE: f64 = 0.094_643_157_148;
 
 /// The crates that each set of features compiles again. The probe computes too little for
 /// optimizing them to pay.
-const RECOMPILED: [&str; 6] =
-    ["rbfnet-solvers", "rbfnet-design", "rbfnet-tune", "rbfnet-model", "rbfnet", "rbfnet-probe"];
+const RECOMPILED: [&str; 7] = [
+    "rbfnet-solvers",
+    "rbfnet-design",
+    "rbfnet-precision",
+    "rbfnet-tune",
+    "rbfnet-model",
+    "rbfnet",
+    "rbfnet-probe",
+];
 
 pub fn check() -> Result<()> {
     let directory = tempfile::tempdir()?;

@@ -148,14 +148,19 @@ impl Structure {
         basis.tail = terms;
     }
 
+    /// What the kernel penalty holds the weights orthogonal to. It has every term of the tail's degree,
+    /// even one that the rows could not determine.
+    pub fn side_condition(&self, basis: &Basis) -> Option<Polynomials> {
+        let degree = basis.kernel.definiteness().minimum_degree().and(self.degree(&*basis.kernel));
+        degree.map(|degree| Polynomials::complete(basis.tail.scaling.clone(), degree))
+    }
+
     /// The penalty of a basis that has fewer centers than sites.
     pub fn penalty(&self, basis: &Basis) -> Result<solvers::Penalty> {
         if !self.uses_kernel_penalty(basis, false)? {
             return Ok(solvers::Penalty::default());
         }
-        // The side condition takes every term, even one that the rows could not determine.
-        let degree = basis.kernel.definiteness().minimum_degree().and(self.degree(&*basis.kernel));
-        let tail = degree.map(|degree| Polynomials::complete(basis.tail.scaling.clone(), degree));
+        let tail = self.side_condition(basis);
         let centers = basis.centers().view();
         solvers::Penalty::kernel(
             basis.activations(centers),
