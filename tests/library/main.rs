@@ -12,6 +12,7 @@ mod interpolation;
 mod least_squares;
 mod limits;
 mod model_file;
+mod precisions;
 mod raw_values;
 mod reference_data;
 mod single_rows;

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use rbfnet::centers::KMeans;
-use rbfnet::{Centers, Column, Comparison, Dataset, Evaluation, Matrix, Network};
+use rbfnet::results::Trial;
+use rbfnet::{Centers, Column, Comparison, Dataset, Evaluation, Matrix, Network, Precision};
 use rbfnet_table::{ReadOptions, Table};
 
 use crate::fixtures::*;
@@ -50,18 +51,28 @@ fn nist_problems_get_their_certified_digits() {
             power if problem["kind"] == "polynomial" => x[(i, 0)].powf(power as f64),
             column => x[(i, column - 1)],
         });
+        let precisions = [Precision::Single, Precision::Double, Precision::Extended];
+        let comparison = Comparison::default().linear(true).precisions(precisions);
         let trials = Network::builder()
             .refine(true)
-            .compare(&Dataset::regression(&design, &y), &Comparison::default().linear(true))
+            .compare(&Dataset::regression(&design, &y), &comparison)
             .unwrap();
-        print!("{name:9}");
-        for trial in trials {
-            let errors = trial
-                .weights
-                .iter()
-                .zip(&expected)
-                .map(|(got, expected)| (got / expected - 1.0).abs());
-            let digits = if trial.ok { -errors.fold(1e-15, f64::max).log10() } else { f64::NAN };
+        let certified_digits = |trial: &Trial| {
+            let pairs = trial.weights.iter().zip(&expected);
+            let errors = pairs.map(|(got, expected)| (got / expected - 1.0).abs());
+            if trial.ok { -errors.fold(1e-15, f64::max).log10() } else { f64::NAN }
+        };
+        // The certified values are those of the decimal data. The exact solution of the matrix in
+        // `f64`, which the last trial is, shows how many of their digits that holds.
+        let held = certified_digits(trials.last().unwrap());
+        print!("{name:9} holds {held:.1}");
+        for trial in trials.iter().filter(|trial| trial.ok) {
+            let reported = trial.digits.unwrap().min(held);
+            let digits = certified_digits(trial).clamp(0.0, held);
+            assert!((reported - digits).abs() < 1.0, "{name}: {digits} for {trial:?}");
+        }
+        for trial in trials.iter().filter(|trial| trial.precision == "double") {
+            let digits = certified_digits(trial);
             print!(
                 " {}{}/{} {digits:.1}",
                 trial.solver,

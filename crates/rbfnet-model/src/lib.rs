@@ -10,8 +10,7 @@ mod network;
 mod options;
 mod registry;
 
-pub use assess::comparison::Comparison;
-pub use assess::comparison::trial::Trial;
+pub use assess::comparison::{Comparison, Sweep, Trial};
 pub use assess::cross_validation::{CrossValidation, Folds};
 pub use assess::evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
 pub use builder::Builder;

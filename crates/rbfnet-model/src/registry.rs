@@ -78,8 +78,13 @@ impl Registry {
         self
     }
 
+    #[doc(hidden)]
+    pub fn parse_kernel(&self, text: &str) -> Result<Arc<dyn Kernel>> {
+        self.kernels.parse(text)
+    }
+
     pub(crate) fn set_kernel(&self, mut builder: Builder, text: &str) -> Result<Builder> {
-        builder.choices.kernel = (text != "auto").then(|| self.kernels.parse(text)).transpose()?;
+        builder.choices.kernel = (text != "auto").then(|| self.parse_kernel(text)).transpose()?;
         Ok(builder)
     }
 

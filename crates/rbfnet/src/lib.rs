@@ -43,7 +43,9 @@ pub use rbfnet_design::{Penalty, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
     Builder, Comparison, Evaluation, Folds, Incremental, Network, Predictor, Registry, Report,
+    Sweep,
 };
+pub use rbfnet_precision::Precision;
 pub use rbfnet_solvers::Solver;
 pub use rbfnet_tune::{Centers, Ridge, Scale, Width};
 
@@ -114,6 +116,8 @@ pub mod internal {
     pub use rbfnet_core::{Notation, Values, text, vector};
     pub use rbfnet_data::schema::{Spellings, boolean};
     pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names};
+    pub use rbfnet_kernels::conformance::CHECKS;
+    pub use rbfnet_kernels::{HIGHEST_DIMENSION, first_failure};
     pub use rbfnet_model::{InputCheck, MODEL_OPTIONS, ModelOption, Quantity, write_atomically};
 }
 
