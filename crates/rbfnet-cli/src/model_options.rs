@@ -8,7 +8,7 @@ use rbfnet::{Builder, Centers, Matrix, Network, Registry};
 use rbfnet_table::{Content, Field, ReadOptions, Table};
 
 use crate::flags::ModelFlags;
-use crate::input::{ColumnOptions, ReadingOptions, Roles};
+use crate::input::{ColumnOptions, Known, ReadingOptions, Roles};
 use crate::usage;
 
 #[derive(Args)]
@@ -20,7 +20,7 @@ pub struct ModelOptions {
     columns: ColumnOptions,
 
     #[command(flatten)]
-    reading: ReadingOptions,
+    pub reading: ReadingOptions,
 }
 
 /// Where the table of a fit comes from.
@@ -40,16 +40,18 @@ impl ModelOptions {
     ) -> Result<(Builder, Roles)> {
         let mut builder = self.builder(registry).map_err(usage)?;
         let table = match source {
-            Source::File(path) => self.reading.open(path, None)?,
+            Source::File(path) => self.reading.open(path, &Known::default())?,
             Source::Text(text) => Table::spool(text.as_bytes(), &ReadOptions::default())?,
         };
         let as_classes = self.flags.get("labels").is_some()
             || self.flags.get("class-weight") == Some("balanced");
         let roles = self.columns.select(table, as_classes, group)?;
         if let Some(path) = self.centers_file() {
-            let centers =
-                centers_in(&ReadingOptions::default().open(path, None)?, roles.features())
-                    .with_context(|| format!("cannot take centers from {path:?}"))?;
+            let centers = centers_in(
+                &ReadingOptions::default().open(path, &Known::default())?,
+                roles.features(),
+            )
+            .with_context(|| format!("cannot take centers from {path:?}"))?;
             builder = builder.centers(Centers::given(&centers));
         }
         Ok((builder, roles))
@@ -59,7 +61,7 @@ impl ModelOptions {
         self.flags.get("centers")?.strip_prefix("file:").map(Path::new)
     }
 
-    fn builder(&self, registry: &Registry) -> rbfnet::Result<Builder> {
+    pub fn builder(&self, registry: &Registry) -> rbfnet::Result<Builder> {
         let mut builder = Network::builder().monitor(crate::progress::monitor());
         for (option, value) in self.flags.iter() {
             if option != "centers" || self.centers_file().is_none() {

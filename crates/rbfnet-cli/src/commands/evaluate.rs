@@ -9,7 +9,7 @@ use rbfnet::internal::InputCheck;
 use rbfnet::internal::text;
 use rbfnet::{Batches, Dataset};
 
-use crate::input::{ReadingOptions, Roles};
+use crate::input::{Known, ReadingOptions, Roles};
 use crate::{App, output, render};
 
 #[derive(Args)]
@@ -36,11 +36,9 @@ pub struct Evaluate {
 impl Evaluate {
     pub fn run(&self, app: &App) -> Result<()> {
         let model = super::load(app, &self.model)?;
-        let roles = Roles::for_model(
-            &model,
-            self.reading.open(&self.data, Some(&model))?,
-            self.weights.as_deref(),
-        )?;
+        let known = Known::from(&model);
+        let table = self.reading.open(&self.data, &known)?;
+        let roles = Roles::like(&known, table, self.weights.as_deref())?;
         roles.announce("predicting");
         let checked = Checked { roles: &roles, check: RefCell::new(InputCheck::new(&model)) };
         let evaluation = model.evaluate_batches(&checked)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::input::{ReadingOptions, Roles};
+use crate::input::{Known, ReadingOptions, Roles};
 use crate::pictures::Shown;
 use crate::{App, output, pictures};
 
@@ -46,12 +46,9 @@ impl Plot {
             self.data.as_deref().into_iter().chain([&*self.model]),
         )?;
         let model = super::load(app, &self.model)?;
-        let sample = |path| {
-            Shown::new(
-                &Roles::for_model(&model, self.reading.open(path, Some(&model))?, None)?,
-                None,
-            )
-        };
+        let known = Known::from(&model);
+        let sample =
+            |path| Shown::new(&Roles::like(&known, self.reading.open(path, &known)?, None)?, None);
         let rows = self.data.as_deref().map(sample).transpose()?;
         let figure = match self.kind {
             Picture::Fit => pictures::fit(&model, rows.as_ref())?,

@@ -12,7 +12,7 @@ use rbfnet::{Column, Network};
 use rbfnet_table::{Table, Writer};
 
 use crate::grid::Grid;
-use crate::input::{ReadingOptions, gather, model_features};
+use crate::input::{Known, ReadingOptions, features_like, gather};
 use crate::results::{Cells, Extras, Part, write_parts};
 use crate::{App, output, progress, usage};
 
@@ -66,8 +66,11 @@ impl Predict {
                 )));
             }
         };
-        let table =
-            self.data.as_deref().map(|path| self.reading.open_query(path, &model)).transpose()?;
+        let table = self
+            .data
+            .as_deref()
+            .map(|path| self.reading.open_query(path, &Known::from(&model)))
+            .transpose()?;
         let for_terminal = path.is_none() && io::stdout().is_terminal();
         output::write_to(path, |out| {
             let (mut writer, mut is_first) = (Writer::new(out, delimiter, for_terminal), true);
@@ -104,7 +107,7 @@ impl Predict {
             visit(&parts, features)
         };
         if let Some(table) = table {
-            let fields = model_features(model, table)?;
+            let fields = features_like(&Known::from(model), table)?;
             if self.append {
                 warn_of_unreadable(table);
             }

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use clap::Args;
-use rbfnet::Network;
 use rbfnet_table::{Decimal, Encoding, ReadOptions, Table};
 
+use super::known::{Known, names};
 use crate::output;
 
 #[derive(Args, Default)]
@@ -55,18 +55,18 @@ pub struct ReadingOptions {
 
 impl ReadingOptions {
     /// Opens a file, or standard input for `-`, and says how it was read. Names, marks and dates
-    /// are first looked for as they were in the fit of `model`.
-    pub fn open(&self, path: &Path, model: Option<&Network>) -> Result<Table> {
-        open(path, &self.options(model))
+    /// are first looked for as they were in the `known` columns.
+    pub fn open(&self, path: &Path, known: &Known) -> Result<Table> {
+        open(path, &self.options(known))
     }
 
     /// Opens a table of which every row is to get a prediction.
-    pub fn open_query(&self, path: &Path, model: &Network) -> Result<Table> {
-        open(path, &ReadOptions { is_query: true, ..self.options(Some(model)) })
+    pub fn open_query(&self, path: &Path, known: &Known) -> Result<Table> {
+        open(path, &ReadOptions { is_query: true, ..self.options(known) })
     }
 
-    fn options(&self, model: Option<&Network>) -> ReadOptions {
-        let notations = Vec::from_iter(model.into_iter().flat_map(Network::notations));
+    fn options(&self, known: &Known) -> ReadOptions {
+        let notations = Vec::from_iter(known.features.iter().map(|feature| &feature.notation));
         ReadOptions {
             delimiter: self.delimiter,
             decimal: self.decimal,
@@ -83,8 +83,8 @@ impl ReadingOptions {
             known_date_formats: distinct(
                 notations.iter().flat_map(|notation| &notation.date_format),
             ),
-            known_features: model.map_or(Vec::new(), |model| model.report().features.clone()),
-            known_targets: model.map_or(Vec::new(), |model| model.report().targets.clone()),
+            known_features: names(&known.features),
+            known_targets: names(&known.targets),
             is_query: false,
         }
     }

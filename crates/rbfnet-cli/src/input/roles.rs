@@ -4,9 +4,10 @@ use std::cell::Cell;
 
 use anyhow::Result;
 use rbfnet::internal::text;
-use rbfnet::{Batches, Dataset, Error, Network};
+use rbfnet::{Batches, Dataset, Error};
 use rbfnet_table::{Batch, Content, Field, Table, TableError};
 
+use super::known::{self, Known, KnownColumn};
 use super::rows::{Rows, gather};
 use super::screen::{self, WholeValues};
 use crate::{output, progress};
@@ -30,10 +31,10 @@ pub struct Roles {
     next_stage: Cell<Option<&'static str>>,
 }
 
-/// The fields that `model` predicts from. A table with no header has them at the numbers that they
+/// The `known` features as fields. A table with no header has them at the numbers that they
 /// had in the fit, or else has nothing but them, in order.
-pub fn model_features(model: &Network, table: &Table) -> Result<Vec<Field>> {
-    let names = &model.report().features;
+pub fn features_like(known: &Known, table: &Table) -> Result<Vec<Field>> {
+    let names = &known::names(&known.features);
     let columns = match table.named(names) {
         Err(_) if !table.has_header() && table.columns().count() == names.len() => {
             output::tell(
@@ -44,19 +45,22 @@ pub fn model_features(model: &Network, table: &Table) -> Result<Vec<Field>> {
         }
         found => found?,
     };
-    let field = |((name, column), notation): ((&String, usize), &rbfnet::internal::Notation)| {
-        let content = match model.categories(name) {
+    let fields = fields_like(&known.features, columns, table)?;
+    screen::remark_on_centuries(&fields);
+    Ok(fields)
+}
+
+fn fields_like(known: &[KnownColumn], columns: Vec<usize>, table: &Table) -> Result<Vec<Field>> {
+    let field = |(KnownColumn { name, notation, labels }, column): (&KnownColumn, usize)| {
+        let content = match labels {
             Some(_) => Content::Text,
             None if notation.dates => Content::Dates,
             None => Content::Numbers,
         };
         let field = table.field(column, content, notation.date_format.as_deref())?;
-        Ok(field.named(name).among(model.categories(name).unwrap_or_default()))
+        Ok(field.named(name).among(labels.as_deref().unwrap_or_default()))
     };
-    let fields = names.iter().zip(columns).zip(model.notations()).map(field);
-    let fields: Vec<Field> = fields.collect::<Result<_>>()?;
-    screen::remark_on_centuries(&fields);
-    Ok(fields)
+    known.iter().zip(columns).map(field).collect()
 }
 
 impl Roles {
@@ -69,15 +73,11 @@ impl Roles {
         Self { table, fields, task_is_open, is_first_pass: Cell::new(true), next_stage }
     }
 
-    /// The features and targets that `model` was fitted on.
-    pub fn for_model(model: &Network, table: Table, weights: Option<&str>) -> Result<Self> {
-        let (features, names) = (model_features(model, &table)?, &model.report().targets);
-        let content = if model.classes().is_some() { Content::Text } else { Content::Numbers };
-        let classes = model.classes().unwrap_or_default();
-        let target = |(name, column): (&String, usize)| {
-            Ok(table.field(column, content, None)?.named(name).among(classes))
-        };
-        let targets = names.iter().zip(table.named(names)?).map(target).collect::<Result<_>>()?;
+    /// The `known` features and targets.
+    pub fn like(known: &Known, table: Table, weights: Option<&str>) -> Result<Self> {
+        let features = features_like(known, &table)?;
+        let targets =
+            fields_like(&known.targets, table.named(&known::names(&known.targets))?, &table)?;
         let weights = weights
             .map(|name| table.field(table.find(name)?, Content::Numbers, None))
             .transpose()?;
