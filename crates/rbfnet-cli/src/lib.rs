@@ -11,6 +11,7 @@ mod pictures;
 mod progress;
 mod render;
 mod results;
+mod trials;
 
 use std::io::ErrorKind;
 use std::process::ExitCode;
