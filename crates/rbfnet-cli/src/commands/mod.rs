@@ -7,6 +7,7 @@ mod demo;
 mod evaluate;
 mod fit;
 mod inspect;
+mod kernel;
 mod list;
 mod plot;
 mod predict;
@@ -33,6 +34,8 @@ pub enum Command {
     Cv(cv::Cv),
     /// Solve one problem with every solver, and compare their stability
     Compare(compare::Compare),
+    /// Check kernels, find where they are definite, and draw them
+    Kernel(kernel::Examine),
     /// Draw a saved model
     Plot(plot::Plot),
     /// Run a worked example on embedded data
@@ -51,6 +54,7 @@ impl Command {
             Self::Evaluate(evaluate) => evaluate.run(app),
             Self::Inspect(inspect) => inspect.run(app),
             Self::Compare(compare) => compare.run(app),
+            Self::Kernel(examine) => examine.run(app),
             Self::Cv(cv) => cv.run(app),
             Self::Demo(demo) => demo.run(app),
             Self::Plot(plot) => plot.run(app),

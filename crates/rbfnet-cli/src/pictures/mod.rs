@@ -1,15 +1,17 @@
-//! Models and comparisons as figures.
+//! Models, kernels and comparisons as figures.
 
 mod comparison;
 mod curve;
 mod errors;
 mod map;
+mod profiles;
 mod scene;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 pub use comparison::comparison;
+pub use profiles::profiles;
 use rbfnet::Network;
 use rbfnet::internal::text;
 use rbfnet_plot::Figure;

@@ -64,12 +64,15 @@ fn the_commands_in_the_readme_and_the_manual_run() {
     let mut run = 0;
     for page in pages.chain([root.join("README.md")]).filter(|path| path.is_file()) {
         let shell = Shell::new();
+        for name in ["tests/data/flat/halton.csv", "tests/data/flat/halton_function.csv"] {
+            shell.write(name, std::fs::read(root.join(name)).unwrap());
+        }
         for line in std::fs::read_to_string(page)
             .unwrap()
             .lines()
             .filter_map(|line| line.strip_prefix("$ rbfnet "))
         {
-            shell.ok(line.split(" #").next().unwrap());
+            shell.ok(&line.split(" #").next().unwrap().replace('\'', ""));
             run += 1;
         }
     }

@@ -1,6 +1,7 @@
 //! The command as a user meets it.
 #![cfg(all(feature = "faer", feature = "normal", feature = "qr", feature = "svd"))]
 
+mod comparing;
 mod compressed;
 mod examples;
 mod failures;
