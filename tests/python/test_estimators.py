@@ -1,8 +1,10 @@
 """The estimators keep scikit-learn's contract, and give its answers."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris
@@ -14,7 +16,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from rbfnet import RBFClassifier, RBFFeatures, RBFRegressor, RBFWarning, compare_solvers
+from rbfnet import (
+    RBFClassifier,
+    RBFFeatures,
+    RBFInterpolator,
+    RBFRegressor,
+    RBFWarning,
+    compare_solvers,
+)
 
 close = np.testing.assert_allclose
 
@@ -96,6 +105,35 @@ def test_solvers_are_compared(waves):
     by_name = {trial["solver"]: trial for trial in trials}
     assert by_name["svd"]["rmse"] < 0.06 < by_name["inverse"]["rmse"]
     assert "condition" in by_name["normal"]["message"]
+
+
+def test_solvers_are_compared_in_three_precisions():
+    flat = Path(__file__).parents[1] / "data" / "flat"
+    sites, exact = (pd.read_csv(flat / f"{name}.csv") for name in ["runge", "runge_exact"])
+    trials = compare_solvers(
+        sites[["x"]],
+        sites["y"],
+        test=(exact[["x"]].to_numpy(), exact["y"]),
+        precision=["single", "double", "extended"],
+        range=(3, 0.75, 3),
+        centers="all",
+        tail="none",
+    )
+    errors = pd.DataFrame(trials).query("solver == 'qr'").set_index(["epsilon", "precision"])
+    assert list(errors.index.unique("epsilon")) == [3, 1.5, 0.75]
+    assert errors.test_max[0.75, "extended"] < 1e-8 < 1e-4 < errors.test_max[0.75, "double"]
+    with pytest.raises(ValueError, match="the choices are epsilon, ridge, centers"):
+        compare_solvers(sites[["x"]], sites["y"], over="width")
+
+
+def test_a_formula_is_a_kernel_that_survives_a_pickle(waves):
+    x, y = waves
+    options = {"centers": 30, "epsilon": 2.0, "ridge": 1e-3}
+    formula = RBFRegressor(kernel="formula:1/(1+s^2);positive", **options).fit(x, y)
+    built_in = RBFRegressor(kernel="inverse-quadratic", **options).fit(x, y)
+    assert pickle.loads(pickle.dumps(formula)).predict(x) == pytest.approx(built_in.predict(x))
+    spline = RBFInterpolator(x, y, kernel="formula:s^2*ln(s);conditional=1")
+    assert spline(x / 2) == pytest.approx(RBFInterpolator(x, y)(x / 2))
 
 
 def test_faults_become_exceptions_and_warnings(waves):

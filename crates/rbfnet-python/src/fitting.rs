@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rbfnet::internal::Survey;
-use rbfnet::{Builder, Comparison, Incremental};
+use rbfnet::{Builder, Comparison, Incremental, Precision};
 
 use crate::input::Rows;
 use crate::model::{Model, Warnings, spell};
@@ -37,12 +37,44 @@ pub fn place(job: Job, rows: Rows) -> PyResult<Model> {
     job.run(|builder| builder.place(&dataset).map(Model))
 }
 
+/// What a comparison is to do.
+#[derive(FromPyObject)]
+pub struct Study {
+    linear: bool,
+    precisions: Vec<String>,
+    sweep: Option<String>,
+    range: Option<(f64, f64, usize)>,
+}
+
+impl Study {
+    fn comparison(&self) -> rbfnet::Result<Comparison> {
+        let precisions = self.precisions.iter().map(|name| name.parse());
+        let precisions: Vec<Precision> = precisions.collect::<rbfnet::Result<_>>()?;
+        let mut comparison = Comparison::default().linear(self.linear).precisions(precisions);
+        if let Some(sweep) = &self.sweep {
+            comparison = comparison.over(sweep.parse()?);
+        }
+        if let Some((from, to, count)) = self.range {
+            comparison = comparison.range(from, to, count);
+        }
+        Ok(comparison)
+    }
+}
+
 /// The trials as JSON, and the warnings that they share.
 #[pyfunction]
-pub fn compare(job: Job, rows: Rows, sweep: bool, linear: bool) -> PyResult<(String, Warnings)> {
+pub fn compare(
+    job: Job,
+    rows: Rows,
+    test: Option<Rows>,
+    study: Study,
+) -> PyResult<(String, Warnings)> {
     let dataset = rows.dataset()?;
-    let comparison = Comparison::default().sweep(sweep).linear(linear);
-    let trials = job.run(|builder| builder.compare(&dataset, &comparison))?;
+    let test = test.as_ref().map(Rows::dataset).transpose()?;
+    let trials = job.run(|builder| match &test {
+        Some(test) => builder.compare_with_test(&dataset, test, &study.comparison()?),
+        None => builder.compare(&dataset, &study.comparison()?),
+    })?;
     let warnings = trials.first().map_or(Vec::new(), |trial| spell(&trial.warnings));
     Ok((serde_json::json!(trials).to_string(), warnings))
 }

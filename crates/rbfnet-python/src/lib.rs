@@ -16,5 +16,5 @@ mod _native {
     #[pymodule_export]
     use crate::model::{Model, from_json, load};
     #[pymodule_export]
-    use crate::options::{check_kernel, width_options};
+    use crate::options::{is_scale_free, width_options};
 }

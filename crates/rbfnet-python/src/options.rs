@@ -35,8 +35,11 @@ fn text(value: &Bound<PyAny>) -> PyResult<String> {
 
 /// Fails unless the library knows this kernel.
 #[pyfunction]
-pub fn check_kernel(name: &str) -> PyResult<()> {
-    Registry::default().configure(Network::builder(), "kernel", name).map(drop).map_err(exception)
+pub fn is_scale_free(name: &str) -> PyResult<bool> {
+    if name == "auto" {
+        return Ok(false);
+    }
+    Ok(Registry::default().parse_kernel(name).map_err(exception)?.is_scale_free())
 }
 
 /// The keywords that each give the width, of which a fit takes one.

@@ -13,7 +13,6 @@ from ._warnings import warn, warn_once
 if TYPE_CHECKING:
     from ._native import Quantity
 
-SCALE_FREE = ("linear", "thin-plate", "cubic", "quintic")
 TAILS = ("none", "constant", "linear", "quadratic", "cubic", "quartic", "quintic")
 # A point with no smoothing gets this weight, beside at most 1 for the others.
 EXACT = 1e100
@@ -36,10 +35,10 @@ class RBFInterpolator:
     smoothing : float or array-like of shape (n_points,), default=0
         0 passes through the data. With `centers`, one for each point must be positive.
     kernel : str, default="thin_plate_spline"
-        One of SciPy's eight, or another of rbfnet's, such as ``"matern32"``.
+        One of SciPy's eight, or another of rbfnet's, such as ``"matern32"`` or a formula.
     epsilon : float, optional
         The factor on the distance. It is 1 by default for ``"linear"``, ``"thin_plate_spline"``,
-        ``"cubic"`` and ``"quintic"``; the other kernels need it.
+        ``"cubic"``, ``"quintic"`` and formulas with no width; the other kernels need it.
     degree : int, optional
         Of the added polynomial, from -1 (none) to 5. The default is the kernel's minimum, or 0.
     centers : str, int or array-like of shape (n_centers, n_dimensions), default="all"
@@ -68,8 +67,7 @@ class RBFInterpolator:
         memory: float = 4,
     ) -> None:
         name = kernel.lower().replace("_", "-").removesuffix("-spline")
-        _native.check_kernel(name)
-        if epsilon is None and name not in SCALE_FREE:
+        if not _native.is_scale_free(name) and epsilon is None:
             raise ValueError(f"epsilon must be given for the kernel {kernel!r}")
         if degree is not None and degree not in range(-1, len(TAILS) - 1):
             raise ValueError(f"degree must be a whole number from -1 to 5, not {degree!r}")

@@ -25,7 +25,8 @@ if TYPE_CHECKING:
 _LOCKS: "weakref.WeakKeyDictionary[Network, threading.Lock]" = weakref.WeakKeyDictionary()
 
 PARAMETERS = """kernel : str, default="auto"
-        Such as ``"gaussian"``, ``"thin-plate"``, ``"matern32"`` or ``"logistic:theta=1"``.
+        Such as ``"gaussian"``, ``"thin-plate"``, ``"logistic:theta=1"``, or a formula in the scaled
+        distance: ``"formula:1/(1+s^2);positive"``.
     centers : str, int or array-like of shape (n_centers, n_features), default="auto"
         A selector such as ``"all"``, ``"random:200"`` or ``"forward"``; a count for k-means; or
         the centers themselves, in the data's units.
