@@ -15,3 +15,7 @@ struct Tables;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/scaling.md")]
 struct Scaling;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/solvers.md")]
+struct Solvers;

@@ -5,13 +5,19 @@ use anyhow::Result;
 use crate::shell::{cargo, output};
 
 const SINE: &str = "crates/rbfnet-cli/data/sine.csv";
+const FLAT_STUDY: &str = "tests/data/flat/halton.csv --test tests/data/flat/halton_function.csv \
+                          --centers all --tail none --sweep --range 8:0.25:16";
+const ALL: &str = "single,double,extended";
 
 pub fn draw() -> Result<()> {
     let pictures = [
         ("sine", "demo sine".into()),
         ("iris", "demo iris".into()),
         ("narrow", format!("fit {SINE} --centers grid:10 --sigma 0.028 --tail none --ridge 0")),
-        ("stability", format!("compare {SINE} --centers grid:20 --sweep")),
+        ("kernels", "kernel gaussian thin-plate formula:max(0,1-s)^2 formula:sin(s)/s".into()),
+        ("inverse", "demo stability".into()),
+        ("stability", format!("compare {SINE} --centers grid:20 --sweep --precision {ALL}")),
+        ("flat", format!("compare {FLAT_STUDY} --precision {ALL}")),
     ];
     pictures.iter().try_for_each(|(name, words)| {
         let words = format!("run --quiet -- {words} --plot docs/pictures/{name}.svg");
