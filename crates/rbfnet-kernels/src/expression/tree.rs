@@ -49,10 +49,16 @@ impl Binary {
     pub fn on<T: Arithmetic>(self, left: T, right: T) -> T {
         match self {
             Self::Apply(operator) => left.apply(operator, right),
-            Self::Min => right.if_less(left, right, left),
-            Self::Max => left.if_less(right, right, left),
+            Self::Min => left.if_less(right, left, right.if_less(left, right, mean(left, right))),
+            Self::Max => left.if_less(right, right, right.if_less(left, left, mean(left, right))),
         }
     }
+}
+
+/// The least and the greatest of two numbers of which neither is less: they are equal, or one is NaN.
+#[inline(always)]
+fn mean<T: Arithmetic>(left: T, right: T) -> T {
+    left.apply(Operator::Add, right).times(0.5)
 }
 
 impl Tree {
