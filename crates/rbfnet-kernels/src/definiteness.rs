@@ -32,10 +32,8 @@ pub fn first_failure(kernel: &dyn Kernel, claim: Definiteness, highest: usize) -
         return None;
     }
     let lowest_order = claim.minimum_degree().map_or(0, |degree| degree.saturating_add(1));
-    let profiles = Vec::from_iter(WIDTHS.map(|power| {
-        let step = STEP * 2_f64.powf(f64::from(power) / 2.0);
-        Profile::new(Vec::from_iter((0..NODES).map(|node| kernel.value(step * node as f64))))
-    }));
+    let steps = WIDTHS.map(|power| STEP * 2_f64.powf(f64::from(power) / 2.0));
+    let profiles = Vec::from_iter(steps.filter_map(|step| Profile::new(kernel, step)));
     let fails = |dimension: &usize| is_disproved(&profiles, *dimension, lowest_order);
     // What holds in a dimension holds in all below it, so a true claim takes only two searches.
     let highest = highest.clamp(1, HIGHEST_DIMENSION);
@@ -52,7 +50,18 @@ struct Profile {
 }
 
 impl Profile {
-    fn new(mut values: Vec<f64>) -> Self {
+    /// Gives `None` if the kernel varies between the nodes. A fast wave would look like a slow one.
+    fn new(kernel: &dyn Kernel, step: f64) -> Option<Self> {
+        // No multiple of this share of a step is near a whole step.
+        const SHARE: f64 = 0.381966;
+        let mut values = Vec::from_iter((0..NODES).map(|node| kernel.value(step * node as f64)));
+        let gaps = values.windows(2).enumerate().map(|(node, ends)| {
+            let line = ends[0] + SHARE * (ends[1] - ends[0]);
+            (kernel.value(step * (node as f64 + SHARE)) - line).abs()
+        });
+        if gaps.sum::<f64>() > 0.01 * values.iter().map(|value| value.abs()).sum::<f64>() {
+            return None;
+        }
         values[0] /= 2.0;
         let error = |stride: usize| {
             let weight =
@@ -60,7 +69,7 @@ impl Profile {
             Vec::from_iter(values.iter().enumerate().map(|(node, v)| v * (weight(node) - 1.0)))
         };
         let errors = [error(2), error(3)];
-        Self { sizes: values.iter().map(|value| value.abs()).collect(), errors, values }
+        Some(Self { sizes: values.iter().map(|value| value.abs()).collect(), errors, values })
     }
 
     fn is_negative_against(&self, weights: &[f64]) -> bool {

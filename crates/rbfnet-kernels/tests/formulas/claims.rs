@@ -79,6 +79,13 @@ fn a_claim_fails_soon_after_the_dimension_that_theory_gives_and_never_before() {
 }
 
 #[test]
+fn a_fast_wave_fails_where_a_slow_one_does() {
+    for frequency in [19, 27, 39, 77, 300] {
+        assert_eq!(fails_from(&format!("sin({frequency}*s)/s;positive")), Some(4), "{frequency}");
+    }
+}
+
+#[test]
 fn a_false_claim_is_an_error_that_names_the_dimension() {
     let triangle: Formula = "max(0,1-s);positive".parse().unwrap();
     triangle.check_dimension(1).unwrap();
