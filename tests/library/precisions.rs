@@ -211,6 +211,15 @@ fn each_epsilon_of_a_sweep_gives_the_same_problem_as_an_option() {
 }
 
 #[test]
+fn an_epsilon_is_in_the_units_of_the_scale_that_was_asked_for() {
+    let (x, y) = sine();
+    let builder = with(on_faer(Network::builder()), "scale", "standard");
+    let comparison = Comparison::default().range(8.0, 8.0, 1);
+    let trials = builder.compare(&Dataset::regression(&x, &y), &comparison).unwrap();
+    assert_eq!((trials[0].epsilon, trials[0].scale.as_deref()), (Some(8.0), Some("standard")));
+}
+
+#[test]
 fn a_sweep_takes_the_steps_of_its_range() {
     let (x, y) = sine();
     let builder = with(on_faer(Network::builder()), "solver", "svd").centers(Grid::new(8));

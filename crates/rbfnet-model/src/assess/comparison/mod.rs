@@ -12,6 +12,7 @@ use rbfnet_core::{Error, Result};
 use rbfnet_data::{Blocks, Dataset, Sample, Surveyed, Warning};
 use rbfnet_precision::{self as precision, Design, Problem};
 use rbfnet_solvers::{Algebra, Solver};
+use rbfnet_tune::Scale;
 use runner::{Case, Runner};
 pub use trial::Trial;
 
@@ -78,7 +79,8 @@ fn compare(
         } else {
             let plan = plan(step)?;
             own_warnings.clone_from(&plan.warnings);
-            trials.extend(compare_kernels(plan, &sample, &blocks, &runner)?);
+            let common = describe(&plan, step);
+            trials.extend(compare_kernels(plan, common, &sample, &blocks, &runner)?);
         }
         // The ends of a sweep are meant to be extreme, so its middle speaks for the options.
         if number == steps.len() / 2 {
@@ -120,7 +122,7 @@ fn steps(
         (None, Sweep::Ridge) => Range::RIDGES,
         (None, Sweep::Centers) => Range::CENTERS,
         (None, Sweep::Epsilon) => {
-            let Trial { epsilon, scale, .. } = describe(&plan(&base)?);
+            let Trial { epsilon, scale, .. } = describe(&plan(&base)?, &base);
             base.choices.scale = scale.unwrap_or_default().parse()?;
             Range::epsilons(epsilon.unwrap_or(1.0))
         }
@@ -129,11 +131,11 @@ fn steps(
 }
 
 /// What the trials of a plan have in common.
-fn describe(plan: &Plan) -> Trial {
+fn describe(plan: &Plan, builder: &Builder) -> Trial {
     let basis = &plan.basis;
     let (factor, scale) = match basis.scaling().factor[..] {
         // The scale of a lone feature is only a change of unit, and the data's own is the plainest.
-        [factor] => (factor, "none"),
+        [factor] if builder.choices.scale == Scale::Auto => (factor, "none"),
         _ => (1.0, &*plan.scale),
     };
     Trial {
@@ -147,6 +149,7 @@ fn describe(plan: &Plan) -> Trial {
 
 fn compare_kernels(
     mut plan: Plan,
+    common: Trial,
     sample: &Sample,
     blocks: &Blocks,
     runner: &Runner,
@@ -177,5 +180,5 @@ fn compare_kernels(
         monitor: &runner.algebra.monitor,
     };
     let scales = vec![1.0; basis.columns()];
-    runner.run(&Case { problem, solve: &solve, scales: &scales, common: describe(&plan) })
+    runner.run(&Case { problem, solve: &solve, scales: &scales, common })
 }
