@@ -35,7 +35,9 @@ pub(super) fn correct_digits(
     let shares = scaled().map(|((weight, exact), scale)| {
         ((weight - exact).0 * scale).abs() / (exact.0 * scale).abs().max(least)
     });
-    shares.fold(precision.epsilon() / 2.0, f64::max).recip().log10().max(0.0)
+    // A weight in `f32` can lie nearer to the exact one than its rounding promises, and counts so.
+    let resolution = precision.epsilon().min(f64::EPSILON) / 2.0;
+    shares.fold(resolution, f64::max).recip().log10().max(0.0)
 }
 
 #[derive(Clone, Copy)]
