@@ -16,7 +16,10 @@ macro_rules! map_lanes {
 
         impl $crate::lanes::LaneFormula for Formula {
             #[inline(always)]
-            fn apply<S: pulp::Simd>(&self, $x: $crate::lanes::Lanes<S>) -> $crate::lanes::Lanes<S> {
+            fn apply<S: pulp::Simd, const N: usize>(
+                &self,
+                $x: $crate::lanes::Lanes<S, N>,
+            ) -> $crate::lanes::Lanes<S, N> {
                 let Self { $($($captured),*)? } = *self;
                 $formula
             }
@@ -43,7 +46,7 @@ pub fn ln_in_place(values: &mut [f64]) {
 }
 
 pub(crate) trait LaneFormula {
-    fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S>;
+    fn apply<S: Simd, const N: usize>(&self, x: Lanes<S, N>) -> Lanes<S, N>;
 }
 
 pub(crate) struct Map<'a, F>(pub F, pub &'a mut [f64]);
@@ -54,19 +57,38 @@ impl<F: LaneFormula> WithSimd for Map<'_, F> {
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
         let (whole, rest) = S::as_mut_simd_f64s(self.1);
+        let (groups, whole) = whole.as_chunks_mut::<INTERLEAVED>();
+        for group in groups {
+            *group = self.0.apply(Lanes(simd, *group)).1;
+        }
         for vector in whole {
-            *vector = self.0.apply(Lanes(simd, *vector)).1;
+            *vector = self.0.apply(Lanes(simd, [*vector])).vector();
         }
         if !rest.is_empty() {
-            let result = self.0.apply(Lanes(simd, simd.partial_load_f64s(rest)));
-            simd.partial_store_f64s(rest, result.1);
+            let result = self.0.apply(Lanes(simd, [simd.partial_load_f64s(rest)]));
+            simd.partial_store_f64s(rest, result.vector());
         }
     }
 }
 
-/// A vector of `f64`s, with the proof that the processor can work on it.
+/// Vectors of `f64`s, with the proof that the processor can work on them.
 #[derive(Clone, Copy)]
-pub(crate) struct Lanes<S: Simd>(S, S::f64s);
+pub(crate) struct Lanes<S: Simd, const N: usize = 1>(S, [S::f64s; N]);
+
+/// A kernel is a long chain of operations that each wait for the last. Taking each step on this many
+/// vectors keeps the processor busy meanwhile.
+const INTERLEAVED: usize = 4;
+
+/// A copy of `lanes` whose vector `i` is `result`. A closure would not be inlined.
+macro_rules! each {
+    ($lanes:expr, |$i:ident| $result:expr) => {{
+        let mut results = $lanes;
+        for $i in 0..N {
+            results.1[$i] = $result;
+        }
+        results
+    }};
+}
 
 /// Bits in the fraction of an `f64`.
 const FRACTION_BITS: u32 = 52;
@@ -120,32 +142,34 @@ const ATANH_SERIES: [f64; 10] = {
 impl<S: Simd> Lanes<S> {
     #[inline(always)]
     pub fn zero(simd: S) -> Self {
-        Self(simd, simd.splat_f64s(0.0))
+        Self(simd, [simd.splat_f64s(0.0)])
     }
 
     #[inline(always)]
     pub fn holding(self, vector: S::f64s) -> Self {
-        Self(self.0, vector)
+        Self(self.0, [vector])
     }
 
     #[inline(always)]
     pub fn vector(self) -> S::f64s {
-        self.1
+        self.1[0]
     }
 
     #[inline(always)]
     pub fn as_mut_slice(&mut self) -> &mut [f64] {
-        bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.1))
+        bytemuck::cast_slice_mut(&mut self.1)
     }
+}
 
+impl<S: Simd, const N: usize> Lanes<S, N> {
     #[inline(always)]
     pub fn splat(self, value: f64) -> Self {
-        Self(self.0, self.0.splat_f64s(value))
+        Self(self.0, [self.0.splat_f64s(value); N])
     }
 
     #[inline(always)]
     pub fn sqrt(self) -> Self {
-        Self(self.0, self.0.sqrt_f64s(self.1))
+        each!(self, |i| self.0.sqrt_f64s(self.1[i]))
     }
 
     #[inline(always)]
@@ -155,12 +179,12 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     pub fn min(self, ceiling: f64) -> Self {
-        Self(self.0, self.0.min_f64s(self.1, self.0.splat_f64s(ceiling)))
+        each!(self, |i| self.0.min_f64s(self.1[i], self.0.splat_f64s(ceiling)))
     }
 
     #[inline(always)]
     pub fn max(self, floor: f64) -> Self {
-        Self(self.0, self.0.max_f64s(self.1, self.0.splat_f64s(floor)))
+        each!(self, |i| self.0.max_f64s(self.1[i], self.0.splat_f64s(floor)))
     }
 
     /// `self` where `test > threshold`, and zero elsewhere.
@@ -172,10 +196,15 @@ impl<S: Simd> Lanes<S> {
     /// `then` where `self < other`, and `otherwise` elsewhere.
     #[inline(always)]
     pub fn if_less(self, other: Self, then: Self, otherwise: Self) -> Self {
-        let is_less = self.0.less_than_f64s(self.1, other.1);
         // pulp does not force `select_f64s` inline, and a call to it loses the processor's features.
-        let bits = self.0.select_u64s(is_less, pulp::cast(then.1), pulp::cast(otherwise.1));
-        Self(self.0, pulp::cast(bits))
+        each!(self, |i| {
+            let is_less = self.0.less_than_f64s(self.1[i], other.1[i]);
+            pulp::cast(self.0.select_u64s(
+                is_less,
+                pulp::cast(then.1[i]),
+                pulp::cast(otherwise.1[i]),
+            ))
+        })
     }
 
     /// A whole power, by squaring.
@@ -236,7 +265,7 @@ impl<S: Simd> Lanes<S> {
 
     #[inline(always)]
     fn mul_add(self, factor: Self, addend: Self) -> Self {
-        Self(self.0, self.0.mul_add_e_f64s(self.1, factor.1, addend.1))
+        each!(self, |i| self.0.mul_add_e_f64s(self.1[i], factor.1[i], addend.1[i]))
     }
 
     /// Horner's rule in `x²` on the even and the odd terms, two chains that run side by side.
@@ -257,7 +286,7 @@ impl<S: Simd> Lanes<S> {
     /// pulp has no portable 64-bit shifts, but the compiler turns this loop into one instruction.
     #[inline(always)]
     fn map_bits(mut self, map: impl Fn(u64) -> u64) -> Self {
-        for bits in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut self.1)) {
+        for bits in bytemuck::cast_slice_mut::<_, u64>(&mut self.1) {
             *bits = map(*bits);
         }
         self
@@ -266,16 +295,16 @@ impl<S: Simd> Lanes<S> {
 
 macro_rules! operator {
     ($name:ident, $method:ident, $instruction:ident) => {
-        impl<S: Simd> $name for Lanes<S> {
+        impl<S: Simd, const N: usize> $name for Lanes<S, N> {
             type Output = Self;
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(self.0, self.0.$instruction(self.1, other.1))
+                each!(self, |i| self.0.$instruction(self.1[i], other.1[i]))
             }
         }
 
-        impl<S: Simd> $name<f64> for Lanes<S> {
+        impl<S: Simd, const N: usize> $name<f64> for Lanes<S, N> {
             type Output = Self;
 
             #[inline(always)]
@@ -290,12 +319,12 @@ operator!(Sub, sub, sub_f64s);
 operator!(Mul, mul, mul_f64s);
 operator!(Div, div, div_f64s);
 
-impl<S: Simd> Neg for Lanes<S> {
+impl<S: Simd, const N: usize> Neg for Lanes<S, N> {
     type Output = Self;
 
     #[inline(always)]
     fn neg(self) -> Self {
-        Self(self.0, self.0.neg_f64s(self.1))
+        each!(self, |i| self.0.neg_f64s(self.1[i]))
     }
 }
 
@@ -308,14 +337,14 @@ mod tests {
 
     impl LaneFormula for Exp {
         #[inline(always)]
-        fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S> {
+        fn apply<S: Simd, const N: usize>(&self, x: Lanes<S, N>) -> Lanes<S, N> {
             x.exp()
         }
     }
 
     impl LaneFormula for Ln {
         #[inline(always)]
-        fn apply<S: Simd>(&self, x: Lanes<S>) -> Lanes<S> {
+        fn apply<S: Simd, const N: usize>(&self, x: Lanes<S, N>) -> Lanes<S, N> {
             x.ln()
         }
     }
