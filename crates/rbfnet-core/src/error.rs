@@ -48,6 +48,12 @@ pub enum Error {
     #[error("{what} cannot be solved: the matrix has condition {condition:.0e} or more")]
     IllConditioned { what: &'static str, condition: f64 },
 
+    /// An iterative solver did not reach its tolerance. Both figures are shares of the target's range.
+    #[error(
+        "the iteration did not converge: after {steps} steps the residual is {residual:.1e}, and the tolerance {tolerance:e}"
+    )]
+    NotConverged { steps: usize, residual: f64, tolerance: f64 },
+
     /// A Cholesky factorization met a pivot that is not positive.
     #[error("the matrix is not positive definite to working precision")]
     NotPositiveDefinite,
@@ -99,6 +105,10 @@ impl Error {
             Self::IllConditioned { .. } => {
                 remedy!("use " [solver = "qr"] " or svd, a narrower kernel, or " [ridge = "auto"])
             }
+            Self::NotConverged { .. } => remedy!(
+                "use a larger " [ridge] " for noisy data, a narrower or rougher kernel, or a larger "
+                [tolerance]
+            ),
             Self::Factorization { .. } => remedy!("try another " [backend] " or " [solver]),
             Self::Overflow { .. } => {
                 remedy!("rescale the data, or use a width nearer to its spread")

@@ -1,5 +1,5 @@
 //! What every part of rbfnet shares: matrices, errors, the [`Backend`] trait, sources of rows,
-//! SIMD distances, progress and cancellation.
+//! SIMD distances, a k-d tree, progress and cancellation.
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
@@ -20,6 +20,7 @@ mod scaling;
 mod sites;
 #[doc(hidden)]
 pub mod text;
+mod tree;
 #[doc(hidden)]
 pub mod vector;
 mod view;
@@ -41,7 +42,8 @@ pub use {
     data::DataCases,
     distance::PointSet,
     remedy::Remedy,
-    rows::{RowPasses, RowSource, reduce_ranges},
+    rows::{RowPasses, RowSource, reduce_ranges, sum_over_ranges},
     scaling::{Profile, Scaling},
     sites::Sites,
+    tree::{KdTree, Neighbor},
 };

@@ -9,7 +9,7 @@ use crate::{Error, Result};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress<'a> {
-    /// What is being done, in words for people.
+    /// What is being done, in words for people. What follows a colon may change within a stage.
     pub stage: &'a str,
     /// The steps done so far.
     pub done: usize,

@@ -69,3 +69,17 @@ pub fn reduce_ranges<T: Send>(
     );
     merge(first, second)
 }
+
+/// The sum of the matrices that `map` gives for the parts of `range`, as in [`reduce_ranges`].
+#[doc(hidden)]
+pub fn sum_over_ranges(
+    range: Range<usize>,
+    leaf: usize,
+    map: &(impl Fn(Range<usize>) -> Result<Matrix> + Sync),
+) -> Result<Matrix> {
+    reduce_ranges(range, leaf, map, &|first, second| {
+        let mut sum = first?;
+        sum.add_scaled(1.0, &second?);
+        Ok(sum)
+    })
+}

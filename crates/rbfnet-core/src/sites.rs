@@ -102,7 +102,7 @@ impl Sites {
     /// The sites in the order of their first rows.
     pub fn in_row_order(&self) -> Self {
         let mut order = Vec::from_iter(0..self.len());
-        order.sort_by_key(|&site| self.members[site][0]);
+        order.sort_by_cached_key(|&site| self.members[site][0]);
         self.select(&order)
     }
 

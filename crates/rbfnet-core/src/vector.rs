@@ -79,6 +79,61 @@ pub fn add_scaled(sum: &mut [f64], factor: f64, addend: &[f64]) {
     );
 }
 
+/// The rows of [`subtract_rows`] are a multiple of this long.
+pub const ROW_BLOCK: usize = 16;
+
+/// Takes each of some `rows`, which lie end to end, times its factor off `own`. It leaves out the
+/// columns before the `first`, which is a multiple of [`ROW_BLOCK`] too.
+pub fn subtract_rows(own: &mut [f64], first: usize, rows: &[f64], factors: &[f64]) {
+    assert!(own.len().is_multiple_of(ROW_BLOCK) && rows.len() == own.len() * factors.len());
+    Arch::new().dispatch(SubtractRows { own, first, rows, factors });
+}
+
+struct SubtractRows<'a> {
+    own: &'a mut [f64],
+    first: usize,
+    rows: &'a [f64],
+    factors: &'a [f64],
+}
+
+impl WithSimd for SubtractRows<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(mut self, simd: S) {
+        // Eight sums hide the latency of the additions.
+        while self.first + 8 * S::F64_LANES <= self.own.len() {
+            self.take::<S, 8>(simd);
+        }
+        while self.first + 4 * S::F64_LANES <= self.own.len() {
+            self.take::<S, 4>(simd);
+        }
+        while self.first < self.own.len() {
+            self.take::<S, 2>(simd);
+        }
+    }
+}
+
+impl SubtractRows<'_> {
+    /// Handles the next `V` vectors of columns.
+    #[inline(always)]
+    fn take<S: Simd, const V: usize>(&mut self, simd: S) {
+        let own = S::as_mut_simd_f64s(self.own).0;
+        let columns = self.first / S::F64_LANES..self.first / S::F64_LANES + V;
+        let mut sums = [simd.splat_f64s(0.0); V];
+        sums.copy_from_slice(&own[columns.clone()]);
+        for (row, &factor) in S::as_simd_f64s(self.rows).0.chunks_exact(own.len()).zip(self.factors)
+        {
+            let (row, factor) = (&row[columns.clone()], simd.splat_f64s(-factor));
+            for v in 0..V {
+                sums[v] = simd.mul_add_e_f64s(factor, row[v], sums[v]);
+            }
+        }
+        own[columns].copy_from_slice(&sums);
+        self.first += V * S::F64_LANES;
+    }
+}
+
 /// Multiplies each value by `factor`.
 pub fn scale(values: &mut [f64], factor: f64) {
     vectorized(

@@ -22,8 +22,9 @@ pub struct MatrixView<'a> {
 }
 
 impl<'a> MatrixView<'a> {
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn new(data: &'a [f64], rows: usize, columns: usize) -> Self {
+    pub fn new(data: &'a [f64], rows: usize, columns: usize) -> Self {
         Self { data, rows, columns, stride: columns, row_major: true }
     }
 
@@ -121,6 +122,14 @@ impl MatrixView<'_> {
 
     pub fn select_rows(&self, rows: &[usize]) -> Matrix {
         let mut selected = Matrix::zeros(rows.len(), self.columns);
+        // A call to copy a few numbers costs more than they do.
+        if self.row_major && (1..=4).contains(&self.columns) {
+            for column in 0..self.columns {
+                let entries = selected.as_mut_slice().iter_mut().skip(column).step_by(self.columns);
+                entries.zip(rows).for_each(|(entry, &row)| *entry = self.get(row, column));
+            }
+            return selected;
+        }
         for (to, &from) in rows.iter().enumerate() {
             self.copy_row(from, selected.row_mut(to));
         }

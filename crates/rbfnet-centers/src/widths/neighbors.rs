@@ -1,6 +1,7 @@
 //! A width for each center from its nearest neighbors.
 
-use rbfnet_core::{Error, Matrix, PointSet, Result};
+use rayon::prelude::*;
+use rbfnet_core::{Error, KdTree, Matrix, Result};
 
 use crate::{Context, Lengths, WidthRule};
 
@@ -35,14 +36,11 @@ impl WidthRule for Neighbors {
 /// `alone` if none does.
 #[doc(hidden)]
 pub fn neighbor_distances(points: &Matrix, count: usize, alone: f64) -> Vec<f64> {
-    PointSet::new(points).map_distances(points, |_, squares| {
-        let coincident = squares.iter().filter(|&&square| square == 0.0).count();
-        let found = count.min(squares.len() - coincident);
-        if found == 0 {
-            return alone;
-        }
-        let last = coincident + found - 1;
-        squares.select_nth_unstable_by(last, f64::total_cmp);
-        (squares[..=last].iter().sum::<f64>() / found as f64).sqrt()
-    })
+    let tree = KdTree::new(points);
+    let distance = |row: usize| {
+        let found = tree.nearest(points.row(row), count, |other| other.square > 0.0);
+        let squares: f64 = found.iter().map(|other| other.square).sum();
+        if found.is_empty() { alone } else { (squares / found.len() as f64).sqrt() }
+    };
+    (0..points.rows()).into_par_iter().map(distance).collect()
 }
