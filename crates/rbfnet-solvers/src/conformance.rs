@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use rbfnet_core::{Backend, Error, Matrix, MatrixView, Random, Result, Violation, vector};
 
-use crate::{Algebra, Layout, LeastSquares, Penalty, Solver, Square, default_backend};
+use crate::{
+    Algebra, Entries, Implicit, Layout, LeastSquares, Operator, Penalty, Solver, Square,
+    default_backend,
+};
 
 /// Far above the roundoff of the well-conditioned problems here, and far below any real mistake.
 const TOLERANCE: f64 = 1e-9;
@@ -99,12 +102,66 @@ fn products_agree(
 
 /// Checks on the default backend that a solver finds known solutions of least-squares and square
 /// systems, reports their rank and condition, applies the inverse, and on dependent columns either
-/// fails or says so and still fits.
+/// fails or says so and still fits. One that takes operators must solve for one with a tail.
 pub fn solver(solver: &dyn Solver) -> Result<(), Violation> {
     let algebra = Algebra::new(default_backend()?);
     solves_least_squares(solver, &algebra)?;
     solves_square_systems(solver, &algebra)?;
+    if solver.operator_memory(1, 1, 1).is_some() {
+        solves_operators(solver, &algebra)?;
+    }
     is_honest_on_dependent_columns(solver, &algebra)
+}
+
+/// The linear kernel on points of a line.
+struct Line(Matrix);
+
+impl Entries for Line {
+    fn points(&self) -> &Matrix {
+        &self.0
+    }
+
+    fn block(&self, rows: &[usize], columns: &[usize]) -> Matrix {
+        let x = self.0.as_slice();
+        Matrix::from_fn(rows.len(), columns.len(), |i, j| -(x[rows[i]] - x[columns[j]]).abs())
+    }
+}
+
+impl Operator for Line {
+    fn size(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn multiply(&self, vectors: &Matrix, _: f64) -> Result<Matrix> {
+        let all = Vec::from_iter(0..self.size());
+        Ok(naive_product(vectors.view(), self.block(&all, &all).view()))
+    }
+
+    fn entries(&self) -> Option<&dyn Entries> {
+        Some(self)
+    }
+}
+
+fn solves_operators(solver: &dyn Solver, algebra: &Algebra) -> Result<(), Violation> {
+    const NUGGET: f64 = 0.5;
+    const CONSTANT: f64 = 3.0;
+    let size = 20;
+    let operator = Line(Matrix::from_fn(size, 1, |i, _| i as f64));
+    // These weights add up to zero, as the constant tail demands.
+    let weights = Matrix::from_fn(2, size, |wave, i| cosine(size, i, wave));
+    let products = operator.multiply(&weights, 0.0)?;
+    let system = Implicit {
+        operator: &operator,
+        nuggets: &vec![NUGGET; size],
+        tail: Matrix::from_fn(1, size, |_, _| 1.0),
+        right: Matrix::from_fn(2, size, |j, i| {
+            products[(j, i)] + NUGGET * weights[(j, i)] + CONSTANT
+        }),
+        ranges: &[1.0; 2],
+        algebra: &Algebra { tolerance: TOLERANCE / 10.0, ..algebra.clone() },
+    };
+    let expected = weights.beside(&Matrix::from_fn(2, 1, |_, _| CONSTANT));
+    agree("the solution for an operator", &system.solve(solver)?.weights, &expected)
 }
 
 /// Orthogonal cosines of length `sqrt(rows / 2)`.

@@ -9,7 +9,10 @@ use crate::extended::{self, Columns, Double};
 use crate::solver::first_success;
 use crate::summary::{BLOCK_ROWS, for_each_block};
 use crate::system::SystemKind;
-use crate::{Algebra, Diagnostics, Factorization, Form, Layout, Penalty, Solver, Summary, System};
+use crate::whitened::Whitened;
+use crate::{
+    Algebra, Diagnostics, Factorization, Form, Implicit, Layout, Penalty, Solver, Summary, System,
+};
 
 /// The problem of minimizing `|A w - y|² + ridge * penalty(w)`, apart from its rows.
 #[doc(hidden)]
@@ -52,6 +55,55 @@ impl LeastSquares {
         solver: &dyn Solver,
     ) -> Result<LeastSquaresSolution> {
         self.solve_with(solver, |form| Summary::of(source, form, &self.algebra).map(Some))
+    }
+
+    /// Takes the `solution` for the summary of a sample to that for all `rows`, by a `solver` that
+    /// iterates. The fitted values are then off by at most the tolerance, as a share of the targets'
+    /// length. The factors stay those of the sample.
+    pub fn iterate(
+        &self,
+        rows: &dyn RowPasses,
+        mut solution: LeastSquaresSolution,
+        solver: &dyn Solver,
+    ) -> Result<LeastSquaresSolution> {
+        let algebra = &self.algebra;
+        let root = self.free_root(&solution)?;
+        let mut start = solution.factorization.solution();
+        start.scale_rows(&solution.unscale);
+        let penalized = 0..self.layout.penalized - self.penalty.fixed();
+        let own = root.view().row_range(penalized.clone()).t();
+        let mut pull = match self.penalty.matrix() {
+            Some(matrix) => algebra.product(own, matrix.view()),
+            None => own.to_matrix(),
+        };
+        pull.scale(self.ridge);
+        let penalty = algebra.product(pull.view(), own.t());
+        let operator = Whitened { rows, root: self.penalty.expand(root), penalty, algebra };
+
+        let mut right = operator.gradient(&solution.weights.transposed(), 1.0)?;
+        algebra.multiply_add(
+            right.view_mut(),
+            1.0,
+            start.view().row_range(penalized).t(),
+            pull.view().t(),
+        );
+        right.scale(-1.0);
+        let size = right.columns();
+        let lengths = solution.summary.column_lengths().split_off(self.layout.unknowns);
+        let range = |length: f64| Some(length / (size as f64).sqrt()).filter(|it| it.is_normal());
+        let ranges = Vec::from_iter(lengths.into_iter().map(|length| range(length).unwrap_or(1.0)));
+        let (nuggets, tail) = (&vec![0.0; size], Matrix::zeros(0, size));
+        let change =
+            Implicit { operator: &operator, nuggets, tail, right, ranges: &ranges, algebra }
+                .solve(solver)?;
+        algebra.multiply_add(
+            solution.weights.view_mut(),
+            1.0,
+            operator.root.view(),
+            change.weights.view().t(),
+        );
+        solution.diagnostics.convergence = Some(change.convergence);
+        Ok(solution)
     }
 
     /// Solves from whatever forms of summary `summarize` can give.
@@ -169,7 +221,12 @@ impl LeastSquares {
 
     /// `B`, with a row for each unknown, whose `B B'` is `(A'A + ridge P)^-1`.
     pub fn inverse_root(&self, solution: &LeastSquaresSolution) -> Result<Matrix> {
-        let root = match solution.factorization.inverse_root() {
+        self.free_root(solution).map(|root| self.penalty.expand(root))
+    }
+
+    /// The same in the free coordinates.
+    fn free_root(&self, solution: &LeastSquaresSolution) -> Result<Matrix> {
+        let mut root = match solution.factorization.inverse_root() {
             Some(root) => root,
             None => {
                 let identity = Matrix::identity(solution.unscale.len());
@@ -187,7 +244,8 @@ impl LeastSquares {
             solution.unscale.len(),
             root.rows(),
         )?;
-        Ok(self.to_weights(root, &solution.unscale))
+        root.scale_rows(&solution.unscale);
+        Ok(root)
     }
 }
 

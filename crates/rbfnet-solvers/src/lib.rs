@@ -1,7 +1,7 @@
 //! The [`Solver`] trait and its methods, each written once over any backend.
 //!
 //! Rows are folded into a summary, the summary and a penalty make a scaled [`System`], and a solver
-//! factorizes that. This crate owns the feature flags for methods and backends.
+//! factorizes that. A system too large to store is an [`Operator`], which a solver iterates on. This crate owns the feature flags for methods and backends.
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
@@ -9,21 +9,28 @@ mod backends;
 pub mod conformance;
 mod dense;
 mod extended;
+mod kriging;
 mod least_squares;
 mod methods;
+mod operator;
 mod penalty;
+mod route;
 mod solver;
 mod square;
 mod summary;
 mod system;
+mod whitened;
 
 pub use methods::Auto;
+#[cfg(feature = "cg")]
+pub use methods::Cg;
 #[cfg(feature = "normal")]
 pub use methods::Normal;
 #[cfg(feature = "qr")]
 pub use methods::Qr;
 #[cfg(feature = "svd")]
 pub use methods::Svd;
+pub use operator::{Entries, Iterate, Operator, OperatorSystem};
 #[cfg(feature = "faer")]
 pub use rbfnet_faer::Faer;
 #[cfg(feature = "lapack")]
@@ -36,9 +43,12 @@ pub use system::System;
 pub use {
     backends::{BACKEND_FEATURES, compiled_backends, default_backend},
     dense::{Algebra, DEFAULT_MEMORY, PivotedQr, Triangle},
+    kriging::Kriging,
     least_squares::{LeastSquares, LeastSquaresSolution, residual_lengths},
     methods::{METHOD_FEATURES, TextbookInverse, compiled_methods},
+    operator::{Convergence, DEFAULT_TOLERANCE, Implicit, ImplicitSolution},
     penalty::Penalty,
+    route::{Routes, SQUARE_COPIES, SquareSize, only_iterates},
     solver::Diagnostics,
     square::{Projected, Square, SquareSolution},
     summary::{Layout, Summary},

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use rbfnet_core::{Error, Matrix, Result};
+use rbfnet_core::{Error, Matrix, Result, text};
 
-use crate::System;
+use crate::{Convergence, Iterate, OperatorSystem, System};
 
 /// What a solver wants the rows of `A` and `y` folded into.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,6 +44,23 @@ pub trait Solver: Send + Sync {
     /// used, and why those before it failed.
     fn candidates(&self) -> Vec<Arc<dyn Solver>> {
         Vec::new()
+    }
+
+    /// About the bytes that [`solve_operator`](Self::solve_operator) takes for `size` points with
+    /// `dimension` coordinates, or `None` if this solver needs its matrix stored.
+    fn operator_memory(&self, size: usize, dimension: usize, targets: usize) -> Option<u64> {
+        let _ = (size, dimension, targets);
+        None
+    }
+
+    /// Solves a system whose matrix is only an [`Operator`](crate::Operator), to the system's tolerance.
+    /// The answer is checked by exact sums.
+    ///
+    /// It is given each square system, and the normal equations of all rows once
+    /// [`factorize`](Self::factorize) has had those of a sample.
+    fn solve_operator(&self, system: &OperatorSystem) -> Result<Iterate> {
+        let _ = system;
+        Err(Error::invalid("solver", format!("{} needs its matrix stored", self.name())))
     }
 }
 
@@ -91,6 +108,19 @@ macro_rules! forward {
 
             fn candidates(&self) -> Vec<Arc<dyn Solver>> {
                 (**self).candidates()
+            }
+
+            fn operator_memory(
+                &self,
+                size: usize,
+                dimension: usize,
+                targets: usize,
+            ) -> Option<u64> {
+                (**self).operator_memory(size, dimension, targets)
+            }
+
+            fn solve_operator(&self, system: &OperatorSystem) -> Result<Iterate> {
+                (**self).solve_operator(system)
             }
         }
     };
@@ -161,12 +191,13 @@ impl Factorization for Nothing {
 #[derive(Debug, Clone, Default)]
 pub struct Diagnostics {
     pub solver: String,
-    /// The candidates that failed before it, each with the cause.
-    pub passed_over: Vec<(String, Error)>,
+    /// What was not used, each with the cause.
+    pub passed_over: Vec<(String, String)>,
     /// Directions that a side condition fixes count as independent.
     pub rank: usize,
     pub columns: usize,
     pub condition: f64,
+    pub convergence: Option<Convergence>,
 }
 
 /// Factorizes the system that `make` gives, by `solver` or the first of its candidates that can.
@@ -189,10 +220,11 @@ pub(crate) fn first_success(
             Ok(factorization) => {
                 let diagnostics = Diagnostics {
                     solver: candidate.name().into(),
-                    passed_over,
+                    passed_over: passed_over.into_iter().map(why_passed_over).collect(),
                     rank: factorization.rank() + fixed,
                     columns: factorization.solution().rows() + fixed,
                     condition: factorization.condition(),
+                    convergence: None,
                 };
                 return Ok((factorization, diagnostics));
             }
@@ -202,6 +234,16 @@ pub(crate) fn first_success(
     }
     let no_form = || Error::invalid("solver", format!("{} cannot use this summary", solver.name()));
     Err(passed_over.pop().map_or_else(no_form, |(_, error)| error))
+}
+
+fn why_passed_over((solver, error): (String, Error)) -> (String, String) {
+    let cause = match error {
+        Error::IllConditioned { condition, .. } => {
+            format!("too inaccurate at a condition of {} or more", text::condition(condition))
+        }
+        _ => error.to_string(),
+    };
+    (solver, cause)
 }
 
 /// Runs a solver, and holds it to the shape and finiteness of its answer.

@@ -22,6 +22,8 @@ use rbfnet_core::{
 };
 pub use triangle::Triangle;
 
+use crate::DEFAULT_TOLERANCE;
+
 /// The memory that a fit may take for its matrices unless told otherwise: 4 GiB.
 #[doc(hidden)]
 pub const DEFAULT_MEMORY: u64 = 4 << 30;
@@ -46,11 +48,18 @@ pub struct Algebra {
     pub monitor: Monitor,
     /// In bytes.
     pub memory: u64,
+    /// That of iterative solvers.
+    pub tolerance: f64,
 }
 
 impl Algebra {
     pub fn new(backend: Arc<dyn Backend>) -> Self {
-        Self { backend, monitor: Monitor::default(), memory: DEFAULT_MEMORY }
+        Self {
+            backend,
+            monitor: Monitor::default(),
+            memory: DEFAULT_MEMORY,
+            tolerance: DEFAULT_TOLERANCE,
+        }
     }
 
     /// Fails if `count` square matrices of this `size` pass the memory limit.

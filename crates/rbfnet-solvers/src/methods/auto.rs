@@ -11,7 +11,8 @@ use crate::{Factorization, Form, Solver, System};
 ///
 /// It takes the normal equations up to a condition of 1e5, where they still give the weights to
 /// five digits, or to 2e6 if the fit chose the ridge; QR while the columns are independent; and
-/// the SVD beyond. The report says which.
+/// the SVD beyond. With a center on every row, it takes conjugate gradients where they are clearly
+/// faster or the matrix does not fit. The report says which.
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Auto;
@@ -40,6 +41,21 @@ impl Solver for Auto {
             Arc::new(super::Qr { needs_full_rank: cfg!(feature = "svd") }),
             #[cfg(feature = "svd")]
             Arc::new(super::Svd),
+            #[cfg(all(
+                feature = "cg",
+                not(any(feature = "normal", feature = "qr", feature = "svd"))
+            ))]
+            Arc::new(super::Cg::default()),
         ]
+    }
+
+    #[cfg(feature = "cg")]
+    fn operator_memory(&self, size: usize, dimension: usize, targets: usize) -> Option<u64> {
+        super::Cg::default().operator_memory(size, dimension, targets)
+    }
+
+    #[cfg(feature = "cg")]
+    fn solve_operator(&self, system: &crate::OperatorSystem) -> Result<crate::Iterate> {
+        super::Cg::default().solve_operator(system)
     }
 }

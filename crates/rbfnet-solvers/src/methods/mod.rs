@@ -1,6 +1,8 @@
 //! The built-in methods.
 
 mod auto;
+#[cfg(feature = "cg")]
+mod cg;
 mod inverse;
 #[cfg(feature = "normal")]
 mod normal;
@@ -8,12 +10,14 @@ mod normal;
 mod qr;
 #[cfg(feature = "svd")]
 mod svd;
-#[cfg(any(feature = "normal", feature = "qr"))]
+#[cfg(any(feature = "normal", feature = "qr", feature = "cg"))]
 mod triangular;
 
 use std::sync::Arc;
 
 pub use auto::Auto;
+#[cfg(feature = "cg")]
+pub use cg::Cg;
 pub use inverse::TextbookInverse;
 #[cfg(feature = "normal")]
 pub use normal::Normal;
@@ -26,9 +30,9 @@ use crate::Solver;
 
 /// The built-in methods, each named as its cargo feature is.
 #[doc(hidden)]
-pub const METHOD_FEATURES: [&str; 3] = ["normal", "qr", "svd"];
+pub const METHOD_FEATURES: [&str; 4] = ["normal", "qr", "svd", "cg"];
 
-/// The compiled methods, fastest first, each with a line of help.
+/// The compiled methods, each with a line of help.
 #[doc(hidden)]
 pub fn compiled_methods() -> Vec<(Arc<dyn Solver>, &'static str)> {
     vec![
@@ -41,5 +45,10 @@ pub fn compiled_methods() -> Vec<(Arc<dyn Solver>, &'static str)> {
         (Arc::new(Qr::default()), "Householder QR: stable, drops dependent columns"),
         #[cfg(feature = "svd")]
         (Arc::new(Svd), "SVD pseudo-inverse: stable, gives the weights of least norm"),
+        #[cfg(feature = "cg")]
+        (
+            Arc::new(Cg::default()),
+            "conjugate gradients: to a tolerance, for up to millions of centers",
+        ),
     ]
 }

@@ -2,10 +2,10 @@
 
 use rbfnet_core::{Error, Matrix, Result};
 
-use super::triangular::TriangularFactor;
+use super::triangular::cholesky;
 use crate::dense::{Lu, RANK_CUTOFF, spectral_radius};
 use crate::system::SystemKind;
-use crate::{Algebra, Factorization, Form, Solver, System, Triangle};
+use crate::{Algebra, Factorization, Form, Solver, System};
 
 /// The condition up to which `auto` trusts the normal equations. Their error is its square times
 /// the roundoff.
@@ -52,23 +52,6 @@ impl Solver for Normal {
         }
         Ok(Box::new(cholesky(system, SQUARE, 2)?))
     }
-}
-
-/// The condition reported is that of the Cholesky factor to this `power`.
-fn cholesky(system: System, what: &'static str, power: i32) -> Result<TriangularFactor> {
-    let System { matrix, right, algebra, .. } = system;
-    let limit = RANK_CUTOFF.sqrt().recip().powi(power);
-    let lower = algebra.cholesky(matrix).map_err(|error| match error {
-        Error::NotPositiveDefinite => Error::IllConditioned { what, condition: limit },
-        other => other,
-    })?;
-    let triangle = Triangle::lower(lower.view());
-    let condition = triangle.condition(&algebra).powi(power);
-    if condition >= limit {
-        return Err(Error::IllConditioned { what, condition });
-    }
-    let solution = triangle.t().solve(&algebra, triangle.solve(&algebra, right));
-    Ok(TriangularFactor { order: (0..lower.rows()).collect(), lower, solution, condition, algebra })
 }
 
 struct IndefiniteFactor {

@@ -14,6 +14,30 @@ pub(super) struct TriangularFactor {
     pub algebra: Algebra,
 }
 
+/// The condition reported is that of the Cholesky factor to this `power`.
+#[cfg(any(feature = "normal", feature = "cg"))]
+pub(super) fn cholesky(
+    system: crate::System,
+    what: &'static str,
+    power: i32,
+) -> rbfnet_core::Result<TriangularFactor> {
+    use rbfnet_core::Error;
+
+    let crate::System { matrix, right, algebra, .. } = system;
+    let limit = crate::dense::RANK_CUTOFF.sqrt().recip().powi(power);
+    let lower = algebra.cholesky(matrix).map_err(|error| match error {
+        Error::NotPositiveDefinite => Error::IllConditioned { what, condition: limit },
+        other => other,
+    })?;
+    let triangle = Triangle::lower(lower.view());
+    let condition = triangle.condition(&algebra).powi(power);
+    if condition >= limit {
+        return Err(Error::IllConditioned { what, condition });
+    }
+    let solution = triangle.t().solve(&algebra, triangle.solve(&algebra, right));
+    Ok(TriangularFactor { order: (0..lower.rows()).collect(), lower, solution, condition, algebra })
+}
+
 impl Factorization for TriangularFactor {
     fn solution(&self) -> Matrix {
         self.solution.clone()

@@ -90,6 +90,10 @@ fn a_repeated_column_is_found_among_a_million_rows() {
     let targets = Matrix::from_fn(values.rows(), 1, |i, _| 2.0 * values[(i, 0)]);
     for pair in pairs() {
         let rank = pair.solve(&design, &targets).map(|solution| solution.diagnostics.rank).ok();
-        assert_eq!(rank, (pair.method.name() != "normal").then_some(3), "{pair:?}");
+        assert_eq!(
+            rank,
+            (pair.method.form() != rbfnet_solvers::Form::Gram).then_some(3),
+            "{pair:?}"
+        );
     }
 }

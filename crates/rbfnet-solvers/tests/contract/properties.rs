@@ -72,6 +72,21 @@ proptest! {
     }
 
     #[test]
+    #[cfg(feature = "cg")]
+    fn iterating_from_half_of_the_rows_reaches_the_fit_to_all(known in known_problems(), digits in 0.0..6.0) {
+        let ridge = 0.1_f64.powf(digits);
+        let rows = known.design.beside(&known.targets);
+        for pair in pairs_of("cg") {
+            let problem = pair.problem(known.design.columns(), ridge);
+            let start = problem.solve(&rows.view().row_range(0..rows.rows() / 2), &*pair.method)?;
+            let weights = problem.iterate(&rows.view(), start, &*pair.method)?.weights;
+            let exact = problem.solve(&rows.view(), &*pair.method)?.weights;
+            let [got, expected] = [weights, exact].map(|weights| product(&known.design, &weights));
+            prop_assert!(distance(&got, &expected) <= 2e-6 * norm(&known.targets), "{pair:?}");
+        }
+    }
+
+    #[test]
     fn refinement_brings_every_pair_to_the_same_weights(known in known_problems()) {
         let rows = known.design.beside(&known.targets);
         let mut first = None;
