@@ -4,21 +4,27 @@
 #![allow(missing_docs, reason = "internal to rbfnet")]
 
 mod basis;
+mod fast;
 mod gradient;
+mod local;
 mod normalize;
+mod operator;
 mod rows;
 mod strip;
 mod structure;
 mod tail;
 
+pub use fast::Summation;
 pub use structure::{Penalty, Tail};
 #[doc(hidden)]
 pub use {
     basis::Basis,
+    fast::FastNetwork,
+    local::{Locator, Neighborhood},
+    operator::KernelOperator,
+    rbfnet_summation::{MOST_DIMENSIONS, Order, Radial},
     rows::DesignRows,
     strip::Strip,
-    structure::{
-        SQUARE_COPIES, SUMMARY_COPIES, Structure, Undetermined, fold_terms, independent_terms,
-    },
+    structure::{SUMMARY_COPIES, Structure, Undetermined, fold_terms, independent_terms},
     tail::Polynomials,
 };

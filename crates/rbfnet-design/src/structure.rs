@@ -2,9 +2,9 @@
 
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Scaling, named_options, vector};
 use rbfnet_kernels::{Definiteness, Kernel};
-use rbfnet_solvers::{self as solvers, Algebra};
+use rbfnet_solvers::{self as solvers, Algebra, SquareSize};
 
-use crate::{Basis, Polynomials};
+use crate::{Basis, Polynomials, Summation};
 
 named_options! {
     /// The polynomial added to the basis functions. It is never penalized.
@@ -46,9 +46,6 @@ named_options! {
 /// Matrices the size of a summary that a least-squares fit holds at once.
 #[doc(hidden)]
 pub const SUMMARY_COPIES: usize = 6;
-/// Matrices the size of a square system that are allowed for on its Cholesky path.
-#[doc(hidden)]
-pub const SQUARE_COPIES: usize = 2;
 
 const BY_DEGREE: [Tail; 6] =
     [Tail::Constant, Tail::Linear, Tail::Quadratic, Tail::Cubic, Tail::Quartic, Tail::Quintic];
@@ -104,6 +101,27 @@ impl Structure {
             }
             (penalty, obstacle) => Ok(penalty != Penalty::Weights && obstacle.is_none()),
         }
+    }
+
+    /// What decides how a center on each of these many `sites` is solved for, with the kernel and
+    /// the columns of `basis`.
+    pub fn square_size(
+        &self,
+        basis: &Basis,
+        sites: usize,
+        targets: usize,
+        summation: Summation,
+    ) -> Result<SquareSize> {
+        let dimension = basis.centers().columns();
+        let degree = self.degree(&*basis.kernel);
+        Ok(SquareSize {
+            sites,
+            dimension,
+            targets,
+            terms: degree.map_or(0, |degree| Polynomials::count(dimension, degree) as usize),
+            is_definite: self.has_minimum_tail(&*basis.kernel),
+            has_fast_products: summation.is_fast(basis, true)?,
+        })
     }
 
     /// Gives `basis` its normalization, and those terms of its tail that `rows` can determine.
