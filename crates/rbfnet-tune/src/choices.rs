@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rbfnet_core::Sites;
 use rbfnet_data::Sample;
-use rbfnet_design::Structure;
+use rbfnet_design::{Structure, Summation};
 use rbfnet_kernels::Kernel;
 
 use crate::options::{CenterChoice, WidthChoice};
@@ -20,11 +20,14 @@ pub struct Choices {
     pub scale: Scale,
     pub structure: Structure,
     pub ridge: Option<Ridge>,
+    pub summation: Summation,
     pub seed: u64,
     /// In seconds.
     pub budget: Option<f64>,
     /// Whether to cross-validate even if nothing is left to choose.
     pub estimate_error: bool,
+    /// Whether `--centers auto` must do without the very many centers that only iteration can solve.
+    pub avoids_iteration: bool,
 }
 
 impl Choices {

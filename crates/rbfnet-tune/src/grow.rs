@@ -3,6 +3,8 @@
 use std::ops::Range;
 
 use rbfnet_core::{Matrix, Monitor, PointSet, Random, Result, Sites, vector};
+use rbfnet_design::SUMMARY_COPIES;
+use rbfnet_solvers::SQUARE_COPIES;
 
 use crate::cost::Dimensions;
 use crate::holdout::{Holdout, HoldoutFit};
@@ -11,9 +13,10 @@ use crate::loss::Assessment;
 use crate::rare::for_rare_categories;
 use crate::shape::Shape;
 use crate::validator::Validator;
-use rbfnet_design::{SQUARE_COPIES, SUMMARY_COPIES};
 
 pub(crate) const FIRST_CENTERS: usize = 250;
+/// From this many centers on, another doubling costs about what iterating for all rows does.
+const MANY_CENTERS: usize = 1000;
 /// A doubling must cut the held-out loss by this share: half a percent of an RMSE.
 const PAYS: f64 = 0.01;
 /// Or else this many held-out sites must share the sign of their error with their nearest training
@@ -35,14 +38,23 @@ pub(crate) struct Growth<'a> {
     pub indicators: &'a [Range<usize>],
     /// The sites of the final fit, if a center on each is an option.
     pub all_sites: Option<usize>,
+    /// The loss above which a center on every row, by iteration, is the better model.
+    pub loss_on_all_rows: &'a dyn Fn() -> Result<Option<f64>>,
     pub monitor: &'a Monitor,
 }
 
 /// Where growth ended.
 pub(crate) struct Grown {
-    /// `None` stands for one on every site.
-    pub centers: Option<Matrix>,
+    pub centers: Placed,
     pub assessment: Assessment,
+}
+
+pub(crate) enum Placed {
+    At(Matrix),
+    /// On each of the sample's sites, which are few enough to factorize.
+    OnAllSites,
+    /// On each row, by iteration.
+    OnAllRows,
 }
 
 impl Growth<'_> {
@@ -74,7 +86,7 @@ impl Growth<'_> {
                 Some(best) if validator.loss.classes.is_some() => return Ok(best),
                 Some(best) if !errors_are_local(&holdout, &fit, shape) => return Ok(best),
                 Some(best) => best,
-                None => Grown { centers: Some(centers), assessment },
+                None => Grown { centers: Placed::At(centers), assessment },
             };
 
             let next = 2 * chosen.len() + reserved.len();
@@ -87,7 +99,11 @@ impl Growth<'_> {
                     && fits(SQUARE_COPIES, all)
             };
             if !is_first && self.all_sites.is_some_and(all_are_due) {
-                return Ok(Grown { centers: None, assessment });
+                return Ok(Grown { centers: Placed::OnAllSites, assessment });
+            }
+            let is_outdone = |loss: f64| assessment.loss > loss;
+            if chosen.len() >= MANY_CENTERS && (self.loss_on_all_rows)()?.is_some_and(is_outdone) {
+                return Ok(Grown { centers: Placed::OnAllRows, assessment });
             }
             let step = searched.holdout(training.len(), next);
             let room = next <= training.len()

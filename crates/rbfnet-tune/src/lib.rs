@@ -12,6 +12,7 @@ mod holdout;
 mod learn_widths;
 mod likelihood;
 mod limits;
+mod local;
 mod loss;
 mod neighborhoods;
 mod options;

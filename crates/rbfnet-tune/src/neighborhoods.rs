@@ -47,9 +47,9 @@ fn periods(times: &[f64]) -> Vec<usize> {
     times.iter().map(|time| earlier(time) * PERIODS / times.len()).collect()
 }
 
-/// How far points between the sites lie from any of them, if that is far beyond the sites' spacing.
-/// The `points` are in random order. A feature with two values has nothing between them.
-fn gap(points: &Matrix) -> Option<f64> {
+/// Points on the lines between random pairs of `points`: places where a model may be asked. A feature
+/// with two values has nothing between them.
+pub(crate) fn between(points: &Matrix) -> Matrix {
     let is_switch = |j: usize| {
         let other = points.view().column(j).find(|&value| value != points[(0, j)]);
         points.view().column(j).all(|value| value == points[(0, j)] || Some(value) == other)
@@ -66,7 +66,12 @@ fn gap(points: &Matrix) -> Option<f64> {
             *coordinate = points[(pair[0], j)] + share * step;
         }
     }
+    between
+}
 
+/// How far points between the sites lie from any of them, if that is far beyond the sites' spacing.
+/// The `points` are in random order.
+fn gap(points: &Matrix) -> Option<f64> {
     let packed = PointSet::new(points);
     let typical_distance = |queries: &Matrix| {
         let mut nearest = packed.map_distances(queries, |_, squares| {
@@ -77,7 +82,7 @@ fn gap(points: &Matrix) -> Option<f64> {
     };
     let spacing =
         typical_distance(&points.view().row_range(0..points.rows().min(PROBES)).to_matrix());
-    Some(typical_distance(&between)).filter(|&gap| gap > GAP * spacing)
+    Some(typical_distance(&between(points))).filter(|&gap| gap > GAP * spacing)
 }
 
 /// Groups of points that are joined by steps shorter than `link`. A group grows breadth first and

@@ -7,6 +7,7 @@ use rbfnet_core::{Matrix, Monitor, Result, Scaling, Sites};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 
+use crate::local::Local;
 use crate::loss::Assessment;
 use crate::parallel::map_at_once;
 use crate::validator::{RIDGE_STEP, Validator, WORTHWHILE, descend};
@@ -99,6 +100,8 @@ pub(crate) struct ShapeSearch<'a> {
     pub sites: &'a Sites,
     /// `None` puts one on every site.
     pub centers: Option<Matrix>,
+    /// If the sites are probes among very many, their neighborhoods.
+    pub local: Option<&'a Local<'a>>,
     pub monitor: &'a Monitor,
     /// How many shapes there is memory to try at once.
     pub at_once: usize,
@@ -124,7 +127,11 @@ impl ShapeSearch<'_> {
         self.monitor.report("choosing the ridge", 0, 1)?;
         let shape = Shape { epsilon, ..shape.clone() };
         let basis = shape.basis(self.centers(), self.sites, self.validator)?;
-        Ok(Shape { assessment: self.validator.assess_at(&basis, self.sites, ridge)?, ..shape })
+        let assessment = match self.local {
+            Some(local) => local.assess(self.validator, &basis, ridge)?,
+            None => self.validator.assess_at(&basis, self.sites, ridge)?,
+        };
+        Ok(Shape { assessment, ..shape })
     }
 
     /// The least gain in the loss that is worth a step.

@@ -7,7 +7,7 @@
 
 use rbfnet_core::{Error, Matrix, Monitor, Random, Result, Sites};
 use rbfnet_data::{FEW_ROWS, Sample};
-use rbfnet_solvers::{Algebra, Form};
+use rbfnet_solvers::{Algebra, Solver};
 
 use crate::Choices;
 use crate::loss::{Estimate, Loss};
@@ -70,11 +70,16 @@ pub struct Measured {
     pub rmse: Vec<f64>,
 }
 
-/// Chooses whatever `choices` leave open, around what they fix and for a solver of this `form`.
+/// Chooses whatever `choices` leave open, around what they fix and for this `solver`.
 #[doc(hidden)]
-pub fn tune(choices: &Choices, sample: &Sample, form: Form, algebra: &Algebra) -> Result<Tuned> {
+pub fn tune(
+    choices: &Choices,
+    sample: &Sample,
+    solver: &dyn Solver,
+    algebra: &Algebra,
+) -> Result<Tuned> {
     let search =
-        |places: &[usize], scope| Tuner::new(choices, sample, places, scope, form, algebra);
+        |places: &[usize], scope| Tuner::new(choices, sample, places, scope, solver, algebra);
     if !choices.needs_validation(sample) {
         let found = search(&[], Scope::Whole).run()?;
         return Ok(Tuned { found, validation: None });
@@ -90,6 +95,9 @@ pub fn tune(choices: &Choices, sample: &Sample, form: Form, algebra: &Algebra) -
     let tuner =
         search(&places, if is_open && is_small { Scope::BesideFolds } else { Scope::Whole });
     let found = tuner.run()?;
+    if found.wants_all_rows {
+        return Ok(Tuned { found, validation: None });
+    }
     let by_neighborhoods = tuner.error_by_neighborhoods(&found, &places)?;
 
     let was_searched = is_open && (choices.has_open_shape() || !found.on_all_sites);

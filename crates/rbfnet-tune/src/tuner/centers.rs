@@ -1,16 +1,17 @@
 //! A way through the searches for each kind of `--centers`.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result, Scaling};
 use rbfnet_data::Warning;
-use rbfnet_design::{Basis, SQUARE_COPIES, SUMMARY_COPIES, Tail};
+use rbfnet_design::{Basis, SUMMARY_COPIES, Tail};
+use rbfnet_solvers::SQUARE_COPIES;
 
 use super::shapes::Placement;
 use super::sizes::{LEARNING_SITES, LEAST_SQUARES_SITES, STAND_IN_CENTERS};
 use super::{Found, Tuner};
-use crate::grow::{Grown, Growth};
+use crate::grow::{Grown, Growth, Placed};
 use crate::limits::FINAL_SITES;
 use crate::loss::Assessment;
 use crate::options::WidthChoice;
@@ -55,6 +56,8 @@ impl Tuner<'_> {
         if self.sites.len() <= STAND_IN_CENTERS {
             return self.finish(self.basis(&shape, self.sites.points.clone())?, shape.metric);
         }
+        let rival = OnceCell::new();
+        let rival = || rival.get_or_init(|| self.rival_on_all_rows()).clone();
         let growth = Growth {
             validator: &self.validator,
             limits: &self.limits,
@@ -62,10 +65,18 @@ impl Tuner<'_> {
             data: self.data,
             indicators: &self.sample.indicators,
             all_sites,
+            loss_on_all_rows: &|| Ok(rival()?.map(|(_, loss)| loss)),
             monitor: &self.monitor,
         };
         let Grown { centers, assessment } = growth.run(&shape, &self.sites, &mut self.random())?;
-        let Some(centers) = centers else { return self.on_every_site(shape) };
+        let centers = match centers {
+            Placed::At(centers) => centers,
+            Placed::OnAllSites => return self.on_every_site(shape),
+            Placed::OnAllRows => {
+                let found = self.on_every_site(rival()?.map_or(shape, |(shape, _)| shape))?;
+                return Ok(Found { wants_all_rows: !self.sample.is_complete, ..found });
+            }
+        };
         let basis = self.basis(&shape, centers)?;
         match basis.centers().rows() {
             ..=MOST_PATH_CENTERS => self.finish(basis, shape.metric),
@@ -83,25 +94,28 @@ impl Tuner<'_> {
     /// `--centers all`.
     pub(super) fn on_all_sites(&self) -> Result<Found> {
         let points = &self.choices.all_sites(self.sample).in_row_order().points;
-        self.validator.algebra.reserve(
-            "a center on every row, a system",
-            SQUARE_COPIES,
-            points.rows(),
-        )?;
+        self.routes(points.rows())?;
         let mut shape = self.plain_shape()?;
         let basis = self.basis(&shape, points.clone())?;
         let each_its_own = matches!(self.choices.width.0, WidthChoice::LearnCenters)
             || basis.shared_epsilon().is_none();
         if each_its_own || !self.validator.structure.uses_kernel_penalty(&basis, true)? {
+            let what = "a center on every row, a system";
+            self.validator.algebra.reserve(what, SQUARE_COPIES, points.rows())?;
             return Ok(Found {
                 on_all_sites: true,
                 ..self.on_centers(&|_| Ok(points.clone()), points.rows())?
             });
         }
-        if self.width_is_open() {
+        if self.is_local(points.rows()) && self.width_is_open() {
+            shape = self.local_shape(&self.local_starts()?)?.0;
+        } else if self.width_is_open() {
             shape = self.dense_shape()?;
         } else if self.needs_assessment() {
             shape = self.with_best_ridge(Shape { epsilon: basis.epsilon()[0], ..shape })?;
+            if self.is_local(points.rows()) {
+                shape = self.local_shape(&[shape])?.0;
+            }
         }
         drop(basis);
         let unlearned = matches!(self.choices.width.0, WidthChoice::Learn) && self.width_is_open();

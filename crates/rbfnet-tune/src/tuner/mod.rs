@@ -2,6 +2,7 @@
 
 mod centers;
 mod left_out;
+mod many_sites;
 mod metrics;
 mod shapes;
 mod sizes;
@@ -13,7 +14,7 @@ use rbfnet_core::{Matrix, Monitor, Random, Result, Scaling, Sites};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32, Matern52};
-use rbfnet_solvers::{Algebra, Form};
+use rbfnet_solvers::{Algebra, Solver};
 
 use crate::cost::Dimensions;
 use crate::grow::FIRST_CENTERS;
@@ -34,6 +35,8 @@ pub struct Found {
     pub basis: Basis,
     /// Whether its centers are [`Choices::all_sites`], in the order of their rows.
     pub on_all_sites: bool,
+    /// Whether a center on every row would do better, for which the sample has too few of them.
+    pub wants_all_rows: bool,
     pub tail: Tail,
     pub ridge: f64,
     /// How many centers the selector meant to place.
@@ -80,6 +83,7 @@ impl Scope {
 pub(crate) struct Tuner<'a> {
     choices: &'a Choices,
     sample: &'a Sample,
+    solver: &'a dyn Solver,
     scope: Scope,
     /// The sites that the search sees, in random order, so that the first of them are a sample.
     sites: Sites,
@@ -102,7 +106,7 @@ impl<'a> Tuner<'a> {
         sample: &'a Sample,
         places: &[usize],
         scope: Scope,
-        form: Form,
+        solver: &'a dyn Solver,
         algebra: &Algebra,
     ) -> Self {
         let features = sample.profile.min.len();
@@ -130,7 +134,7 @@ impl<'a> Tuner<'a> {
         let validator = Validator {
             structure: choices.structure,
             ridge: choices.fixed_ridge(),
-            form,
+            form: solver.form(),
             rows: sample.population,
             affordable_path_centers: limits.largest(FIRST_CENTERS, limits.sites, |centers| {
                 searched.least_squares_path(2 * centers, centers)
@@ -145,6 +149,7 @@ impl<'a> Tuner<'a> {
             monitor: if is_fold { algebra.monitor.silent() } else { algebra.monitor.clone() },
             choices,
             sample,
+            solver,
             scope,
             sites,
             validator,
@@ -173,6 +178,7 @@ impl<'a> Tuner<'a> {
         Found {
             basis,
             on_all_sites: false,
+            wants_all_rows: false,
             tail: self.choices.structure.tail,
             ridge: self.validator.ridge.unwrap_or(assessment.ridge),
             wanted_centers: 0,

@@ -152,11 +152,16 @@ impl Tuner<'_> {
         Ok(if best.assessment.loss.is_finite() { best } else { ranking.shapes.swap_remove(0) })
     }
 
-    fn search<'a>(&'a self, sites: &'a Sites, centers: Option<Matrix>) -> ShapeSearch<'a> {
+    pub(super) fn search<'a>(
+        &'a self,
+        sites: &'a Sites,
+        centers: Option<Matrix>,
+    ) -> ShapeSearch<'a> {
         let at_once = self.limits.at_once(match &centers {
             Some(centers) => self.searched.least_squares_path(sites.len(), centers.rows()),
             None => self.searched.square_path(sites.len()),
         });
-        ShapeSearch { validator: &self.validator, sites, centers, monitor: &self.monitor, at_once }
+        let (validator, monitor) = (&self.validator, &self.monitor);
+        ShapeSearch { validator, sites, centers, local: None, monitor, at_once }
     }
 }

@@ -1,6 +1,7 @@
 //! How many sites and centers each stage gets: its usual number, or fewer if the limits demand it.
 
-use rbfnet_design::{SQUARE_COPIES, SUMMARY_COPIES};
+use rbfnet_design::SUMMARY_COPIES;
+use rbfnet_solvers::SQUARE_COPIES;
 
 use super::{Scope, Tuner};
 use crate::cost::Cost;
