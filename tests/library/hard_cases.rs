@@ -93,9 +93,12 @@ fn tail_terms_that_the_sites_cannot_determine_are_dropped() {
 #[test]
 fn quadratic_memory_is_refused_with_the_bytes_and_a_remedy() {
     let x: Vec<f64> = (0..200_000).map(f64::from).collect();
-    let error = Network::builder().centers(Centers::all()).fit(&x, &x).unwrap_err();
+    let all = Network::builder().centers(Centers::all());
+    let error = with(all.clone(), "solver", "normal").fit(&x, &x).unwrap_err();
     assert!(matches!(error, Error::TooLarge { bytes: 640_000_000_000, .. }), "{error}");
     assert!(error.hint().unwrap().contains("--centers"));
+    // In many dimensions, each step of an iteration would be quadratic too.
+    assert!(matches!(all.fit(&cube(200_000, 4, 0), &x), Err(Error::TooLarge { .. })));
 
     let wide = cube(3, 40, 0);
     for builder in [Network::builder().centers(Grid::new(10)), Network::builder().tail(Tail::Cubic)]

@@ -116,7 +116,7 @@ fn the_textbook_inverse_fails_where_the_svd_fits_and_fit_never_uses_it() {
     for trial in builder.compare(&Dataset::regression(&x, &y), &Comparison::default()).unwrap() {
         match &*trial.solver {
             "inverse" => assert!(trial.rmse.unwrap() > 1.0),
-            "normal" => assert!(!trial.ok && trial.message.unwrap().contains("condition")),
+            "normal" | "cg" => assert!(!trial.ok && trial.message.unwrap().contains("condition")),
             _ => assert_close(&[trial.rmse.unwrap()], &[0.092], 0.001),
         }
     }
@@ -132,9 +132,10 @@ fn a_sweep_shows_the_normal_equations_losing_digits_twice_as_fast() {
         Network::builder().centers(Grid::new(20)).backend(rbfnet::backends::Faer::default());
     let trials =
         builder.compare(&Dataset::regression(&x, &y), &Comparison::default().sweep(true)).unwrap();
-    assert_eq!(trials.len(), 13 * 4);
+    assert_eq!(trials.len(), 13 * 5);
+    let factorizes = |solver: &str| ["normal", "qr", "svd"].contains(&solver);
     let judged: Vec<_> =
-        trials.iter().filter(|trial| trial.solver != "inverse" && trial.digits.is_some()).collect();
+        trials.iter().filter(|trial| factorizes(&trial.solver) && trial.digits.is_some()).collect();
     assert!(judged.len() > 15);
     for trial in judged {
         let lost =

@@ -11,6 +11,7 @@ mod incremental;
 mod interpolation;
 mod least_squares;
 mod limits;
+mod many_centers;
 mod model_file;
 mod precisions;
 mod raw_values;

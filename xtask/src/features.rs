@@ -15,17 +15,17 @@ struct Build {
 }
 
 const BUILDS: [Build; 8] = [
-    Build { features: "faer,nalgebra,lapack,normal,qr,svd", default: "normal faer" },
+    Build { features: "faer,nalgebra,lapack,normal,qr,svd,cg", default: "normal faer" },
     Build { features: "faer,normal,qr,svd", default: "normal faer" },
     Build { features: "nalgebra,normal,qr,svd", default: "normal nalgebra" },
     Build { features: "lapack,normal,qr,svd", default: "normal lapack" },
     Build { features: "faer,normal", default: "normal faer" },
     Build { features: "faer,qr", default: "qr faer" },
-    Build { features: "faer,svd", default: "svd faer" },
+    Build { features: "faer,cg", default: "cg faer" },
     Build { features: "nalgebra,svd", default: "svd nalgebra" },
 ];
 const BACKENDS: [&str; 3] = ["faer", "nalgebra", "lapack"];
-const SOLVERS: [&str; 3] = ["normal", "qr", "svd"];
+const SOLVERS: [&str; 4] = ["normal", "qr", "svd", "cg"];
 const SINE_RMSE: f64 = 0.094_643_157_148;
 
 /// The crates that each set of features compiles again. The probe computes too little for
@@ -50,8 +50,8 @@ pub fn check() -> Result<()> {
         let used = output(&mut probe.command("fit"))?;
         ensure!(used.trim() == build.default, "it used {used}");
         probe.fits_the_sine()?;
-        for (option, choices) in [("backend", BACKENDS), ("solver", SOLVERS)] {
-            for absent in choices.into_iter().filter(|choice| !features.contains(choice)) {
+        for (option, choices) in [("backend", &BACKENDS[..]), ("solver", &SOLVERS)] {
+            for absent in choices.iter().copied().filter(|choice| !features.contains(choice)) {
                 names_feature(probe.command("fit").args([option, absent]), absent)?;
             }
         }

@@ -19,10 +19,11 @@ pub fn show(stage: &str, done: usize, total: usize) {
     if START.elapsed() < QUIET {
         return;
     }
-    if BAR.is_finished() || BAR.message() != stage {
+    // What follows a colon is detail, which changes within a stage.
+    if BAR.is_finished() || BAR.message().split(':').next() != stage.split(':').next() {
         BAR.reset();
-        BAR.set_message(stage.to_owned());
     }
+    BAR.set_message(stage.to_owned());
     BAR.set_length(total as u64);
     BAR.set_position(done as u64);
 }

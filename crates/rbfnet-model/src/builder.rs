@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use rbfnet_core::{Backend, Column, Data, Error, Monitor, Result};
 use rbfnet_data::{Batches, ClassWeight, Dataset, Holdout, Labels};
-use rbfnet_design::{Penalty, Tail};
+use rbfnet_design::{Penalty, Summation, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, can_be_negative};
-use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, Solver, default_backend};
+use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver, default_backend};
 use rbfnet_tune::{Centers, Choices, Ridge, Scale, Width};
 
 use crate::Network;
@@ -26,6 +26,7 @@ pub struct Builder {
     pub(crate) refine: bool,
     pub(crate) uncertainty: bool,
 
+    tolerance: Option<f64>,
     memory: Option<u64>,
     monitor: Monitor,
 }
@@ -100,6 +101,18 @@ impl Builder {
     /// The least-squares method. One that is named is used, or the fit fails with the cause.
     pub fn solver(self, solver: impl Solver + 'static) -> Self {
         Self { solver: Some(Arc::new(solver)), ..self }
+    }
+
+    /// For an iterative solver: the largest residual of the equations, as a share of the target's
+    /// range; 1e-6 by default.
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self { tolerance: Some(tolerance), ..self }
+    }
+
+    /// How an iterative solver, and then the network, add up the basis functions.
+    pub fn summation(mut self, summation: Summation) -> Self {
+        self.choices.summation = summation;
+        self
     }
 
     /// The linear algebra library. The default is the first compiled of faer, nalgebra and LAPACK.
@@ -189,6 +202,11 @@ impl Builder {
         if self.choices.budget.is_some_and(|seconds| seconds.is_nan() || seconds < 0.0) {
             return Err(Error::invalid("budget", "it must be zero or more seconds"));
         }
+        if let Some(tolerance) = self.tolerance.filter(|share| !(f64::EPSILON..1.0).contains(share))
+        {
+            let reason = format!("it must lie between 2.3e-16 and 1, not {tolerance}");
+            return Err(Error::invalid("tolerance", reason));
+        }
         if self.choices.structure.normalized && can_be_negative(kernel) {
             let reason = format!(
                 "{} can be negative, so a network of it cannot be normalized",
@@ -210,6 +228,7 @@ impl Builder {
             backend: self.backend.clone().map_or_else(default_backend, Ok)?,
             monitor: self.monitor.clone(),
             memory: self.memory.unwrap_or(DEFAULT_MEMORY),
+            tolerance: self.tolerance.unwrap_or(DEFAULT_TOLERANCE),
         })
     }
 

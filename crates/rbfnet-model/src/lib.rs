@@ -6,6 +6,7 @@ mod assess;
 mod builder;
 mod file;
 mod fit;
+mod nearest;
 mod network;
 mod options;
 mod registry;
@@ -24,6 +25,7 @@ pub use registry::Registry;
 #[doc(hidden)]
 pub use {
     file::write_atomically,
+    nearest::NearestFits,
     network::{compute::Quantity, input_check::InputCheck},
     options::{MODEL_OPTIONS, ModelOption},
 };

@@ -201,11 +201,11 @@ fn make<T>(catalog: &Catalog<Factory<T>>, text: &str) -> Result<T> {
 }
 
 /// Looks up `name`. If it is a built-in that was left out of the build, names its feature.
-fn compiled<T: Clone>(
+fn compiled<T: Clone, const N: usize>(
     catalog: &Catalog<T>,
     name: &str,
     kind: &str,
-    features: [&'static str; 3],
+    features: [&'static str; N],
 ) -> Result<T> {
     catalog.get(name).cloned().map_err(|unknown| {
         match features.iter().find(|&&feature| feature == name) {

@@ -28,7 +28,7 @@
 //!
 //! # Features
 //!
-//! The methods `normal`, `qr` and `svd`, and the backend `faer`, are on by default. The backends
+//! The methods `normal`, `qr`, `svd` and `cg`, and the backend `faer`, are on by default. The backends
 //! `nalgebra` and `lapack` are not; `lapack` links the system's OpenBLAS. With no feature at all,
 //! models still load and predict.
 //!
@@ -39,7 +39,7 @@ pub use rbfnet_core::{
     Backend, Column, Data, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
 pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Warning};
-pub use rbfnet_design::{Penalty, Tail};
+pub use rbfnet_design::{Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
     Builder, Comparison, Evaluation, Folds, Incremental, Network, Predictor, Registry, Report,
@@ -74,13 +74,17 @@ pub mod widths {
 
 /// The compiled solvers, and what a new one needs.
 pub mod solvers {
+    #[cfg(feature = "cg")]
+    pub use rbfnet_solvers::Cg;
     #[cfg(feature = "normal")]
     pub use rbfnet_solvers::Normal;
     #[cfg(feature = "qr")]
     pub use rbfnet_solvers::Qr;
     #[cfg(feature = "svd")]
     pub use rbfnet_solvers::Svd;
-    pub use rbfnet_solvers::{Auto, Factorization, Form, System};
+    pub use rbfnet_solvers::{
+        Auto, Entries, Factorization, Form, Iterate, Operator, OperatorSystem, System,
+    };
 }
 
 /// The compiled backends, and what a new one needs.
@@ -116,9 +120,12 @@ pub mod internal {
     pub use rbfnet_core::{Notation, Values, text, vector};
     pub use rbfnet_data::schema::{Spellings, boolean};
     pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names};
+    pub use rbfnet_design::Order;
     pub use rbfnet_kernels::conformance::CHECKS;
     pub use rbfnet_kernels::{HIGHEST_DIMENSION, first_failure};
-    pub use rbfnet_model::{InputCheck, MODEL_OPTIONS, ModelOption, Quantity, write_atomically};
+    pub use rbfnet_model::{
+        InputCheck, MODEL_OPTIONS, ModelOption, NearestFits, Quantity, write_atomically,
+    };
 }
 
 /// Examples with other libraries' matrices, for those of the features `ndarray-0_17`, `nalgebra-0_35`

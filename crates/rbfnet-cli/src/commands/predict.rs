@@ -8,7 +8,7 @@ use clap::Args;
 use rbfnet::internal::InputCheck;
 use rbfnet::internal::Values;
 use rbfnet::internal::date;
-use rbfnet::{Column, Network};
+use rbfnet::{Column, Network, Summation};
 use rbfnet_table::{Table, Writer};
 
 use crate::grid::Grid;
@@ -41,6 +41,10 @@ pub struct Predict {
     #[arg(long)]
     append: bool,
 
+    /// How kernels are added up: direct, or fast (multipole, up to 3 columns)
+    #[arg(long, default_value = "auto")]
+    summation: Summation,
+
     #[command(flatten)]
     extras: Extras,
 
@@ -55,7 +59,7 @@ impl Predict {
     pub fn run(&self, app: &App) -> Result<()> {
         let path = self.output.as_deref();
         output::check_paths(&[path], self.data.as_deref().into_iter().chain([&*self.model]))?;
-        let model = super::load(app, &self.model)?;
+        let model = super::load(app, &self.model)?.with_summation(self.summation)?;
         let delimiter = match &*output::extension(path) {
             "" | "csv" | "txt" => b',',
             "tsv" => b'\t',

@@ -32,7 +32,7 @@ fn a_sweep_is_one_table_that_explains_each_refusal_once() {
     }
     let csv = shell.read("sweep.csv");
     assert!(csv.starts_with("solver,backend,precision,epsilon,"));
-    assert_eq!(csv.lines().count(), 1 + 13 * 4);
+    assert_eq!(csv.lines().count(), 1 + 13 * 5);
     let table = shell.ok("compare iris.csv --target 1 --features 2,3 --centers 5");
     assert!(table.contains("per standard deviation: --scale standard and --epsilon"), "{table}");
 }

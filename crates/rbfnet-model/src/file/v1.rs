@@ -199,6 +199,7 @@ impl File {
             uncertainty,
             report,
             largest_residuals: Vec::new(),
+            sums: Default::default(),
         })
     }
 }

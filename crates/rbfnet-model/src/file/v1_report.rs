@@ -1,5 +1,5 @@
-//! The report in version 1 of the model file. These structs are frozen: a field that
-//! [`Report`] gains is not stored in this version, and takes its default when a file is read.
+//! The report in version 1 of the model file. These structs do not follow [`Report`]: a field that it
+//! gains is either not stored, or optional.
 
 use serde::{Deserialize, Serialize};
 
@@ -51,6 +51,11 @@ struct StoredSolver {
     condition: f64,
     refined: bool,
     passed_over: Vec<String>,
+    // The first release wrote neither, and skips keys of the report that it does not know.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    iterations: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    residual: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -91,7 +96,7 @@ macro_rules! stored_as {
 }
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed);
-stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over);
+stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy);
 

@@ -1,13 +1,13 @@
 //! Looking a finished fit over for what its user should know.
 
 use rbfnet_core::text::{self, short};
-use rbfnet_core::{Error, Matrix, Profile, Result, remedy, vector};
+use rbfnet_core::{Matrix, Profile, Result, remedy, vector};
 use rbfnet_data::schema::{self, Feature};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_design::{Basis, Tail};
 use rbfnet_solvers::{Diagnostics, Form};
 
-use super::equations::{Solution, Solved};
+use super::equations::{Factors, Solution, Solved};
 use super::{Plan, RidgeOrigin};
 use crate::Builder;
 
@@ -44,11 +44,16 @@ pub(super) fn solution(
                        system is too ill-conditioned for this solver";
         Warning::new("not-refined", message)
     });
+    // An iteration on a square system has been held to its tolerance.
+    let inaccurate = match solution.factors {
+        Factors::None { .. } => None,
+        _ => missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, solution)),
+    };
     let found = [
         dropped_terms(&unknowns.undetermined.dropped, &plan.schema.features),
         weak_terms(&unknowns.undetermined.weak, &plan.schema.features),
         idle_centers(&unknowns.basis, solution),
-        missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, solution)),
+        inaccurate,
         unrefined,
     ];
     found.into_iter().flatten().collect()
@@ -85,18 +90,6 @@ fn weak_terms(weak: &[Vec<usize>], features: &[Feature]) -> Option<Warning> {
     Some(Warning::with_remedy("weak-tail", &cause, remedy))
 }
 
-pub(super) fn why_passed_over((solver, error): &(String, Error)) -> String {
-    match error {
-        Error::IllConditioned { condition, .. } => {
-            format!(
-                "{solver}: too inaccurate at a condition of {} or more",
-                text::condition(*condition)
-            )
-        }
-        _ => format!("{solver}: {error}"),
-    }
-}
-
 fn low_tail(plan: &Plan) -> Option<Warning> {
     let kernel = &*plan.basis.kernel;
     let message = format!(
@@ -117,14 +110,15 @@ fn narrow_width(basis: &Basis, features: &Matrix) -> Option<Warning> {
         (0..features.rows()).step_by(features.rows().div_ceil(ROWS_EXAMINED)).collect();
     let rows = features.select_rows(&spread);
     // A center on the row itself says nothing of the width.
-    let others_active = |(activations, (_, square)): (&[f64], (usize, f64))| {
-        activations.iter().filter(|value| value.abs() > SILENT * peak).count()
+    let others_active = |(row, (_, square)): (usize, (usize, f64))| {
+        let activations = basis.activations(rows.view().row_range(row..row + 1));
+        activations.as_slice().iter().filter(|value| value.abs() > SILENT * peak).count()
             > usize::from(square == 0.0)
     };
     let active = basis
-        .activations(rows.view())
-        .iter_rows()
-        .zip(basis.nearest(rows.view()))
+        .nearest(rows.view())
+        .into_iter()
+        .enumerate()
         .map(others_active)
         .filter(|&active| active)
         .count();
@@ -136,7 +130,7 @@ fn narrow_width(basis: &Basis, features: &Matrix) -> Option<Warning> {
 }
 
 fn idle_centers(basis: &Basis, solution: &Solution) -> Option<Warning> {
-    let mut lengths = solution.least_squares.as_ref()?.1.summary.column_lengths();
+    let mut lengths = solution.least_squares()?.1.summary.column_lengths();
     lengths.truncate(basis.centers().rows());
     let threshold = IDLE * vector::max_abs(&lengths);
     let idle: Vec<usize> =
@@ -171,10 +165,8 @@ fn missed_sites(plan: &Plan, solved: &Solved, profile: &Profile) -> Option<Warni
 
 fn poor_condition(plan: &Plan, solved: &Solution) -> Option<Warning> {
     let Diagnostics { rank, columns, condition, .. } = solved.diagnostics;
-    let squared = solved
-        .least_squares
-        .as_ref()
-        .is_some_and(|(_, solution)| solution.summary.form == Form::Gram);
+    let squared =
+        solved.least_squares().is_some_and(|(_, solution)| solution.summary.form == Form::Gram);
     let error = f64::EPSILON * condition.powi(if squared { 2 } else { 1 });
     let remedy = remedy!("use fewer centers, a narrower kernel or "[ridge = "auto"]);
     if rank < columns {
@@ -191,7 +183,8 @@ fn poor_condition(plan: &Plan, solved: &Solution) -> Option<Warning> {
         text::condition(condition)
     );
     // Left-out rows chose such a ridge under the same rounding, so the predictions are known to hold.
-    let is_proven = solved.square.is_some() && plan.ridge_origin != RidgeOrigin::Given;
+    let is_proven =
+        matches!(solved.factors, Factors::Square(_)) && plan.ridge_origin != RidgeOrigin::Given;
     (error > INACCURATE && !solved.refined && !is_proven)
         .then(|| Warning::with_remedy("ill-conditioned", &message, remedy))
 }

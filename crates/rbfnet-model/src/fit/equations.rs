@@ -5,12 +5,12 @@ use rbfnet_data::{Blocks, Sample};
 use rbfnet_design::{Basis, DesignRows, Undetermined, independent_terms};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Form, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver,
-    Square, SquareSolution, Summary, residual_lengths,
+    SquareSolution, Summary, only_iterates, residual_lengths,
 };
 use rbfnet_tune::ridge_by_gcv;
 
 use super::passes::{DesignPasses, summarize};
-use super::{Figures, Plan, RidgeOrigin, Tally};
+use super::{Figures, Plan, RidgeOrigin, Tally, square};
 
 /// Of this many times the rows of the sample, a pass costs enough to try a method on the sample first.
 const WORTH_A_TRIAL: usize = 4;
@@ -45,6 +45,8 @@ pub(crate) struct Folded {
     summary: Option<Summary>,
     /// Why the fastest method failed on the sample, so that the rows were not folded for it.
     refusal: Option<Error>,
+    /// The summary of a sample, scaled to all rows, for a solver that iterates over those.
+    sampled: Option<Summary>,
 }
 
 pub(crate) struct Solved {
@@ -59,8 +61,18 @@ pub(crate) struct Solution {
     pub refined: bool,
     /// The Euclidean length of each output's weighted residuals.
     pub residuals: Vec<f64>,
-    pub least_squares: Option<(LeastSquares, LeastSquaresSolution)>,
-    pub square: Option<SquareSolution>,
+    pub factors: Factors,
+}
+
+/// What a solve leaves behind, from which left-out residuals and error bars are made.
+pub(crate) enum Factors {
+    LeastSquares(Box<(LeastSquares, LeastSquaresSolution)>),
+    Square(Box<SquareSolution>),
+    /// An iteration on a square system leaves none. It may leave a noisy but unbiased estimate of the
+    /// diagonal of the inverse.
+    None {
+        inverse_diagonal: Option<Vec<f64>>,
+    },
 }
 
 impl<'a> Equations<'a> {
@@ -76,6 +88,11 @@ impl<'a> Equations<'a> {
             let figures = Figures::read(blocks, &algebra.monitor, |_| Ok(()))?;
             return Ok((Self::unread(plan, sample, blocks, algebra)?, figures));
         }
+        // Error bars need the factors of all rows.
+        if only_iterates(solver) && !sample.is_complete && plan.fading.is_none() {
+            let figures = Figures::read(blocks, &algebra.monitor, |_| Ok(()))?;
+            return Ok((Self::of_sample(plan, sample, blocks, solver.form(), algebra)?, figures));
+        }
         let candidates = solver.candidates();
         let fastest = candidates.first().map_or(solver, |fastest| &**fastest);
         let is_worth_a_trial =
@@ -89,7 +106,7 @@ impl<'a> Equations<'a> {
         let form = if refusal.is_some() { solver.form() } else { fastest.form() };
         let Tally { figures, summary, terms } = Tally::read(None, plan, blocks, form, algebra)?;
         let (unknowns, summary) = Unknowns::of_summary(plan, &figures, summary, &terms, algebra)?;
-        let folded = Folded { summary: Some(summary), refusal };
+        let folded = Folded { summary: Some(summary), refusal, sampled: None };
         let system = System::Summary { folded, blocks: Some(blocks) };
         Ok((Self { plan, unknowns, system }, figures))
     }
@@ -112,12 +129,29 @@ impl<'a> Equations<'a> {
         Ok(Self { plan, unknowns: Unknowns::at_points(plan, points.view(), algebra)?, system })
     }
 
+    /// Equations that start from the summary of the sample.
+    fn of_sample(
+        plan: &'a Plan,
+        sample: &Sample,
+        blocks: &'a Blocks,
+        form: Form,
+        algebra: &Algebra,
+    ) -> Result<Self> {
+        plan.reserve_summary(algebra)?;
+        let unknowns = Unknowns::at_points(plan, sample.features.view(), algebra)?;
+        let mut summary = Summary::of(&sample_rows(plan, &unknowns, sample), form, algebra)?;
+        let repeats = sample.population as f64 / sample.rows() as f64;
+        summary.matrix.scale(if form == Form::Gram { repeats } else { repeats.sqrt() });
+        let folded = Folded { sampled: Some(summary), ..Folded::default() };
+        Ok(Self { plan, unknowns, system: System::Summary { folded, blocks: Some(blocks) } })
+    }
+
     /// The equations of rows that cannot be read again.
     pub fn of_tally(plan: &'a Plan, tally: &Tally, algebra: &Algebra) -> Result<Self> {
         let Tally { figures, summary, terms } = tally;
         let (unknowns, summary) =
             Unknowns::of_summary(plan, figures, summary.clone(), terms, algebra)?;
-        let folded = Folded { summary: Some(summary), refusal: None };
+        let folded = Folded { summary: Some(summary), ..Folded::default() };
         Ok(Self { plan, unknowns, system: System::Summary { folded, blocks: None } })
     }
 
@@ -133,8 +167,7 @@ impl<'a> Equations<'a> {
             diagnostics: Diagnostics::default(),
             refined: false,
             residuals: vec![0.0; plan.offsets.len()],
-            least_squares: None,
-            square: None,
+            factors: Factors::None { inverse_diagonal: None },
         };
         Solved { unknowns, solution }
     }
@@ -149,7 +182,7 @@ impl<'a> Equations<'a> {
         let passes = |blocks| DesignPasses { basis, offsets: &plan.offsets, blocks };
         let solution = match system {
             System::Square { sites, blocks } => {
-                solve_square(plan, sites, &passes(blocks), solver, refine, algebra)?
+                square::solve(plan, sites, &passes(blocks), solver, refine, algebra)?
             }
             System::Summary { folded, blocks } => {
                 let problem = unknowns.least_squares(plan, algebra)?;
@@ -223,14 +256,18 @@ fn try_on_sample(
     plan.reserve_summary(algebra)?;
     let algebra = Algebra { monitor: algebra.monitor.silent(), ..algebra.clone() };
     let unknowns = Unknowns::at_points(plan, sample.features.view(), &algebra)?;
-    let rows = DesignRows {
+    let rows = sample_rows(plan, &unknowns, sample);
+    unknowns.least_squares(plan, &algebra)?.solve(&rows, solver).map(drop)
+}
+
+fn sample_rows<'a>(plan: &'a Plan, unknowns: &'a Unknowns, sample: &'a Sample) -> DesignRows<'a> {
+    DesignRows {
         basis: &unknowns.basis,
         features: sample.features.view(),
         targets: sample.targets.view(),
         offsets: &plan.offsets,
         weights: sample.weights.as_deref(),
-    };
-    unknowns.least_squares(plan, &algebra)?.solve(&rows, solver).map(drop)
+    }
 }
 
 /// Falls back from candidate to candidate of `solver`, with a pass over the `rows` for each form of
@@ -243,7 +280,19 @@ pub(crate) fn solve_least_squares(
     refine: bool,
     algebra: &Algebra,
 ) -> Result<Solution> {
-    let solution = problem.solve_with(solver, |form| {
+    let iterate = |solution| match rows {
+        Some(rows) if only_iterates(solver) => problem.iterate(rows, solution, solver),
+        _ => Ok(solution),
+    };
+    let from_sample = folded
+        .sampled
+        .take()
+        .map(|summary| problem.solve_with(solver, |_| Ok(Some(summary.clone()))).and_then(iterate));
+    // A sample may miss the rows that determine some weight. Then all rows are folded after all.
+    let from_sample =
+        from_sample.filter(|outcome| matches!(outcome, Ok(_) | Err(Error::Cancelled)));
+    let is_sampled = from_sample.is_some();
+    let summary_in = |form| {
         if let Some(refusal) = folded.refusal.take() {
             return Err(refusal);
         }
@@ -257,7 +306,9 @@ pub(crate) fn solve_least_squares(
             }
             (None, None) => Ok(None),
         }
-    })?;
+    };
+    let solution =
+        from_sample.unwrap_or_else(|| problem.solve_with(solver, summary_in).and_then(iterate))?;
     let better = match rows {
         Some(rows) if refine => problem.refine(rows, &solution)?,
         _ => None,
@@ -269,7 +320,7 @@ pub(crate) fn solve_least_squares(
     let summarized =
         folded.summary.as_ref().unwrap_or(&solution.summary).residual_lengths(&weights, algebra);
     let residuals = match rows {
-        Some(rows) if summarized.iter().any(|&(_, is_accurate)| !is_accurate) => {
+        Some(rows) if is_sampled || summarized.iter().any(|&(_, is_accurate)| !is_accurate) => {
             residual_lengths(rows, &weights, algebra)?
         }
         _ => summarized.into_iter().map(|(length, _)| length).collect(),
@@ -280,43 +331,15 @@ pub(crate) fn solve_least_squares(
         diagnostics,
         refined,
         residuals,
-        least_squares: Some((problem, solution)),
-        square: None,
-    })
-}
-
-fn solve_square(
-    plan: &Plan,
-    sites: &Sites,
-    rows: &DesignPasses,
-    solver: &dyn Solver,
-    refine: bool,
-    algebra: &Algebra,
-) -> Result<Solution> {
-    let basis = rows.basis;
-    let square = Square {
-        source: &DesignRows { weights: None, ..DesignRows::of_sites(basis, sites, &plan.offsets) },
-        tail: basis.tail.len(),
-        nuggets: &plan.nuggets(sites),
-        definite: plan.structure.has_minimum_tail(&*basis.kernel),
-        algebra,
-    };
-    let solution = square.solve(solver)?;
-    let better = if refine { square.refine(&solution)? } else { None };
-    let refined = better.is_some();
-    let weights = better.unwrap_or_else(|| solution.weights.clone());
-    let residuals = residual_lengths(rows, &weights, algebra)?;
-    Ok(Solution {
-        weights,
-        diagnostics: solution.diagnostics.clone(),
-        refined,
-        residuals,
-        least_squares: None,
-        square: Some(solution),
+        factors: Factors::LeastSquares(Box::new((problem, solution))),
     })
 }
 
 impl Solution {
+    pub fn least_squares(&self) -> Option<&(LeastSquares, LeastSquaresSolution)> {
+        if let Factors::LeastSquares(factors) = &self.factors { Some(factors) } else { None }
+    }
+
     /// The training error of each output, on rows of this total weight.
     pub fn rmse(&self, total_weight: f64) -> Result<Vec<f64>> {
         let root_mean =

@@ -24,9 +24,9 @@ pub(crate) struct Fading {
 }
 
 impl Fading {
-    pub(super) fn of(basis: &Basis, sample: &Sample) -> Self {
-        let spread =
-            Vec::from_iter((0..sample.rows()).step_by(sample.rows().div_ceil(ROWS_EXAMINED)));
+    pub(super) fn of(basis: &Basis, sample: &Sample, on_all_sites: bool) -> Self {
+        let examined = if on_all_sites { 1 } else { ROWS_EXAMINED };
+        let spread = Vec::from_iter((0..sample.rows()).step_by(sample.rows().div_ceil(examined)));
         let nearest = basis.nearest(sample.features.select_rows(&spread).view());
         let mut distances = Vec::from_iter(nearest.into_iter().map(|(_, square)| square.sqrt()));
         distances.sort_by(f64::total_cmp);
@@ -127,7 +127,7 @@ fn linear(
 ) -> Result<Uncertainty> {
     let basis = &solved.unknowns.basis;
     let (least_squares, solution) =
-        solved.solution.least_squares.as_ref().ok_or(Error::Empty { what: "summaries" })?;
+        solved.solution.least_squares().ok_or(Error::Empty { what: "summaries" })?;
     let mut root = least_squares.inverse_root(solution)?;
     let spent = solution.summary.total_leverage(&root, algebra);
     let freedom = (repeats * targets.total_weight - spent).max(1.0);

@@ -8,6 +8,7 @@ use super::equations::{Solution, Solved};
 use super::{Figures, Plan, Validated, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
+use crate::network::sums::Sums;
 use crate::{Builder, Network, Report, Requested, SolverReport, TrainingFit};
 
 pub(super) fn finish(
@@ -41,6 +42,7 @@ pub(super) fn finish(
         uncertainty,
         report,
         largest_residuals: validated.largest_residuals,
+        sums: Sums::new(builder.choices.summation),
     })
 }
 
@@ -110,7 +112,13 @@ fn solver_report(builder: &Builder, solution: &Solution, algebra: &Algebra) -> S
         columns: diagnostics.columns,
         condition: diagnostics.condition.min(f64::MAX),
         refined: solution.refined,
-        passed_over: diagnostics.passed_over.iter().map(diagnose::why_passed_over).collect(),
+        passed_over: diagnostics
+            .passed_over
+            .iter()
+            .map(|(what, cause)| format!("{what}: {cause}"))
+            .collect(),
+        iterations: diagnostics.convergence.map(|convergence| convergence.steps),
+        residual: diagnostics.convergence.map(|convergence| convergence.residual),
     }
 }
 

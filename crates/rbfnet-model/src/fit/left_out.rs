@@ -1,10 +1,16 @@
 //! Leave-one-out residuals of the final model, from the factorization that gave its weights.
+//!
+//! The residual of a site of a square system is its weight over its entry on the diagonal of the
+//! inverse (Rippa, 1999). An iteration gives no inverse, so there that entry comes from the neighbors.
 
+use rayon::prelude::*;
 use rbfnet_core::{Matrix, Result, Sites, vector};
+use rbfnet_design::Locator;
 use rbfnet_solvers::{Algebra, SquareSolution};
 
-use super::equations::Solved;
+use super::equations::{Factors, Solved};
 use super::{Plan, RidgeOrigin};
+use crate::network::sums::EXACT_CENTERS;
 
 const BLOCK_SITES: usize = 256;
 /// A large square system is assessed on one site in this many, which costs less than half of its
@@ -35,21 +41,32 @@ pub(super) fn left_out(
     let diagnostics = &solved.solution.diagnostics;
     let is_singular = diagnostics.rank < diagnostics.columns
         || (plan.ridge_origin == RidgeOrigin::Given && diagnostics.condition > WORST_CONDITION);
-    match (&solved.solution.square, &plan.sites) {
-        (Some(_), _) if is_singular => Ok(None),
-        (Some(square), Some(all)) => of_square(plan, square, all, sites, rows, algebra).map(Some),
-        _ => of_least_squares(plan, solved, sites, algebra),
-    }
+    let Some(all) = plan.square_sites()? else {
+        return of_least_squares(plan, solved, sites, algebra);
+    };
+    let groups = groups(all, sites, rows);
+    let (precisions, weights) = match &solved.solution.factors {
+        Factors::Square(_) if is_singular => return Ok(None),
+        Factors::Square(square) => (exact_precisions(square, &groups, algebra)?, &square.weights),
+        _ => (
+            local_precisions(plan, solved, all, sites, &groups, algebra)?,
+            &solved.solution.weights,
+        ),
+    };
+    let share = share_of_exact(solved, &groups, &precisions);
+    let residuals = Matrix::from_fn(groups.len(), plan.offsets.len(), |i, j| {
+        groups[i].iter().map(|&site| weights[(site, j)]).sum::<f64>() * share / precisions[i]
+    });
+    // The error bars of very many sites come from neighborhoods too, and fall short in the same way.
+    let share = if all.len() > EXACT_CENTERS { 1.0 } else { share };
+    let variance =
+        |(precision, weight): (&f64, &f64)| (share / precision - plan.ridge / weight).max(0.0);
+    let variances = precisions.iter().zip(&sites.weights).map(variance).collect();
+    Ok(Some(LeftOut { residuals, variances }))
 }
 
-fn of_square(
-    plan: &Plan,
-    solution: &SquareSolution,
-    all: &Sites,
-    sites: &Sites,
-    rows: usize,
-    algebra: &Algebra,
-) -> Result<LeftOut> {
+/// For each of the first `sites`, those among `all` that hold its rows.
+fn groups(all: &Sites, sites: &Sites, rows: usize) -> Vec<Vec<usize>> {
     let mut site_of_row = vec![0; rows];
     for (site, members) in all.members.iter().enumerate() {
         members.iter().for_each(|&row| site_of_row[row] = site);
@@ -65,21 +82,56 @@ fn of_square(
         ..=rbfnet_data::FEW_ROWS => sites.len(),
         many => FEWEST_ASSESSED.max(many / SITES_PER_ASSESSED),
     };
-    let groups = Vec::from_iter(sites.members.iter().take(count).map(group));
+    sites.members.iter().take(count).map(group).collect()
+}
+
+/// For each group, the sum of its block of the inverse system.
+fn exact_precisions(
+    solution: &SquareSolution,
+    groups: &[Vec<usize>],
+    algebra: &Algebra,
+) -> Result<Vec<f64>> {
     let mut precisions = Vec::new();
     for block in groups.chunks(BLOCK_SITES) {
         algebra.monitor.report("measuring the error", precisions.len(), groups.len())?;
         precisions.extend(solution.precisions(block));
     }
-    let residuals = Matrix::from_fn(groups.len(), plan.offsets.len(), |i, j| {
-        groups[i].iter().map(|&site| solution.weights[(site, j)]).sum::<f64>() / precisions[i]
-    });
-    let variance =
-        |(precision, weight): (&f64, &f64)| (precision.recip() - plan.ridge / weight).max(0.0);
-    Ok(LeftOut {
-        residuals,
-        variances: precisions.iter().zip(&sites.weights).map(variance).collect(),
-    })
+    Ok(precisions)
+}
+
+/// The same from each group's nearest other sites alone, which is a little less.
+fn local_precisions(
+    plan: &Plan,
+    solved: &Solved,
+    all: &Sites,
+    sites: &Sites,
+    groups: &[Vec<usize>],
+    algebra: &Algebra,
+) -> Result<Vec<f64>> {
+    algebra.monitor.report("measuring the error", 0, 1)?;
+    let basis = &solved.unknowns.basis;
+    let locator = Locator::of_centers(basis);
+    let points = basis.scaling().apply(sites.points.view());
+    let precision = |(i, group): (usize, &Vec<usize>)| {
+        algebra.monitor.check()?;
+        let others = locator.around(points.row(i), locator.enough(), |site| !group.contains(&site));
+        let kriging = others.kriging(&basis.radial(), |site| plan.ridge / all.weights[site]);
+        Ok((kriging.variance + plan.ridge / sites.weights[i]).recip())
+    };
+    groups.par_iter().enumerate().map(precision).collect()
+}
+
+/// What share of the exact precisions these are on average, where an iteration has measured that.
+fn share_of_exact(solved: &Solved, groups: &[Vec<usize>], precisions: &[f64]) -> f64 {
+    let Factors::None { inverse_diagonal: Some(diagonal) } = &solved.solution.factors else {
+        return 1.0;
+    };
+    let singles = groups.iter().zip(precisions).filter(|(group, _)| group.len() == 1);
+    let ratios = Vec::from_iter(singles.map(|(group, precision)| diagonal[group[0]] / precision));
+    if ratios.len() < FEWEST_ASSESSED / 2 {
+        return 1.0;
+    }
+    (ratios.iter().sum::<f64>() / ratios.len() as f64).max(1.0).recip()
 }
 
 fn of_least_squares(
@@ -88,7 +140,7 @@ fn of_least_squares(
     sites: &Sites,
     algebra: &Algebra,
 ) -> Result<Option<LeftOut>> {
-    let Some((problem, solution)) = &solved.solution.least_squares else { return Ok(None) };
+    let Some((problem, solution)) = solved.solution.least_squares() else { return Ok(None) };
     let root = problem.inverse_root(solution)?;
     let mut residuals = Matrix::zeros(sites.len(), plan.offsets.len());
     let mut variances = Vec::new();

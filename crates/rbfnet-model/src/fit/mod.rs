@@ -13,6 +13,7 @@ mod left_out;
 mod passes;
 mod plan;
 mod sites;
+mod square;
 mod tally;
 mod validated;
 
@@ -21,26 +22,55 @@ pub(crate) use error_bars::Fading;
 use finish::finish;
 pub use incremental::Incremental;
 pub(crate) use plan::{Plan, RidgeOrigin};
-use rbfnet_core::Result;
-use rbfnet_data::{Batches, Blocks, Dataset, Sampling, Survey, Surveyed};
+use rbfnet_core::{Error, Result};
+use rbfnet_data::{Batches, Blocks, Dataset, Sample, Sampling, Survey, Surveyed};
+use rbfnet_solvers::Algebra;
+use rbfnet_tune::Centers;
 pub(crate) use tally::{Figures, Tally};
 pub(crate) use validated::Validated;
 
 use crate::{Builder, Network};
 
 pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
+    match fit_once(builder, batches) {
+        // The search chose more centers than can be solved for, so it must choose again.
+        Err(Error::NotConverged { .. }) if builder.choices.centers.is_auto() => {
+            let mut builder = builder.clone();
+            builder.choices.avoids_iteration = true;
+            fit_once(&builder, batches)
+        }
+        outcome => outcome,
+    }
+}
+
+fn fit_once(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     builder.check()?;
     let algebra = builder.algebra()?;
     let solver = builder.chosen_solver();
 
-    let Surveyed { schema, sample, rows, warnings } = builder.surveyed(batches)?;
-    let plan = Plan::new(builder, schema, &sample, warnings, &algebra)?;
+    let (plan, sample, rows) = survey_and_plan(builder, batches, &algebra)?;
     let blocks = Blocks { batches, schema: &plan.schema, rows, memory: algebra.memory };
     let (equations, figures) = Equations::read(&plan, &sample, &blocks, &*solver, &algebra)?;
     let solved = equations.solve(&*solver, builder.refine, &algebra)?;
     let validated = Validated::new(&plan, &sample, Some(&solved), &algebra)?;
     drop(sample);
     finish(builder, &plan, &figures, solved, validated, &algebra)
+}
+
+/// Also returns the sample and the number of all rows. Where the search asks for a center on every
+/// row, they are surveyed again, so that the sample holds them all.
+fn survey_and_plan(
+    builder: &Builder,
+    batches: &dyn Batches,
+    algebra: &Algebra,
+) -> Result<(Plan, Sample, usize)> {
+    let Surveyed { schema, sample, rows, warnings } = builder.surveyed(batches)?;
+    let plan = Plan::new(builder, schema, &sample, warnings, algebra)?;
+    if !plan.wants_all_rows {
+        return Ok((plan, sample, rows));
+    }
+    drop((plan, sample));
+    survey_and_plan(&builder.clone().centers(Centers::all()), batches, algebra)
 }
 
 impl Builder {

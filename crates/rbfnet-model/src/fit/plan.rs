@@ -3,8 +3,8 @@
 use rbfnet_core::{Error, Result, Scaling, Sites, text};
 use rbfnet_data::schema::Schema;
 use rbfnet_data::{Sample, Survey, Surveyed, Warning};
-use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure};
-use rbfnet_solvers::Algebra;
+use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure, Summation};
+use rbfnet_solvers::{Algebra, SquareSize};
 use rbfnet_tune::{Found, Ridge, Tuned, Validation, tune};
 
 use super::{Fading, Validated, diagnose, features, sites};
@@ -15,6 +15,8 @@ use crate::Builder;
 pub(crate) struct Plan {
     pub schema: Schema,
     pub structure: Structure,
+    /// For the products of a square system.
+    pub summation: Summation,
     /// Its tail has all terms of its degree. The equations drop those that the rows leave open.
     pub basis: Basis,
     /// What is taken off each target, and given back to the tail's constant. That keeps a large mean
@@ -24,6 +26,8 @@ pub(crate) struct Plan {
     pub ridge_origin: RidgeOrigin,
     /// The distinct points of all rows, if each has a center.
     pub sites: Option<Sites>,
+    /// Whether the search would put a center on every row, if the sample held them all.
+    pub wants_all_rows: bool,
     /// The report's word for the scaling.
     pub scale: String,
     pub relevance: Option<Vec<f64>>,
@@ -64,7 +68,7 @@ impl Plan {
             kernel.check_dimension(sample.features.columns())?;
         }
         let Tuned { found, validation } =
-            tune(&builder.choices, sample, builder.chosen_solver().form(), algebra)?;
+            tune(&builder.choices, sample, &*builder.chosen_solver(), algebra)?;
         let structure = Structure { tail: found.tail, ..builder.choices.structure };
         let scale = found.scale();
         let validated = Validated { sharpness: found.sharpness(), ..Validated::default() };
@@ -77,13 +81,16 @@ impl Plan {
             found.on_all_sites.then(|| builder.choices.all_sites(sample).in_row_order());
         // With no ridge, sites that nearly coincide would make the system singular.
         if let Some(sites) = sites.as_mut().filter(|_| found.ridge == 0.0) {
-            (*sites, basis) = sites::merge_near(sites, &basis, sample)?;
+            if let Some(merged) = sites::merge_near(sites, &basis, sample)? {
+                (*sites, basis) = merged;
+            }
             warnings.extend(sites::merged_warning(sites, sample));
         }
         let terms = structure.all_terms(&*basis.kernel, sample.features.columns(), || {
             Scaling::onto_unit_box(&sample.profile.min, &sample.profile.max)
         });
         structure.attach(&mut basis, terms);
+        builder.choices.summation.is_fast(&basis, false)?;
 
         let mut plan = Self {
             offsets: basis.offsets(&sample.target_profile.mean),
@@ -93,13 +100,15 @@ impl Plan {
                 _ => RidgeOrigin::Tuned { rows: sample.population },
             },
             sites: sites.filter(|_| sample.is_complete),
+            wants_all_rows: found.wants_all_rows,
             scale: scale.into(),
             relevance: (scale == "learned").then(|| relevance(basis.scaling(), &schema, sample)),
             validated,
             validation,
-            fading: builder.uncertainty.then(|| Fading::of(&basis, sample)),
+            fading: builder.uncertainty.then(|| Fading::of(&basis, sample, found.on_all_sites)),
             schema,
             structure,
+            summation: builder.choices.summation,
             basis,
             warnings,
         };
@@ -128,6 +137,10 @@ impl Plan {
     pub fn square_sites(&self) -> Result<Option<&Sites>> {
         let has_kernel_penalty = self.has_kernel_penalty()?;
         Ok(self.sites.as_ref().filter(|_| has_kernel_penalty))
+    }
+
+    pub fn square_size(&self, basis: &Basis, sites: &Sites) -> Result<SquareSize> {
+        self.structure.square_size(basis, sites.len(), self.offsets.len(), self.summation)
     }
 
     /// Each site's share of the ridge.

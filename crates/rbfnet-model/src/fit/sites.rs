@@ -1,6 +1,7 @@
 //! The sites of a network with a center on every row.
 
-use rbfnet_core::{PointSet, Result, Sites, remedy, text};
+use rayon::prelude::*;
+use rbfnet_core::{KdTree, Result, Sites, remedy, text};
 use rbfnet_design::Basis;
 
 use rbfnet_data::{Sample, Warning};
@@ -10,19 +11,32 @@ use rbfnet_data::{Sample, Warning};
 const INDISTINGUISHABLE: f64 = 1e-9;
 
 /// Merges the sites that `basis`, which has a center on each, cannot tell apart. Returns the merged
-/// sites, and the basis with a center on each of those.
-pub(super) fn merge_near(sites: &Sites, basis: &Basis, sample: &Sample) -> Result<(Sites, Basis)> {
+/// sites, and the basis with a center on each of those, if any were merged.
+pub(super) fn merge_near(
+    sites: &Sites,
+    basis: &Basis,
+    sample: &Sample,
+) -> Result<Option<(Sites, Basis)>> {
     let ranges = sample.profile.min.iter().zip(&sample.profile.max).zip(&basis.scaling().factor);
     let spans = ranges.map(|((min, max), factor)| (max - min) * factor);
     // The shortest span, so that a feature in small units is not overlooked beside one in large.
     let extent = spans.filter(|&span| span > 0.0).fold(f64::INFINITY, f64::min);
     let points = basis.scaling().apply(sites.points.view());
-    let first_near = PointSet::new(&points).map_distances(&points, |site, squares| {
+    let tree = KdTree::new(&points);
+    let first_near = |site: usize| {
         let width =
             if basis.kernel.is_scale_free() { extent } else { basis.epsilon()[site].recip() };
         let near = (INDISTINGUISHABLE * extent.min(width)).powi(2);
-        squares[..site].iter().position(|&square| square <= near)
-    });
+        let mut first = site;
+        tree.for_each_within(points.row(site), near.next_up(), |other| {
+            first = first.min(other.point)
+        });
+        (first < site).then_some(first)
+    };
+    if tree.order().par_iter().all(|&site| first_near(site).is_none()) {
+        return Ok(None);
+    }
+    let first_near = Vec::from_par_iter((0..sites.len()).into_par_iter().map(first_near));
 
     let mut group_of = Vec::new();
     let mut epsilon = Vec::new();
@@ -40,7 +54,7 @@ pub(super) fn merge_near(sites: &Sites, basis: &Basis, sample: &Sample) -> Resul
     let weights = sample.weights.as_deref();
     let merged = Sites::from_groups(sample.features.view(), sample.targets.view(), weights, groups);
     let centers = merged.points.clone();
-    Ok((merged, Basis::new(basis.kernel.clone(), basis.scaling().clone(), centers, epsilon)?))
+    Ok(Some((merged, Basis::new(basis.kernel.clone(), basis.scaling().clone(), centers, epsilon)?)))
 }
 
 /// Names the rows that share a site, which an interpolant cannot all pass through.

@@ -1,6 +1,6 @@
 //! Looking rows over for reasons to distrust what is predicted for them.
 
-use rbfnet_core::{Data, Result, text};
+use rbfnet_core::{Data, MatrixView, Result, text};
 use rbfnet_data::{Substitutions, Warning, ZoneCheck, for_each_slice};
 
 use crate::Network;
@@ -29,16 +29,19 @@ impl<'a> InputCheck<'a> {
     }
 
     pub fn add(&mut self, rows: Data) -> Result<()> {
-        self.zones.add(&self.model.features, rows)?;
-        for_each_slice(rows, self.model.block_rows(rows), |slice| {
-            let encoded = self.model.encode(slice)?;
-            let far = self.model.coverage.far_rows(encoded.view(), self.model.report.rows);
-            let room = text::SHOWN - self.first_far.len();
-            self.first_far.extend(far.iter().take(room).map(|row| self.rows + row + 1));
-            self.far += far.len();
-            self.rows += slice.rows()?;
-            self.substitutions.add(&self.model.features, slice, None)
+        for_each_slice(rows, self.model.encoded_rows(rows), |slice| {
+            self.add_encoded(slice, self.model.encode(slice)?.view())
         })
+    }
+
+    pub(super) fn add_encoded(&mut self, rows: Data, encoded: MatrixView) -> Result<()> {
+        self.zones.add(&self.model.features, rows)?;
+        let far = self.model.coverage.far_rows(encoded, self.model.report.rows);
+        let room = text::SHOWN - self.first_far.len();
+        self.first_far.extend(far.iter().take(room).map(|row| self.rows + row + 1));
+        self.far += far.len();
+        self.rows += encoded.rows();
+        self.substitutions.add(&self.model.features, rows, None)
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

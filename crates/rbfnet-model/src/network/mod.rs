@@ -6,6 +6,7 @@ pub(crate) mod input_check;
 pub(crate) mod predictor;
 pub(crate) mod report;
 pub(crate) mod residual;
+pub(crate) mod sums;
 pub(crate) mod tail;
 pub(crate) mod uncertainty;
 
@@ -17,6 +18,7 @@ use rbfnet_data::{Labels, Warning};
 use rbfnet_design::Basis;
 use rbfnet_kernels::Kernel;
 use residual::Residual;
+use sums::Sums;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
@@ -38,6 +40,7 @@ pub struct Network {
     pub(crate) uncertainty: Option<Uncertainty>,
     pub(crate) report: Report,
     pub(crate) largest_residuals: Vec<Residual>,
+    pub(crate) sums: Sums,
 }
 
 /// What a classifier's outputs mean.

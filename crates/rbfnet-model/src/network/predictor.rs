@@ -24,7 +24,7 @@ impl Network {
 }
 
 impl Predictor<'_> {
-    /// What [`Network::predict`] gives, to the last bit, for a `row` of the model's
+    /// What [`Network::predict`] gives by direct sums, to the last bit, for a `row` of the model's
     /// [`columns`](Network::columns).
     pub fn predict(&mut self, row: &[f64]) -> Result<&[f64]> {
         Error::check_shape("columns", self.model.centers().columns(), row.len())?;

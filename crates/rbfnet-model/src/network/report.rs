@@ -85,8 +85,12 @@ pub struct SolverReport {
     pub condition: f64,
     /// Whether the weights were refined to full precision.
     pub refined: bool,
-    /// The solvers that were tried first, each with why it was not used.
+    /// The solvers that were passed over, each with the cause.
     pub passed_over: Vec<String>,
+    /// The steps of an iterative solver.
+    pub iterations: Option<usize>,
+    /// The largest residual that it left, as a share of the target's range.
+    pub residual: Option<f64>,
 }
 
 /// Weighted training errors, as means over the outputs.
@@ -204,6 +208,9 @@ impl Display for SolverReport {
         write!(f, "{} on {}", self.used, self.backend)?;
         if self.requested != self.used {
             write!(f, "  ({})", self.requested)?;
+        }
+        if let (Some(steps), Some(residual)) = (self.iterations, self.residual) {
+            return write!(f, ", {}, residual {residual:.0e}", text::count(steps, "step"));
         }
         write!(
             f,

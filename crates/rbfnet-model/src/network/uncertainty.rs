@@ -2,9 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
+use rayon::prelude::*;
 use rbfnet_core::{Matrix, MatrixView, Monitor, Result, vector};
-use rbfnet_design::{Basis, DesignRows};
+use rbfnet_design::{Basis, DesignRows, Locator};
 use rbfnet_solvers::{Algebra, Projected, Square, Triangle, default_backend};
+
+use super::sums::EXACT_CENTERS;
 
 /// Rows whose design matrix is held at a time: at most this many, and fewer where they would take
 /// more than this many flops between two looks at the monitor.
@@ -22,17 +25,28 @@ pub(crate) struct Uncertainty {
 #[derive(Debug, Clone)]
 pub(crate) enum Shape {
     /// For a center on every site. The novelty is the kriging variance, which includes the
-    /// leverage. Its factors are as large as the kernel matrix, so they are made when first needed.
-    Kriging { nuggets: Vec<f64>, factors: OnceLock<Arc<(Matrix, Projected)>> },
+    /// leverage. Its factors are large, so they are made when first needed.
+    Kriging { nuggets: Vec<f64>, factors: OnceLock<Arc<KrigingFactors>> },
     /// For least squares. The leverage is `|root' a(x)|²`. It fades with the activations, so past
     /// the training rows' `reach` from their centers a novelty rises to 1 over the length `fade`.
     Linear { root: Matrix, reach: f64, fade: f64 },
 }
 
+#[derive(Debug)]
+pub(crate) enum KrigingFactors {
+    /// The Cholesky factor of the definite block of the projected kernel matrix, and the rest of it.
+    Exact(Matrix, Projected),
+    /// The sites are too many for that, so each row's nearest ones stand in for all.
+    Local(Locator),
+}
+
 impl Uncertainty {
     pub fn std(&self, basis: &Basis, rows: MatrixView, monitor: &Monitor) -> Result<Matrix> {
         let algebra = Algebra { monitor: monitor.silent(), ..Algebra::new(default_backend()?) };
-        let height = (BLOCK_FLOPS / basis.columns().pow(2)).clamp(1, BLOCK_ROWS);
+        let height = match self.is_local(basis) {
+            true => BLOCK_ROWS,
+            false => (BLOCK_FLOPS / basis.columns().pow(2)).clamp(1, BLOCK_ROWS),
+        };
         let mut deviations = Matrix::zeros(rows.rows(), self.noise.len());
         for (range, mut band) in deviations.view_mut().into_bands(height) {
             monitor.check()?;
@@ -46,6 +60,11 @@ impl Uncertainty {
         }
         Ok(deviations)
     }
+
+    /// Whether the cost of a row does not depend on the number of centers.
+    fn is_local(&self, basis: &Basis) -> bool {
+        matches!(self.shape, Shape::Kriging { .. }) && basis.centers().rows() > EXACT_CENTERS
+    }
 }
 
 impl Shape {
@@ -55,10 +74,9 @@ impl Shape {
         rows: MatrixView,
         algebra: &Algebra,
     ) -> Result<Vec<(f64, f64)>> {
-        let design = basis.matrix(rows);
         match self {
             Self::Linear { root, reach, fade } => {
-                let whitened = algebra.product(design.view(), root.view());
+                let whitened = algebra.product(basis.matrix(rows).view(), root.view());
                 let parts =
                     whitened.iter_rows().zip(basis.nearest(rows)).map(|(row, (_, square))| {
                         let beyond = (square.sqrt() - reach).max(0.0) / fade;
@@ -74,19 +92,24 @@ impl Shape {
                         factors.get_or_init(|| made)
                     }
                 };
-                let variances = kriging_variances(basis, &design, factors, algebra);
+                let variances = match &**factors {
+                    KrigingFactors::Exact(lower, projected) => {
+                        kriging_variances(basis, &basis.matrix(rows), lower, projected, algebra)
+                    }
+                    KrigingFactors::Local(locator) => {
+                        local_variances(basis, rows, locator, nuggets)
+                    }
+                };
                 Ok(variances.into_iter().map(|variance| (0.0, variance)).collect())
             }
         }
     }
 }
 
-/// The projected kernel matrix of the sites, and the Cholesky factor of its definite block.
-fn kriging_factors(
-    basis: &Basis,
-    nuggets: &[f64],
-    algebra: &Algebra,
-) -> Result<(Matrix, Projected)> {
+fn kriging_factors(basis: &Basis, nuggets: &[f64], algebra: &Algebra) -> Result<KrigingFactors> {
+    if basis.centers().rows() > EXACT_CENTERS {
+        return Ok(KrigingFactors::Local(Locator::of_centers(basis)));
+    }
     let sites = basis.centers().view();
     let source = DesignRows {
         basis,
@@ -101,7 +124,21 @@ fn kriging_factors(
     // The balanced matrix had entries up to 1, so this outweighs its rounding errors.
     let jitter = 4.0 * f64::EPSILON * sites.rows() as f64;
     matrix.add_to_diagonal(|_| jitter);
-    Ok((algebra.cholesky(matrix)?, projected))
+    Ok(KrigingFactors::Exact(algebra.cholesky(matrix)?, projected))
+}
+
+fn local_variances(
+    basis: &Basis,
+    rows: MatrixView,
+    locator: &Locator,
+    nuggets: &[f64],
+) -> Vec<f64> {
+    let points = basis.scaling().apply(rows);
+    let variance = |row: usize| {
+        let neighborhood = locator.around(points.row(row), locator.enough(), |_| true);
+        neighborhood.kriging(&basis.radial(), |site| nuggets[site]).variance
+    };
+    (0..rows.rows()).into_par_iter().map(variance).collect()
 }
 
 /// `phi(0) - 2 a'k1 + a'M11 a - |L^-1 (k2 - M21 a)|²`, where `a` are the coordinates that reproduce
@@ -109,7 +146,8 @@ fn kriging_factors(
 fn kriging_variances(
     basis: &Basis,
     design: &Matrix,
-    (lower, projected): &(Matrix, Projected),
+    lower: &Matrix,
+    projected: &Projected,
     algebra: &Algebra,
 ) -> Vec<f64> {
     let (sites, fixed, queries) = (basis.centers().rows(), projected.tail.rank(), 0..design.rows());

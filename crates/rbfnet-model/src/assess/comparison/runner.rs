@@ -6,7 +6,7 @@ use std::time::Instant;
 use rbfnet_core::{Backend, Error, Result, vector};
 use rbfnet_data::Blocks;
 use rbfnet_precision::{BACKEND, Precision, Problem, Reference, Solved, TEXTBOOK_INVERSE};
-use rbfnet_solvers::{Algebra, Form, Solver, TextbookInverse};
+use rbfnet_solvers::{Algebra, Form, Solver, TextbookInverse, only_iterates};
 
 use super::measure::{self, Weights};
 use super::{Comparison, Trial};
@@ -174,7 +174,10 @@ impl<'a> Runner<'a> {
     }
 
     fn attempt_in(&self, precision: Precision, case: &Case) -> Result<Vec<Attempt>> {
-        let solvers = self.solvers.iter().map(|solver| solver.name());
+        // An iteration ends at its tolerance, whatever the precision. Asked for, it says so.
+        let takes_part =
+            |solver: &&Arc<dyn Solver>| self.solvers.len() == 1 || !only_iterates(&***solver);
+        let solvers = self.solvers.iter().filter(takes_part).map(|solver| solver.name());
         let names = Vec::from_iter([TEXTBOOK_INVERSE].into_iter().chain(solvers));
         let outcomes = if precision == Precision::Extended && !self.affords_extended(&case.problem)
         {

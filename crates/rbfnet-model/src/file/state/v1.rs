@@ -46,6 +46,8 @@ impl State {
             Network::from_json(&self.model_file)?;
         let constant = |row: &[f64]| row.get(basis.centers().rows()).copied().unwrap_or(0.0);
         let plan = Plan {
+            summation: Default::default(),
+            wants_all_rows: false,
             structure: builder.choices.structure,
             offsets: coefficients.iter_rows().map(constant).collect(),
             ridge: report.ridge,

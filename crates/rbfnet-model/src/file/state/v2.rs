@@ -175,6 +175,8 @@ impl StoredPlan {
         };
         let features = self.features.into_iter().map(StoredFeature::restore);
         Ok(Plan {
+            summation: Default::default(),
+            wants_all_rows: false,
             schema: Schema {
                 features: features.collect::<Result<_>>()?,
                 targets: self.targets,
