@@ -1,5 +1,7 @@
 """`rbfnet.RBFInterpolator` stands in for SciPy's."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator as SciPy
@@ -47,6 +49,41 @@ def test_all_points_as_neighbors_and_queries_with_nan_are_as_in_scipy():
     assert np.isnan(slopes).sum(axis=1).tolist() == [0, 3, 0]
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"kernel": "linear", "degree": -1},
+        {"kernel": "gaussian", "epsilon": 3, "smoothing": 0.1},
+        {"kernel": "quintic", "smoothing": "each"},
+    ],
+)
+def test_neighbors_are_scipys(options):
+    x, d, queries, _ = problem("3-D")
+    if options.get("smoothing") == "each":
+        options = options | {"smoothing": np.resize([0, 0.01, 0.5, 20], len(x))}
+    assert_same(x, d + 1j * x[:, 0], queries, neighbors=25, **options)
+
+
+def test_neighbors_have_gradients_survive_pickling_and_warn_of_singular_fits():
+    x, d, queries, _ = problem("3-D")
+    scipy, ours = SciPy(x, d, 25), pickle.loads(pickle.dumps(RBFInterpolator(x, d, 25)))
+    steps = [(scipy(queries + h) - scipy(queries - h)) / 2e-7 for h in 1e-7 * np.eye(3)]
+    np.testing.assert_allclose(ours.gradient(queries), np.stack(steps, axis=-1), rtol=0, atol=1e-4)
+    with pytest.warns(RBFWarning, match="lie on a line"):
+        RBFInterpolator(x * [1, 0, 0], d, 5)(queries)
+
+
+def test_more_points_than_a_matrix_holds_are_interpolated():
+    x = np.random.default_rng(0).random((20_000, 2))
+    d = np.sin(3 * x[:, 0]) * x[:, 1]
+    surface = RBFInterpolator(x, d)
+    assert surface.report["solver"]["used"] == "cg"
+    np.testing.assert_allclose(surface(x), d, rtol=0, atol=1e-6)
+    middles = x[:1000] / 2 + 0.25
+    np.testing.assert_allclose(surface(middles), np.sin(3 * middles[:, 0]) * middles[:, 1], atol=1e-5)
+
+
 def test_gradients_equal_differences_of_scipys_surface():
     x, d, queries, _ = problem("3-D")
     values = np.column_stack([d + 1j * x[:, 0], 2 * d])
@@ -70,8 +107,9 @@ def test_centers_give_the_least_squares_surface():
 def test_garbage_is_refused_or_announced():
     x, d, _, _ = problem("1-D")
     for options, words in [
-        ({"neighbors": 5}, "centers="),
-        ({"neighbors": len(x) - 1}, "centers="),
+        ({"neighbors": 5, "centers": 5}, "only one of"),
+        ({"neighbors": 0}, "at least 1"),
+        ({"neighbors": 1}, "at least 2"),
         ({"kernel": "gauss"}, "the choices are gaussian"),
         ({"kernel": "gaussian"}, "epsilon must be given"),
         ({"smoothing": np.zeros(len(x)), "centers": 5}, "must be positive"),

@@ -76,7 +76,7 @@ pub fn respelled(printed: Vec<String>, categories: Vec<String>) -> Vec<String> {
     printed.iter().map(respell).collect()
 }
 
-fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {
+pub fn view<'a>(array: &'a PyReadonlyArray2<f64>) -> PyResult<MatrixView<'a>> {
     let of = if array.is_c_contiguous() {
         MatrixView::from_row_major
     } else {

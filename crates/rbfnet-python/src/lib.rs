@@ -4,6 +4,7 @@
 mod fitting;
 mod input;
 mod model;
+mod nearest;
 mod options;
 mod running;
 
@@ -15,6 +16,8 @@ mod _native {
     use crate::input::{iso_dates, respelled};
     #[pymodule_export]
     use crate::model::{Model, from_json, load};
+    #[pymodule_export]
+    use crate::nearest::Nearest;
     #[pymodule_export]
     use crate::options::{is_scale_free, width_options};
 }

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rbfnet::internal::{Notation, Quantity, names};
+use rbfnet::internal::{InputCheck, Notation, Quantity, names};
 use rbfnet::{Matrix, Network, Warning};
 
 use crate::input::Table;
 use crate::running::{exception, run};
 
-type Array<'py> = Bound<'py, PyArray2<f64>>;
+pub type Array<'py> = Bound<'py, PyArray2<f64>>;
 /// Each as its code and its message.
 pub type Warnings = Vec<(String, String)>;
 
@@ -32,8 +32,10 @@ pub fn load(path: PathBuf) -> PyResult<Model> {
 }
 
 #[pyfunction]
-pub fn from_json(json: &str) -> PyResult<Model> {
-    Network::from_json(json).map(Model).map_err(exception)
+#[pyo3(signature = (json, summation = "auto"))]
+pub fn from_json(json: &str, summation: &str) -> PyResult<Model> {
+    let model = Network::from_json(json).and_then(|model| model.with_summation(summation.parse()?));
+    model.map(Model).map_err(exception)
 }
 
 #[pymethods]
@@ -61,7 +63,10 @@ impl Model {
         };
         let rows = rows.data()?;
         let (results, warnings) = run(py, threads, |monitor| {
-            Ok((self.0.compute(quantity, rows, monitor)?, self.0.warnings_for(rows)?))
+            // Error bars come with the predictions, which have had the warnings.
+            let mut check = (what != "std").then(|| InputCheck::new(&self.0));
+            let results = self.0.compute_and_check(quantity, rows, check.as_mut(), monitor)?;
+            Ok((results, check.map_or(Vec::new(), |check| check.warnings())))
         })?;
         Ok((array(py, results)?, spell(&warnings)))
     }
@@ -128,12 +133,13 @@ impl Model {
         self.0.save(path).map_err(exception)
     }
 
-    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
-        Ok((py.import("rbfnet._native")?.getattr("from_json")?, (self.0.to_json(),)))
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String, String))> {
+        let arguments = (self.0.to_json(), self.0.summation().to_string());
+        Ok((py.import("rbfnet._native")?.getattr("from_json")?, arguments))
     }
 }
 
-fn array(py: Python<'_>, matrix: Matrix) -> PyResult<Array<'_>> {
+pub fn array(py: Python<'_>, matrix: Matrix) -> PyResult<Array<'_>> {
     let shape = [matrix.rows(), matrix.columns()];
     matrix.into_vec().into_pyarray(py).reshape(shape)
 }

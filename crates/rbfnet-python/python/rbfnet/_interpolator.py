@@ -21,8 +21,8 @@ EXACT = 1e100
 class RBFInterpolator:
     """Interpolates or smooths scattered data, as `scipy.interpolate.RBFInterpolator` does.
 
-    It also has gradients, warns when the result cannot be trusted, and fits one smooth surface to
-    any number of points with `centers`.
+    It also has gradients, and warns when the result cannot be trusted. In up to three dimensions it
+    fits one smooth surface through millions of points.
 
     Parameters
     ----------
@@ -31,7 +31,7 @@ class RBFInterpolator:
     d : array-like of shape (n_points, ...)
         The values at them, real or complex.
     neighbors : int, optional
-        Fewer than all points are refused, since they give a discontinuous surface. Use `centers`.
+        Fits each query to only this many nearest points. The surface then jumps where they change.
     smoothing : float or array-like of shape (n_points,), default=0
         0 passes through the data. With `centers`, one for each point must be positive.
     kernel : str, default="thin_plate_spline"
@@ -46,12 +46,16 @@ class RBFInterpolator:
         ``"farthest:500"``, or the centers themselves.
     memory : float, default=4
         The GiB that the fit may take.
+    tolerance : float, default=1e-6
+        Very many points are solved for by iteration, to this share of the range of `d`.
 
     Attributes
     ----------
     report : dict
-        How the fit went, as ``rbfnet fit --json`` prints it.
+        How the fit went, as ``rbfnet fit --json`` prints it. It is empty with `neighbors`.
     """
+
+    neighbors: int | None = None
 
     def __init__(
         self,
@@ -65,6 +69,7 @@ class RBFInterpolator:
         *,
         centers: str | int | ArrayLike = "all",
         memory: float = 4,
+        tolerance: float = 1e-6,
     ) -> None:
         name = kernel.lower().replace("_", "-").removesuffix("-spline")
         if not _native.is_scale_free(name) and epsilon is None:
@@ -76,11 +81,6 @@ class RBFInterpolator:
         self.d = np.asarray(plain(d, "d"))
         if self.d.shape[:1] != self.y.shape[:1]:
             raise ValueError(f"d has shape {self.d.shape}, but there are {len(self.y)} points")
-        if neighbors is not None and not neighbors >= len(self.y):
-            raise ValueError(
-                f"neighbors={neighbors}, of {len(self.y)} points, gives a discontinuous surface; "
-                "for many points use centers=, such as centers=1000"
-            )
         self.smoothing, self.kernel = smoothing, kernel
         self.epsilon = 1.0 if epsilon is None else epsilon
         on_all = centers is None or (isinstance(centers, str) and centers == "all")
@@ -92,13 +92,35 @@ class RBFInterpolator:
             "tail": "auto" if degree is None else TAILS[int(degree) + 1],
             "ridge": ridge,
             "memory": memory,
+            "tolerance": tolerance,
         }
         self._kind = np.complex128 if np.iscomplexobj(self.d) else np.float64
         values = np.require(self.d.reshape(len(self.y), -1), self._kind, ["A", "C"])
-        rows = Rows(self.y, values.view(np.float64), weights)
-        self._model = _native.fit(_options.job(options), rows)
-        self.report: dict[str, Any] = json.loads(self._model.report())
-        warn(self._model.warnings())
+        self.report: dict[str, Any] = {}
+        self._model: _native.Model | _native.Nearest
+        if neighbors is None or neighbors >= len(self.y):
+            rows = Rows(self.y, values.view(np.float64), weights)
+            self._model = _native.fit(_options.job(options), rows)
+            self.report = json.loads(self._model.report())
+            warn(self._model.warnings())
+            return
+        if not neighbors >= 1:
+            raise ValueError(f"neighbors must be at least 1, not {neighbors!r}")
+        if not on_all:
+            raise ValueError("give only one of neighbors and centers")
+        self.neighbors = int(neighbors)
+        nuggets = ridge / (np.ones(len(self.y)) if weights is None else weights)
+        self._nearest = options, self.epsilon, self.y, values.view(np.float64), nuggets, int(neighbors)
+        self._model = _native.Nearest(*self._nearest)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A tree of neighbors is not pickled, since it is quick to build again."""
+        return vars(self) | {"_model": None} if self.neighbors else vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if self.neighbors:
+            self._model = _native.Nearest(*self._nearest)
 
     def __call__(self, x: ArrayLike) -> NDArray[Any]:
         """Evaluate the surface.

@@ -44,8 +44,12 @@ PARAMETERS = """kernel : str, default="auto"
         The factor on the penalty.
     penalty : {"auto", "kernel", "weights"}, default="auto"
         What the ridge multiplies: ``w'Kw`` or ``w'w``.
-    solver : {"auto", "normal", "qr", "svd"}, default="auto"
+    solver : {"auto", "normal", "qr", "svd", "cg"}, default="auto"
         The least-squares method.
+    tolerance : float, default=1e-6
+        For ``"cg"``: the largest residual of the equations, as a share of the target's range.
+    summation : {"auto", "direct", "fast"}, default="auto"
+        How kernels are added up, in ``"cg"`` and in predicting. ``"fast"`` takes up to 3 columns.
     normalized : bool, default=False
         Whether the activations of a row sum to one.
     refine : bool, default=False
@@ -88,6 +92,8 @@ class Network(BaseEstimator):
     ridge: float | str = "auto"
     penalty: str = "auto"
     solver: str = "auto"
+    tolerance: float = 1e-6
+    summation: str = "auto"
     normalized: bool = False
     refine: bool = False
     budget: float = 60

@@ -8,11 +8,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from ._input import Table
-from ._native import Model
+from ._native import Model, Nearest
 
 # For each model, the fingerprint of the last rows that had warnings, and their codes. It is kept
 # outside the estimators, so that predicting changes neither them nor their pickles.
-_RAISED: weakref.WeakKeyDictionary[Model, tuple[int, set[str]]] = weakref.WeakKeyDictionary()
+_RAISED: weakref.WeakKeyDictionary[Model | Nearest, tuple[int, set[str]]]
+_RAISED = weakref.WeakKeyDictionary()
 
 
 class RBFWarning(UserWarning):
@@ -38,7 +39,7 @@ def warn(found: Iterable[tuple[str, str]]) -> None:
         warnings.warn(RBFWarning(message, code), stacklevel=level)
 
 
-def warn_once(model: Model, rows: Table, found: list[tuple[str, str]]) -> None:
+def warn_once(model: Model | Nearest, rows: Table, found: list[tuple[str, str]]) -> None:
     """Issue the warnings about `rows`, but for those that the same values have just had."""
     if not found:
         return
