@@ -17,6 +17,8 @@ from typing import NamedTuple
 HERE = Path(__file__).parent
 # Predictions agree to this share of their size. Two tuned ridges differ, so their fits do too.
 AGREEMENT = {"leave_one_out": 0.05, "normal": 1e-4, "same_fit": 1e-4, "svd": 1e-4}
+# Two iterations to 1e-6 at the points differ by more between them.
+AGREEMENT["scattered"] = 1e-4
 CLOSE = 1e-6
 # Our inertia may exceed the peer's by this share.
 INERTIA = 0.02
@@ -50,6 +52,11 @@ LIMITED_FITS = [
     ("categories:100000", 0.75, 10, ""),
     ("targets:400", 0.1, 5, ""),
 ]
+# Kernel, dimension and points. We mean to be twice as fast as ferreus_rbf on each.
+MANY_POINTS = [("thin-plate", 2, 1_000_000), ("linear", 3, 1_000_000), ("cubic", 3, 100_000)]
+MANY_POINTS_TARGET = 2
+# Ten times the points may take this many times as long.
+GROWTH = 13
 RESULTS = "Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference"
 
 
@@ -191,16 +198,43 @@ def limits(command: str, folder: Path) -> None:
         row(table, options, *figures)
 
 
+def interpolate(*arguments: object) -> Run:
+    return Run(**json.loads(subprocess.check_output(script("scattered.py", *arguments))))
+
+
+def scattered(_command: str, _folder: Path) -> None:
+    heading(f"Kernel, Dimensions, Points, {RESULTS}", names=1)
+    for kernel, dimension, count in MANY_POINTS:
+        ours = interpolate(kernel, dimension, count, "uniform", "rbfnet")
+        theirs = interpolate(kernel, dimension, count, "uniform", "ferreus_rbf")
+        labels = [kernel, str(dimension), f"{count:,}"]
+        if not judge("scattered", labels, ours, theirs, MANY_POINTS_TARGET):
+            sys.exit("the answers disagree: scattered")
+
+
+def growth(_command: str, _folder: Path) -> None:
+    heading("Kernel, Layout, Dimensions, Points, Seconds, At ten times, Ratio, Target", names=2)
+    for (kernel, dimension, count), layout in itertools.product(MANY_POINTS, ("uniform", "clustered")):
+        few, many = (
+            interpolate(kernel, dimension, points, layout, "rbfnet").seconds
+            for points in (count // 10, count)
+        )
+        verdict = f"{GROWTH}" + ("" if many <= GROWTH * few else ", missed")
+        figures = f"{few:.1f}", f"{many:.1f}", f"{many / few:.1f}"
+        row(kernel, layout, dimension, f"{count // 10:,}", *figures, verdict)
+
+
 def main(command: str, *jobs: str) -> None:
-    on_files = {"same_fit": same_fit, "files": stream, "limits": limits}
-    known = [*TARGETS, *on_files]
+    tables = {"same_fit": same_fit, "files": stream, "limits": limits}
+    tables |= {"scattered": scattered, "growth": growth}
+    known = [*TARGETS, *tables]
     if unknown := set(jobs) - set(known):
         sys.exit(f"there is no job {unknown.pop()}; there are {', '.join(known)}")
     races = [job for job in TARGETS if job in jobs or not jobs]
     if races:
         heading(f"Job, Size, Peer, {RESULTS}", names=3)
     disputed = [job for job in races if not race(job)]
-    for job, measure in on_files.items():
+    for job, measure in tables.items():
         if job in jobs or not jobs:
             with tempfile.TemporaryDirectory() as folder:
                 measure(command, Path(folder))

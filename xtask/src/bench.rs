@@ -10,10 +10,13 @@ use crate::shell::{cargo, pip, root, run};
 /// These jobs run only the command.
 const COMMAND_JOBS: [&str; 3] = ["same_fit", "files", "limits"];
 
+/// The peer on very many points. It is large, and nothing else needs it.
+const PEER: &str = "ferreus_rbf==0.3.0";
+
 #[derive(Args)]
 pub struct Bench {
     /// Only these: normal, svd, leave_one_out, predict, k_means, thin_plate_fit,
-    /// thin_plate_evaluation, same_fit, files or limits
+    /// thin_plate_evaluation, same_fit, files, limits, scattered or growth
     jobs: Vec<String>,
 }
 
@@ -24,6 +27,9 @@ impl Bench {
         if self.needs_the_package() {
             let mut install = pip("python3".as_ref(), "install --no-deps --target");
             run(install.arg(site.path()).arg(root()))?;
+        }
+        if self.jobs.is_empty() || self.jobs.iter().any(|job| job == "scattered") {
+            run(pip("python3".as_ref(), "install --no-deps --target").arg(site.path()).arg(PEER))?;
         }
         run(&mut cargo("build --quiet --release -p rbfnet-cli --features parquet"))?;
         if self.jobs.is_empty() {
