@@ -67,11 +67,15 @@ def test_neighbors_are_scipys(options):
 
 def test_neighbors_have_gradients_survive_pickling_and_warn_of_singular_fits():
     x, d, queries, _ = problem("3-D")
+    # Midway between two points, the surface may jump.
+    queries += np.random.default_rng(0).normal(0, 0.01, queries.shape)
     scipy, ours = SciPy(x, d, 25), pickle.loads(pickle.dumps(RBFInterpolator(x, d, 25)))
     steps = [(scipy(queries + h) - scipy(queries - h)) / 2e-7 for h in 1e-7 * np.eye(3)]
     np.testing.assert_allclose(ours.gradient(queries), np.stack(steps, axis=-1), rtol=0, atol=1e-4)
     with pytest.warns(RBFWarning, match="lie on a line"):
         RBFInterpolator(x * [1, 0, 0], d, 5)(queries)
+    with pytest.warns(RBFWarning, match="needs a linear tail"):
+        RBFInterpolator(x, d, 5, degree=0)
 
 
 def test_more_points_than_a_matrix_holds_are_interpolated():

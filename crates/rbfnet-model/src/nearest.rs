@@ -71,6 +71,11 @@ impl NearestFits {
         })
     }
 
+    /// What is known to be wrong before any query.
+    pub fn warning(&self) -> Option<Warning> {
+        crate::fit::low_tail(&*self.kernel, &self.builder.choices.structure)
+    }
+
     /// The values or the gradients at `queries`, and a warning if some neighborhoods were singular.
     pub fn compute(
         &self,

@@ -30,6 +30,10 @@ impl Nearest {
         run(options.py(), 0, make).map(Self)
     }
 
+    fn warnings(&self) -> Warnings {
+        spell(self.0.warning().as_slice())
+    }
+
     fn compute<'py>(
         &self,
         py: Python<'py>,

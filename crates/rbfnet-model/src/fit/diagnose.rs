@@ -4,7 +4,8 @@ use rbfnet_core::text::{self, short};
 use rbfnet_core::{Matrix, Profile, Result, remedy, vector};
 use rbfnet_data::schema::{self, Feature};
 use rbfnet_data::{Sample, Warning};
-use rbfnet_design::{Basis, Tail};
+use rbfnet_design::{Basis, Structure, Tail};
+use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Diagnostics, Form};
 
 use super::equations::{Factors, Solution, Solved};
@@ -25,7 +26,7 @@ const INACCURATE: f64 = 1e-3;
 
 /// What can be seen before the weights.
 pub(super) fn plan(builder: &Builder, plan: &Plan, sample: &Sample) -> Result<Vec<Warning>> {
-    let low = plan.square_sites()?.and_then(|_| low_tail(plan));
+    let low = plan.square_sites()?.and_then(|_| low_tail(&*plan.basis.kernel, &plan.structure));
     let is_given = builder.choices.width.is_number();
     let narrow = is_given.then(|| narrow_width(&plan.basis, &sample.features)).flatten();
     Ok(low.into_iter().chain(narrow).collect())
@@ -90,14 +91,13 @@ fn weak_terms(weak: &[Vec<usize>], features: &[Feature]) -> Option<Warning> {
     Some(Warning::with_remedy("weak-tail", &cause, remedy))
 }
 
-fn low_tail(plan: &Plan) -> Option<Warning> {
-    let kernel = &*plan.basis.kernel;
+pub(crate) fn low_tail(kernel: &dyn Kernel, structure: &Structure) -> Option<Warning> {
     let message = format!(
         "{} needs a {} tail; with less, the system may have no solution and a ridge need not smooth",
         kernel.name(),
         Tail::name_of(kernel.definiteness().minimum_degree()),
     );
-    let low = !plan.structure.has_minimum_tail(kernel);
+    let low = !structure.has_minimum_tail(kernel);
     low.then(|| Warning::with_remedy("low-tail", &message, remedy!("use "[tail = "auto"])))
 }
 

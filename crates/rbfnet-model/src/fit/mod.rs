@@ -17,6 +17,7 @@ mod square;
 mod tally;
 mod validated;
 
+pub(crate) use diagnose::low_tail;
 pub(crate) use equations::{Equations, Folded, Solution, solve_least_squares};
 pub(crate) use error_bars::Fading;
 use finish::finish;

@@ -112,6 +112,7 @@ class RBFInterpolator:
         nuggets = ridge / (np.ones(len(self.y)) if weights is None else weights)
         self._nearest = options, self.epsilon, self.y, values.view(np.float64), nuggets, int(neighbors)
         self._model = _native.Nearest(*self._nearest)
+        warn(self._model.warnings())
 
     def __getstate__(self) -> dict[str, Any]:
         """A tree of neighbors is not pickled, since it is quick to build again."""
