@@ -17,7 +17,7 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables, or these parts: benchmark, everyday, smooth
+    /// Only these tables, or these parts: benchmark, everyday, scattered, smooth
     tables: Vec<String>,
 
     /// Do not time scikit-learn on the benchmark tables. `python3` must otherwise have it
@@ -55,6 +55,9 @@ impl Accuracy {
         if !outcomes.is_empty() {
             print_reported(&outcomes);
         }
+        if self.wants("scattered") {
+            scattered()?;
+        }
         if self.wants("smooth") {
             run(Command::new("python3").arg(root().join("xtask/smooth.py")).arg(command()))?;
         }
@@ -66,9 +69,7 @@ impl Accuracy {
     }
 
     fn tables(&self, part: &str) -> Result<Vec<Table>> {
-        let data =
-            std::env::var_os("RBFNET_REFERENCE_DATA").context("set RBFNET_REFERENCE_DATA")?;
-        let folder = PathBuf::from(data).join(part);
+        let folder = reference_data()?.join(part);
         let table = |line: &str| {
             let cells = Vec::from_iter(line.split(','));
             Table {
@@ -146,6 +147,31 @@ impl Accuracy {
     }
 }
 
+fn reference_data() -> Result<PathBuf> {
+    let folder = std::env::var_os("RBFNET_REFERENCE_DATA").context("set RBFNET_REFERENCE_DATA")?;
+    Ok(std::fs::canonicalize(folder)?)
+}
+
+/// Tables with more rows than a stored kernel matrix can have.
+fn scattered() -> Result<()> {
+    let folder = reference_data()?.join("scattered");
+    let read = |name: &str| std::fs::read_to_string(folder.join(name));
+    let satellite =
+        || Ok::<_, std::io::Error>([read("satellite_train.csv")?, read("satellite_test.csv")?]);
+    println!("| Table | Options | RMSE | Reported | Seconds | Chosen |");
+    println!("|---|---|--:|--:|--:|---|");
+    for (name, splits, options) in [
+        ("satellite", vec![satellite()?], " --kernel linear --centers all --ridge 0"),
+        ("satellite", vec![satellite()?], ""),
+        ("kin40k", folds(&read("kin40k.csv")?), " --centers all"),
+    ] {
+        let Outcome { error, reported, seconds, choice, .. } =
+            measure(splits, "regression", options)?;
+        println!("| {name} |{options} | {error:.4} | {reported:.4} | {seconds:.1} | {choice} |");
+    }
+    Ok(())
+}
+
 fn print_summary(ratios: &[f64], outcomes: &[(String, Outcome)], more: &str) {
     if let Some(worst) = ratios.iter().copied().reduce(f64::max) {
         let mean = geometric_mean(ratios);
@@ -190,26 +216,33 @@ fn mean_loss(metrics: &Value) -> f64 {
     metrics["accuracy"].as_f64().map_or(number(&metrics["rmse"]).powi(2), |right| 1.0 - right)
 }
 
-/// Fold `f` holds the rows whose index is `f` modulo five. The time runs from file to errors.
+/// The training and the test rows of each fold. Fold `f` holds the rows whose index is `f` modulo five.
+fn folds(table: &str) -> Vec<[String; 2]> {
+    let lines: Vec<&str> = table.lines().collect();
+    let part = |fold: usize, held_out: bool| {
+        let is_chosen = |&line: &usize| line == 0 || ((line - 1) % FOLDS == fold) == held_out;
+        Vec::from_iter((0..lines.len()).filter(is_chosen).map(|line| lines[line])).join("\n")
+    };
+    let count = if lines.len() <= POOLED_BELOW { FOLDS } else { 1 };
+    (0..count).map(|fold| [part(fold, false), part(fold, true)]).collect()
+}
+
 fn ours(path: &Path, task: &str) -> Result<Outcome> {
-    let text = std::fs::read_to_string(path)?;
-    let lines: Vec<&str> = text.lines().collect();
+    measure(folds(&std::fs::read_to_string(path)?), task, "")
+}
+
+/// Each of the `options` follows a space. The time runs from file to errors.
+fn measure(splits: Vec<[String; 2]>, task: &str, options: &str) -> Result<Outcome> {
     let directory = tempfile::tempdir()?;
     let rbfnet =
         |words: &str| json(Command::new(command()).current_dir(&directory).args(words.split(' ')));
     let mut outcome = Outcome::default();
     let mut rows = 0.0;
-    for fold in 0..if lines.len() <= POOLED_BELOW { FOLDS } else { 1 } {
-        for (name, held_out) in [("train.csv", false), ("test.csv", true)] {
-            let chosen = (0..lines.len())
-                .filter(|&line| line == 0 || ((line - 1) % FOLDS == fold) == held_out);
-            std::fs::write(
-                directory.path().join(name),
-                Vec::from_iter(chosen.map(|line| lines[line])).join("\n"),
-            )?;
-        }
+    for (fold, [training, test]) in splits.into_iter().enumerate() {
+        std::fs::write(directory.path().join("train.csv"), training)?;
+        std::fs::write(directory.path().join("test.csv"), test)?;
         let start = Instant::now();
-        let report = rbfnet(&format!("fit train.csv --task {task} -o model.json --json"))?;
+        let report = rbfnet(&format!("fit train.csv --task {task} -o model.json --json{options}"))?;
         let test = rbfnet("evaluate model.json test.csv --json")?;
         outcome.seconds += start.elapsed().as_secs_f64();
 
