@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -214,7 +215,9 @@ def scattered(_command: str, _folder: Path) -> None:
 
 def growth(_command: str, _folder: Path) -> None:
     heading("Kernel, Layout, Dimensions, Points, Seconds, At ten times, Ratio, Target", names=2)
-    for (kernel, dimension, count), layout in itertools.product(MANY_POINTS, ("uniform", "clustered")):
+    for (kernel, dimension, count), layout in itertools.product(
+        MANY_POINTS, ("uniform", "clustered")
+    ):
         few, many = (
             interpolate(kernel, dimension, points, layout, "rbfnet").seconds
             for points in (count // 10, count)
@@ -225,8 +228,13 @@ def growth(_command: str, _folder: Path) -> None:
 
 
 def main(command: str, *jobs: str) -> None:
-    tables = {"same_fit": same_fit, "files": stream, "limits": limits}
-    tables |= {"scattered": scattered, "growth": growth}
+    tables: dict[str, Callable[[str, Path], None]] = {
+        "same_fit": same_fit,
+        "files": stream,
+        "limits": limits,
+        "scattered": scattered,
+        "growth": growth,
+    }
     known = [*TARGETS, *tables]
     if unknown := set(jobs) - set(known):
         sys.exit(f"there is no job {unknown.pop()}; there are {', '.join(known)}")

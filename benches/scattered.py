@@ -1,7 +1,7 @@
 """One contestant on very many scattered points, in a process of its own.
 
-`scattered.py KERNEL DIMENSION POINTS LAYOUT CONTESTANT` fits a smooth function to 1e-6 of its range,
-evaluates as many new points, and prints the time, the peak memory and some values as JSON.
+`scattered.py KERNEL DIMENSION POINTS LAYOUT CONTESTANT` fits a smooth function to 1e-6 of its
+range, evaluates as many new points, and prints the time, the peak memory and some values as JSON.
 """
 
 import json
