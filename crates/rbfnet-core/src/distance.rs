@@ -1,4 +1,4 @@
-//! Squared Euclidean distances by direct differences.
+//! Squared distances by direct differences.
 //!
 //! The expansion `x'x + c'c - 2x'c` is barely faster, and loses every digit on timestamps and map
 //! coordinates.
@@ -6,7 +6,7 @@
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use crate::{Matrix, MatrixView, Scaling};
+use crate::{Matrix, MatrixView, Scaling, named_options};
 
 /// SIMD vectors of points that one pass over a query's coordinates serves.
 const VECTORS: usize = 4;
@@ -14,6 +14,30 @@ const VECTORS: usize = 4;
 const GROUP: usize = 8 * VECTORS;
 /// Distances that one thread takes at a time.
 const TASK_DISTANCES: usize = 1 << 17;
+
+named_options! {
+    /// How the differences along the axes add up to a distance.
+    Distance, "distance" {
+        /// The root of the sum of their squares.
+        Euclidean = "euclidean",
+        /// The sum of their sizes. It favors functions that follow the axes, as thresholds in tables do.
+        Manhattan = "manhattan",
+    }
+}
+
+#[doc(hidden)]
+impl Distance {
+    /// The sum over some points of `pulls` times the derivative of half their squared distance by a
+    /// coordinate `x`. They have these `coordinates` on that axis, and these `squares`.
+    pub fn pull(self, x: f64, coordinates: &[f64], pulls: &[f64], squares: &[f64]) -> f64 {
+        let terms = pulls.iter().zip(coordinates);
+        if self == Self::Euclidean {
+            return terms.map(|(pull, other)| pull * (x - other)).sum();
+        }
+        let sign = |other: f64| f64::from(x > other) - f64::from(x < other);
+        terms.zip(squares).map(|((pull, &other), square)| pull * sign(other) * square.sqrt()).sum()
+    }
+}
 
 /// Points laid out so that the distances from a query to all of them vectorize.
 #[derive(Debug, Clone)]
@@ -25,6 +49,8 @@ pub struct PointSet {
     groups: Vec<Group>,
     /// What each group's squared distances are multiplied by, if anything.
     factors: Vec<Group>,
+    /// That of [`squared_distances`](Self::squared_distances).
+    pub distance: Distance,
 }
 
 /// A number for each of [`GROUP`] points, aligned so that no load straddles a cache line.
@@ -43,6 +69,9 @@ impl PointSet {
 
     /// Scales the rows of `points`, and packs them.
     pub fn scaled(points: MatrixView, scaling: &Scaling) -> Self {
+        if scaling.mixing.is_some() {
+            return Self::new(&scaling.apply(points));
+        }
         let (len, dimension) = (points.rows(), points.columns());
         let mut groups = Vec::with_capacity(len.div_ceil(GROUP) * dimension);
         for start in (0..len).step_by(GROUP) {
@@ -55,7 +84,12 @@ impl PointSet {
                 groups.push(group);
             }
         }
-        Self { len, dimension, groups, factors: Vec::new() }
+        Self { len, dimension, groups, factors: Vec::new(), distance: Distance::Euclidean }
+    }
+
+    /// Makes [`squared_distances`](Self::squared_distances) those of this kind.
+    pub fn measuring(self, distance: Distance) -> Self {
+        Self { distance, ..self }
     }
 
     /// Makes [`squared_distances`](Self::squared_distances) multiply by a factor for each point.
@@ -123,7 +157,7 @@ trait Batched {
 
 /// The squared distances from `Q` queries to one `part` of a group: [`VECTORS`] vectors of points.
 #[inline(always)]
-fn measure<S: Simd, const Q: usize>(
+fn measure<S: Simd, const Q: usize, const IS_MANHATTAN: bool>(
     simd: S,
     queries: &[f64],
     group: &[Group],
@@ -141,8 +175,16 @@ fn measure<S: Simd, const Q: usize>(
             let coordinate = simd.splat_f64s(rows[q][axis]);
             for (sum, point) in sums[q].iter_mut().zip(points) {
                 let difference = simd.sub_f64s(point, coordinate);
-                *sum = simd.mul_add_e_f64s(difference, difference, *sum);
+                *sum = match IS_MANHATTAN {
+                    true => simd.add_f64s(simd.abs_f64s(difference), *sum),
+                    false => simd.mul_add_e_f64s(difference, difference, *sum),
+                };
             }
+        }
+    }
+    if IS_MANHATTAN {
+        for sum in sums.as_flattened_mut() {
+            *sum = simd.mul_f64s(*sum, *sum);
         }
     }
     sums
@@ -171,12 +213,15 @@ impl WithSimd for Distances<'_> {
 impl Batched for Distances<'_> {
     #[inline(always)]
     fn take<S: Simd, const Q: usize>(&mut self, simd: S, first: usize) {
-        let PointSet { len, dimension, ref groups, ref factors } = *self.points;
+        let PointSet { len, dimension, ref groups, ref factors, distance } = *self.points;
         let (queries, width) = (&self.queries[first * dimension..], VECTORS * S::F64_LANES);
         for start in (0..len).step_by(width) {
             let (group, part) = (start / GROUP, start % GROUP / width);
-            let mut sums =
-                measure::<S, Q>(simd, queries, &groups[group * dimension..][..dimension], part);
+            let points = &groups[group * dimension..][..dimension];
+            let mut sums = match distance {
+                Distance::Euclidean => measure::<S, Q, false>(simd, queries, points, part),
+                Distance::Manhattan => measure::<S, Q, true>(simd, queries, points, part),
+            };
             if let Some(factors) = factors.get(group) {
                 for sums in &mut sums {
                     for (sum, factor) in sums.iter_mut().zip(parts::<S>(factors)[part]) {
@@ -248,7 +293,7 @@ impl Batched for Race<'_> {
     #[inline(always)]
     fn take<S: Simd, const Q: usize>(&mut self, simd: S, first: usize) {
         let centers = &self.centers[first * self.group.len()..];
-        let sums = measure::<S, Q>(simd, centers, self.group, self.part);
+        let sums = measure::<S, Q, false>(simd, centers, self.group, self.part);
         let squares = S::as_mut_simd_f64s(&mut self.squares.0).0;
         let places = S::as_mut_simd_f64s(&mut self.places.0).0;
         for (center, sums) in (first..).zip(sums) {

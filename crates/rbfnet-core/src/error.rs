@@ -28,6 +28,10 @@ pub enum Error {
     #[error("the sample weight in row {} is {value}; weights cannot be negative", .row + 1)]
     NegativeWeight { row: usize, value: f64 },
 
+    /// A target has no logarithm.
+    #[error("the targets hold {value} in row {}, column {}; the log transform needs them above 0", .row + 1, .column + 1)]
+    NotPositive { row: usize, column: usize, value: f64 },
+
     /// An option has a value that cannot work, alone or with the others.
     #[error("invalid {what}: {reason}")]
     Invalid { what: String, reason: String },
@@ -127,7 +131,10 @@ impl Error {
     /// The error of a row among some that have this many more above them.
     #[doc(hidden)]
     pub fn after_rows(mut self, above: usize) -> Self {
-        if let Self::NotFinite { row, .. } | Self::NegativeWeight { row, .. } = &mut self {
+        if let Self::NotFinite { row, .. }
+        | Self::NegativeWeight { row, .. }
+        | Self::NotPositive { row, .. } = &mut self
+        {
             *row += above;
         }
         self

@@ -29,6 +29,7 @@ mod violation;
 pub use backend::{Backend, EigenFactors, LuFactors, SvdFactors};
 pub use column::Column;
 pub use data::Data;
+pub use distance::Distance;
 pub use error::{Error, Result};
 pub use matrix::Matrix;
 pub use monitor::{Monitor, Progress};

@@ -1,8 +1,8 @@
-//! The statistics of columns, and the diagonal scalings made from them.
+//! The statistics of columns, and the scalings made from them.
 
 use std::ops::Range;
 
-use crate::{Matrix, MatrixView, reduce_ranges};
+use crate::{Matrix, MatrixView, reduce_ranges, vector};
 
 /// Rows that one thread sums at a time.
 const ROWS_PER_TASK: usize = 8192;
@@ -49,6 +49,13 @@ impl Profile {
         };
         let ranges = pass.run((f64::INFINITY, f64::NEG_INFINITY), |_, x, _| (x, x), widen);
         ranges.into_iter().unzip()
+    }
+
+    /// The figures of one column.
+    pub fn column(&self, j: usize) -> Self {
+        let [min, max, mean, deviation] =
+            [&self.min, &self.max, &self.mean, &self.deviation].map(|all| vec![all[j]]);
+        Self { min, max, mean, deviation, total_weight: self.total_weight }
     }
 
     /// Replaces one column's figures by those of `single`, which has only that column.
@@ -107,23 +114,51 @@ impl Pass<'_> {
     }
 }
 
-/// The map `(x - offset) * factor`, column by column. Factors are positive.
+/// The map `(x - offset) * factor`, column by column, and then any mixing. A factor is positive, or zero
+/// for a column that distances ignore.
 #[derive(Debug, Clone, PartialEq)]
 #[doc(hidden)]
 pub struct Scaling {
     pub offset: Vec<f64>,
     pub factor: Vec<f64>,
+    /// A square matrix with orthogonal rows, each of which gives a scaled coordinate.
+    pub mixing: Option<Matrix>,
 }
 
 impl Scaling {
+    pub fn diagonal(offset: Vec<f64>, factor: Vec<f64>) -> Self {
+        Self { offset, factor, mixing: None }
+    }
+
+    /// The same, with each scaled coordinate multiplied by one of the `scales`.
+    pub fn stretched(mut self, scales: &[f64]) -> Self {
+        match &mut self.mixing {
+            Some(mixing) => mixing.scale_rows(scales),
+            None => vector::multiply(&mut self.factor, scales),
+        }
+        self
+    }
+
+    /// Turns derivatives by the scaled coordinates into those by the columns.
+    pub fn pull_back(&self, gradient: &mut [f64]) {
+        if let Some(mixing) = &self.mixing {
+            let mut mixed = vec![0.0; gradient.len()];
+            for (row, &part) in mixing.iter_rows().zip(&*gradient) {
+                vector::add_scaled(&mut mixed, part, row);
+            }
+            gradient.copy_from_slice(&mixed);
+        }
+        gradient.iter_mut().zip(&self.factor).for_each(|(part, factor)| *part *= factor);
+    }
+
     pub fn identity(columns: usize) -> Self {
-        Self { offset: vec![0.0; columns], factor: vec![1.0; columns] }
+        Self::diagonal(vec![0.0; columns], vec![1.0; columns])
     }
 
     /// To mean 0 and standard deviation 1.
     pub fn standard(profile: &Profile) -> Self {
         let factor = profile.deviation.iter().copied().map(reciprocal).collect();
-        Self { offset: profile.mean.clone(), factor }
+        Self::diagonal(profile.mean.clone(), factor)
     }
 
     /// From the box between `min` and `max` onto `[-1, 1]`.
@@ -132,12 +167,19 @@ impl Scaling {
         Self {
             offset: ends().map(|(&min, &max)| min.midpoint(max)).collect(),
             factor: ends().map(|(min, max)| reciprocal(max / 2.0 - min / 2.0)).collect(),
+            mixing: None,
         }
     }
 
     /// The root mean square distance of the data from their mean, scaled; 1 if they are one point.
     pub fn radius(&self, profile: &Profile) -> f64 {
-        let spreads = profile.deviation.iter().zip(&self.factor);
+        let mut factors = self.factor.clone();
+        for (factor, square) in
+            factors.iter_mut().zip(self.mixing.iter().flat_map(Matrix::column_squares))
+        {
+            *factor *= square.sqrt();
+        }
+        let spreads = profile.deviation.iter().zip(&factors);
         let radius = spreads.fold(0.0, |radius, (spread, factor)| (spread * factor).hypot(radius));
         if radius.is_normal() { radius } else { 1.0 }
     }
@@ -146,6 +188,16 @@ impl Scaling {
     pub fn apply_into(&self, values: MatrixView, out: &mut [f64]) {
         for (row, out) in out.chunks_exact_mut(values.columns().max(1)).enumerate() {
             let maps = self.offset.iter().zip(&self.factor);
+            if let Some(mixing) = &self.mixing {
+                out.fill(0.0);
+                for (j, (offset, factor)) in maps.enumerate() {
+                    let scaled = (values.get(row, j) - offset) * factor;
+                    out.iter_mut()
+                        .zip(mixing.iter_rows())
+                        .for_each(|(out, of)| *out += of[j] * scaled);
+                }
+                continue;
+            }
             for ((out, value), (offset, factor)) in
                 out.iter_mut().zip(values.t().column(row)).zip(maps)
             {
@@ -161,8 +213,19 @@ impl Scaling {
     }
 
     pub fn undo(&self, scaled: &Matrix) -> Matrix {
-        let entry = |i, j| scaled[(i, j)] / self.factor[j] + self.offset[j];
-        Matrix::from_fn(scaled.rows(), scaled.columns(), entry)
+        let mut points = scaled.clone();
+        if let Some(mixing) = &self.mixing {
+            for (row, scaled) in scaled.iter_rows().enumerate() {
+                points.row_mut(row).fill(0.0);
+                for (axis, part) in mixing.iter_rows().zip(scaled) {
+                    vector::add_scaled(points.row_mut(row), part / vector::dot(axis, axis), axis);
+                }
+            }
+        }
+        Matrix::from_fn(points.rows(), points.columns(), |i, j| match self.factor[j] {
+            0.0 => self.offset[j],
+            factor => points[(i, j)] / factor + self.offset[j],
+        })
     }
 }
 

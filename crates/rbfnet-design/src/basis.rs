@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use rbfnet_core::{Error, Matrix, MatrixView, MatrixViewMut, PointSet, Result, Scaling, vector};
+use rbfnet_core::{
+    Distance, Error, Matrix, MatrixView, MatrixViewMut, PointSet, Result, Scaling, vector,
+};
 use rbfnet_kernels::Kernel;
 
 use crate::{Polynomials, Strip};
@@ -20,6 +22,7 @@ pub struct Basis {
     pub tail: Polynomials,
     /// Whether the activations of a row are divided by their sum.
     pub normalized: bool,
+    distance: Distance,
     scaling: Scaling,
     centers: Matrix,
     epsilon: Vec<f64>,
@@ -53,6 +56,7 @@ impl Basis {
             kernel,
             tail: Polynomials::none(features),
             normalized: false,
+            distance: Distance::Euclidean,
             packed: PointSet::new(&scaled_centers).with_factors(&squares),
             scaled_centers,
             scaling,
@@ -63,9 +67,31 @@ impl Basis {
 
     /// The same basis with other widths.
     pub fn with_epsilon(&self, epsilon: Vec<f64>) -> Result<Self> {
-        let bare =
-            Self::new(self.kernel.clone(), self.scaling.clone(), self.centers.clone(), epsilon)?;
-        Ok(Self { tail: self.tail.clone(), normalized: self.normalized, ..bare })
+        self.with_centers(self.centers.clone(), epsilon)
+    }
+
+    /// The same basis with other centers.
+    pub fn with_centers(&self, centers: Matrix, epsilon: Vec<f64>) -> Result<Self> {
+        let bare = Self::new(self.kernel.clone(), self.scaling.clone(), centers, epsilon)?;
+        Ok(Self {
+            tail: self.tail.clone(),
+            normalized: self.normalized,
+            ..bare.measuring(self.distance)
+        })
+    }
+
+    pub fn measuring(mut self, distance: Distance) -> Self {
+        self.set_distance(distance);
+        self
+    }
+
+    pub(crate) fn set_distance(&mut self, distance: Distance) {
+        self.distance = distance;
+        self.packed.distance = distance;
+    }
+
+    pub fn distance(&self) -> Distance {
+        self.distance
     }
 
     pub fn scaling(&self) -> &Scaling {
@@ -129,7 +155,7 @@ impl Basis {
         }
         const AT_ONCE: usize = PointSet::QUERIES_AT_ONCE;
         let (kernels, tail) = out.split_at_mut(self.centers.rows() * x.rows());
-        let rows = PointSet::scaled(x, &self.scaling);
+        let rows = PointSet::scaled(x, &self.scaling).measuring(self.distance);
         let centers = self.scaled_centers.as_slice().par_chunks(AT_ONCE * x.columns());
         let strips =
             (centers, self.epsilon.par_chunks(AT_ONCE), kernels.par_chunks_mut(AT_ONCE * x.rows()));
@@ -209,7 +235,7 @@ mod tests {
             let x = Matrix::from_fn(rows, 2, |_, _| random.normal());
             let centers = Matrix::from_fn(count, 2, |_, _| random.normal());
             let epsilon: Vec<f64> = (0..count).map(|_| 0.1 + random.uniform()).collect();
-            let scaling = Scaling { offset: vec![0.5, -1.0], factor: vec![2.0, 0.25] };
+            let scaling = Scaling::diagonal(vec![0.5, -1.0], vec![2.0, 0.25]);
             let mut basis =
                 Basis::new(Arc::new(Gaussian), scaling, centers.clone(), epsilon.clone()).unwrap();
             basis.tail = Polynomials::complete(Scaling::identity(2), 0);

@@ -1,7 +1,7 @@
 //! Evaluating a network of very many centers by fast sums, to an accuracy that is measured.
 
 use rbfnet_core::{
-    Error, Matrix, MatrixView, Monitor, Profile, Random, Result, named_options, vector,
+    Distance, Error, Matrix, MatrixView, Monitor, Profile, Random, Result, named_options, vector,
 };
 use rbfnet_summation::{FastSum, Field, MOST_DIMENSIONS, Order, Radial, Reach};
 
@@ -28,7 +28,7 @@ named_options! {
         /// A kernel value for every row and center: exact but for rounding.
         Direct = "direct",
         /// By the fast multipole method, in time that grows with the rows plus the centers. It needs at
-        /// most three columns, one width for all centers, and a network that is not normalized.
+        /// most three columns, one width for all centers, the Euclidean distance, and a network that is not normalized.
         Fast = "fast",
     }
 }
@@ -41,6 +41,8 @@ impl Summation {
             Some("at most 3 columns")
         } else if basis.shared_epsilon().is_none() {
             Some("one width for all centers")
+        } else if basis.distance() != Distance::Euclidean {
+            Some("the Euclidean distance")
         } else {
             basis.normalized.then_some("a network that is not normalized")
         };
@@ -65,7 +67,11 @@ pub struct FastNetwork {
 impl Basis {
     /// The kernel with the first center's width.
     pub fn radial(&self) -> Radial {
-        Radial { kernel: self.kernel.clone(), epsilon: self.epsilon()[0] }
+        Radial {
+            kernel: self.kernel.clone(),
+            epsilon: self.epsilon()[0],
+            distance: self.distance(),
+        }
     }
 
     /// Points at and between the centers, and up to half of their extent beyond them.
@@ -158,7 +164,7 @@ impl FastNetwork {
                 continue;
             }
             for (gradient, tail) in results.chunks_mut(x.columns()).zip(&tails) {
-                gradient.iter_mut().zip(&basis.scaling().factor).for_each(|(it, by)| *it *= by);
+                basis.scaling().pull_back(gradient);
                 basis
                     .tail
                     .for_each_derivative(x, row, |term, j, part| gradient[j] += tail[term] * part);

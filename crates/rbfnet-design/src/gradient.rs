@@ -13,10 +13,14 @@ impl Basis {
         let mut gradients = Matrix::zeros(x.rows(), coefficients.rows() * features);
         self.for_each_band(gradients.view_mut(), |rows, mut band| {
             let mut point = vec![0.0; features];
-            let [mut slopes, mut shares, mut pulls] = [(); 3].map(|()| vec![0.0; count]);
+            let [mut squares, mut slopes, mut shares, mut pulls] =
+                [(); 4].map(|()| vec![0.0; count]);
             for row in rows.clone() {
                 self.scaling().apply_into(x.row_range(row..row + 1), &mut point);
+                self.scaled_squares(&point, &mut squares);
+                slopes.copy_from_slice(&squares);
                 self.slopes(&point, &mut slopes, &mut shares);
+                squares.iter_mut().zip(self.epsilon()).for_each(|(square, e)| *square /= e * e);
                 let outputs = band.row_mut(row - rows.start).chunks_exact_mut(features);
                 for (gradient, coefficients) in outputs.zip(coefficients.iter_rows()) {
                     let (weights, tail) = coefficients.split_at(count);
@@ -27,10 +31,10 @@ impl Basis {
                         *pull = (weight - mean) * slope;
                     }
                     for (j, derivative) in gradient.iter_mut().enumerate() {
-                        let terms =
-                            pulls.iter().zip(centers.row(j)).map(|(p, c)| p * (point[j] - c));
-                        *derivative = terms.sum::<f64>() * self.scaling().factor[j];
+                        *derivative =
+                            self.distance().pull(point[j], centers.row(j), &pulls, &squares);
                     }
+                    self.scaling().pull_back(gradient);
                     self.tail.for_each_derivative(x, row, |term, j, part| {
                         gradient[j] += tail[term] * part;
                     });
@@ -40,10 +44,9 @@ impl Basis {
         gradients
     }
 
-    /// Fills `slopes` with `epsilon² phi'(s) / s` for each center. If normalized, that is divided
+    /// Replaces each center's `s²` in `slopes` with `epsilon² phi'(s) / s`. If normalized, that is divided
     /// by the sum of the activations, whose `shares` are filled too.
     fn slopes(&self, point: &[f64], slopes: &mut [f64], shares: &mut [f64]) {
-        self.scaled_squares(point, slopes);
         if self.normalized {
             shares.copy_from_slice(slopes);
             self.kernel.values(shares);

@@ -72,7 +72,7 @@ impl Locator {
 
 /// A row for each of the `terms`. Measured from a near `origin`, they keep all their digits.
 fn terms_around(terms: &[Vec<usize>], points: &Matrix, origin: &[f64]) -> Matrix {
-    let mut scaling = Scaling { offset: origin.to_vec(), factor: vec![1.0; origin.len()] };
+    let mut scaling = Scaling::diagonal(origin.to_vec(), vec![1.0; origin.len()]);
     let extent = scaling.apply(points.view()).max_abs();
     scaling.factor.fill(if extent.is_normal() { extent.recip() } else { 1.0 });
     Polynomials { scaling, terms: terms.to_vec() }.matrix(points.view()).transposed()

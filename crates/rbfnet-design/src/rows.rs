@@ -81,7 +81,7 @@ mod tests {
             .map(|(rows, columns)| Matrix::from_fn(rows, columns, |_, _| random.normal()));
         let [weights, epsilon] =
             [90, 11].map(|count| Vec::from_iter((0..count).map(|_| 0.1 + random.uniform())));
-        let scaling = Scaling { offset: vec![0.5, -1.0, 0.0], factor: vec![2.0, 0.3, 1.0] };
+        let scaling = Scaling::diagonal(vec![0.5, -1.0, 0.0], vec![2.0, 0.3, 1.0]);
         let mut basis = Basis::new(Arc::new(Matern32), scaling.clone(), centers, epsilon).unwrap();
         basis.tail = Polynomials::complete(scaling, 2);
         for normalized in [false, true] {

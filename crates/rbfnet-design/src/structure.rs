@@ -1,6 +1,8 @@
 //! Which tail and which penalty go with a kernel.
 
-use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Scaling, named_options, vector};
+use rbfnet_core::{
+    Distance, Error, Matrix, MatrixView, Profile, Result, Scaling, named_options, vector,
+};
 use rbfnet_kernels::{Definiteness, Kernel};
 use rbfnet_solvers::{self as solvers, Algebra, SquareSize};
 
@@ -67,6 +69,7 @@ pub struct Structure {
     pub tail: Tail,
     pub penalty: Penalty,
     pub normalized: bool,
+    pub distance: Distance,
 }
 
 impl Structure {
@@ -120,7 +123,7 @@ impl Structure {
             targets,
             terms: degree.map_or(0, |degree| Polynomials::count(dimension, degree) as usize),
             is_definite: self.has_minimum_tail(&*basis.kernel),
-            has_fast_products: summation.is_fast(basis, true)?,
+            has_fast_products: summation.is_fast(basis, self.distance == Distance::Euclidean)?,
         })
     }
 
@@ -156,13 +159,14 @@ impl Structure {
         }
     }
 
-    /// Gives `basis` its normalization and these `terms`, less the constant that a normalized basis
+    /// Gives `basis` its normalization, its distance and these `terms`, less the constant that a normalized basis
     /// already spans.
     pub fn attach(&self, basis: &mut Basis, mut terms: Polynomials) {
         if self.normalized && terms.has_constant() {
             terms.terms.remove(0);
         }
         basis.normalized = self.normalized;
+        basis.set_distance(self.distance);
         basis.tail = terms;
     }
 

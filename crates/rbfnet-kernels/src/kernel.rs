@@ -8,7 +8,7 @@ use crate::{Expression, Parameters};
 
 /// A radial basis function: a profile `phi(s)` of the scaled distance `s = epsilon * r`.
 ///
-/// `r` is always the plain Euclidean distance, never its square. Only [`name`](Self::name) and
+/// `r` is always the distance itself, never its square. Only [`name`](Self::name) and
 /// [`value`](Self::value) are required; the other methods add speed, accuracy or abilities.
 /// Check a kernel with `rbfnet::conformance::kernel`.
 pub trait Kernel: Send + Sync {
@@ -96,6 +96,12 @@ pub trait Kernel: Send + Sync {
         Definiteness::Unknown
     }
 
+    /// Whether its [`definiteness`](Self::definiteness) holds under the Manhattan distance too, which
+    /// only then may be used. It does if `phi` or `-phi'` is completely monotone in `s`.
+    fn is_definite_under_manhattan(&self) -> bool {
+        false
+    }
+
     /// The epsilon that makes the kernel about as wide as a Gaussian whose sigma is `length`.
     fn epsilon_for_length(&self, length: f64) -> f64 {
         std::f64::consts::FRAC_1_SQRT_2 / length
@@ -180,6 +186,10 @@ macro_rules! forward {
 
             fn definiteness(&self) -> Definiteness {
                 (**self).definiteness()
+            }
+
+            fn is_definite_under_manhattan(&self) -> bool {
+                (**self).is_definite_under_manhattan()
             }
 
             fn epsilon_for_length(&self, length: f64) -> f64 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rbfnet_core::{
-    Matrix, MatrixView, Monitor, PointSet, Result, Scaling, sum_over_ranges, vector,
+    Distance, Matrix, MatrixView, Monitor, PointSet, Result, Scaling, sum_over_ranges, vector,
 };
 use rbfnet_kernels::Kernel;
 
@@ -34,6 +34,8 @@ impl Order {
 pub struct Radial {
     pub kernel: Arc<dyn Kernel>,
     pub epsilon: f64,
+    /// Fast sums need the Euclidean one.
+    pub distance: Distance,
 }
 
 impl Radial {
@@ -46,7 +48,9 @@ impl Radial {
     /// The kernel between each of the `rows` and each of the `columns`.
     pub fn matrix(&self, rows: &Matrix, columns: &Matrix) -> Matrix {
         let mut matrix = Matrix::zeros(rows.rows(), columns.rows());
-        PointSet::new(columns).squared_distances(rows.as_slice(), matrix.as_mut_slice());
+        PointSet::new(columns)
+            .measuring(self.distance)
+            .squared_distances(rows.as_slice(), matrix.as_mut_slice());
         self.values(matrix.as_mut_slice());
         matrix
     }
@@ -60,6 +64,7 @@ impl Radial {
         let pack = |range: &Range<usize>| {
             PointSet::scaled(points.view().row_range(range.clone()), &identity)
                 .with_factors(&factors)
+                .measuring(self.distance)
         };
         let blocks = Vec::from_par_iter(ranges.par_iter().map(pack));
 
@@ -118,7 +123,7 @@ impl Radial {
         out: &mut Matrix,
     ) {
         let dimension = origin.len();
-        let scaling = Scaling { offset: origin.to_vec(), factor: vec![self.epsilon; dimension] };
+        let scaling = Scaling::diagonal(origin.to_vec(), vec![self.epsilon; dimension]);
         let packed = PointSet::scaled(sources, &scaling);
         let queries = scaling.apply(queries.view());
         let axes = (order == Order::Gradient).then(|| scaling.apply(sources).transposed());

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rbfnet_core::{Matrix, Monitor, Random};
+use rbfnet_core::{Distance, Matrix, Monitor, Random};
 use rbfnet_kernels::{Cubic, Gaussian, Kernel, Linear, ThinPlate, Wendland};
 use rbfnet_summation::{FastSum, Radial, Reach};
 
@@ -40,7 +40,7 @@ fn the_error_follows_what_is_asked_for_every_kind_of_kernel() {
     ];
     let (mut random, monitor) = (Random::new(1), Monitor::default());
     for (kernel, epsilon, columns) in kernels {
-        let radial = Radial { kernel, epsilon };
+        let radial = Radial { kernel, epsilon, distance: Distance::Euclidean };
         let points = uneven_points(4000, columns, &mut random);
         let weights = Matrix::from_fn(2, 4000, |_, _| random.normal() / 4000_f64.sqrt());
         for asked in [1e-5, 1e-9] {
@@ -55,7 +55,7 @@ fn the_error_follows_what_is_asked_for_every_kind_of_kernel() {
 #[test]
 fn a_symmetric_product_is_exact_across_its_blocks() {
     let mut random = Random::new(2);
-    let radial = Radial { kernel: Arc::new(Gaussian), epsilon: 1.5 };
+    let radial = Radial { kernel: Arc::new(Gaussian), epsilon: 1.5, distance: Distance::Euclidean };
     for rows in [1, 385, 1300] {
         let points = uneven_points(rows, 5, &mut random);
         let weights = Matrix::from_fn(2, rows, |_, _| random.normal());

@@ -34,6 +34,10 @@ impl Kernel for Linear {
         true
     }
 
+    fn is_definite_under_manhattan(&self) -> bool {
+        true
+    }
+
     fn definiteness(&self) -> Definiteness {
         Definiteness::Conditional(0)
     }

@@ -44,6 +44,10 @@ impl Kernel for Matern12 {
         -1.0
     }
 
+    fn is_definite_under_manhattan(&self) -> bool {
+        true
+    }
+
     fn definiteness(&self) -> Definiteness {
         Definiteness::Positive
     }
