@@ -20,6 +20,8 @@ const CLOCKS: [&str; 8] = [
 /// `%Y` also takes the 24 of `1/2/24`, which is not meant as that year.
 const FIRST_YEAR: i16 = 1000;
 pub const DAY: f64 = 86_400.0;
+/// The Gregorian calendar's mean.
+pub const MONTH: f64 = 365.2425 * DAY / 12.0;
 /// The format that a model records for typed times and ISO 8601, if they had a zone.
 pub const ZONED_ISO: &str = "%Y-%m-%dT%H:%M:%S%:z";
 
@@ -183,6 +185,20 @@ pub fn start_of_month(months: i64) -> Option<f64> {
     let year = i16::try_from(1970 + months.div_euclid(12)).ok()?;
     let date = Date::new(year, months.rem_euclid(12) as i8 + 1, 1).ok()?;
     Some(Offset::UTC.to_timestamp(date.into()).ok()?.as_second() as f64)
+}
+
+/// The moment in a calendar whose months all last a [`MONTH`], and its derivative by the `seconds`.
+pub(crate) fn in_equal_months(seconds: f64) -> (f64, f64) {
+    // No month starts more than three days from where the mean length puts it.
+    let nearest = (seconds / MONTH).round();
+    let start = |month: f64| start_of_month(month as i64);
+    let month = nearest - f64::from(start(nearest).is_some_and(|start| seconds < start));
+    match (start(month), start(month + 1.0)) {
+        (Some(start), Some(end)) => {
+            ((month + (seconds - start) / (end - start)) * MONTH, MONTH / (end - start))
+        }
+        _ => (seconds, 1.0),
+    }
 }
 
 /// ISO 8601 in UTC, to the microsecond; a number if it is beyond the year 9999.

@@ -11,6 +11,7 @@ mod blocks;
 mod dataset;
 #[doc(hidden)]
 pub mod date;
+mod embedding;
 mod holdout;
 mod labels;
 #[doc(hidden)]
@@ -19,6 +20,7 @@ mod repeats;
 mod sample;
 #[doc(hidden)]
 pub mod schema;
+mod shaping;
 mod substitutions;
 mod survey;
 mod warning;
@@ -27,14 +29,17 @@ mod zones;
 pub use batches::Batches;
 pub use dataset::Dataset;
 pub use labels::{ClassWeight, Labels};
+pub use shaping::{Transform, Warp};
 pub use warning::Warning;
 #[doc(hidden)]
 pub use {
     batches::for_each_checked,
     blocks::{Block, Blocks, for_each_slice},
     dataset::{Targets, check_counts, classes_of},
+    embedding::{Embedding, Part},
     holdout::Holdout,
     sample::{FEW_ROWS, SAMPLE_ROWS, Sample},
+    shaping::{Period, Shaping},
     substitutions::Substitutions,
     survey::{Drawn, Sampling, Survey, Surveyed},
     zones::ZoneCheck,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use rbfnet_core::{Matrix, Profile, Scaling, Sites};
+use rbfnet_core::{Matrix, Profile, Scaling, Sites, vector};
 
 use crate::repeats::merge_near_repeats;
 
@@ -34,6 +34,11 @@ pub struct Sample {
     pub indicators: Vec<Range<usize>>,
     /// The columns that hold dates.
     pub dates: Vec<usize>,
+    /// The coordinates of each circle and sphere, which must share one scale.
+    pub(crate) tied: Vec<Range<usize>>,
+    /// The columns that only the tail sees.
+    pub(crate) trends: Vec<usize>,
+    pub has_log_targets: bool,
     /// The rows in which a feature is wild, in rising order.
     pub(crate) wild_rows: Vec<usize>,
     /// It leaves out wild values. Its ranges are those of all rows, not only of the sample.
@@ -59,6 +64,19 @@ impl Sample {
     pub fn standard_scaling(&self) -> Scaling {
         let mut scaling = Scaling::standard(&self.profile);
         self.indicators.iter().for_each(|columns| scaling.factor[columns.clone()].fill(1.0));
+        self.constrained(scaling)
+    }
+
+    /// The nearest scaling that keeps circles and spheres round, and trends out of the distances.
+    pub fn constrained(&self, mut scaling: Scaling) -> Scaling {
+        for columns in &self.tied {
+            let spreads = &self.profile.deviation[columns.clone()];
+            let factors = &mut scaling.factor[columns.clone()];
+            let scaled = Vec::from_iter(factors.iter().zip(spreads).map(|(a, b)| a * b));
+            let shared = vector::norm(&scaled) / vector::norm(spreads);
+            factors.fill(if shared.is_normal() { shared } else { 1.0 });
+        }
+        self.trends.iter().for_each(|&column| scaling.factor[column] = 0.0);
         scaling
     }
 

@@ -42,13 +42,22 @@ impl Survey {
         let features = self.columns[..self.features].par_iter();
         let features = Vec::from_par_iter(features.map(|column| column.feature(&self.weights)));
         let features = features.into_iter().collect::<Result<_>>()?;
-        let schema = Schema { features, targets, classes };
+        let schema = Schema::new(features, targets, classes);
         let similar =
             |column: &SurveyedColumn| schema::similar_labels(&column.name, &column.labels());
         let mut warnings = self.columns.iter().filter_map(similar).collect();
         let rows = self.rows;
         let sample = self.into_sample(&schema, &mut warnings)?;
         Ok(Surveyed { sample, schema, rows, warnings })
+    }
+
+    pub fn has_classes(&self) -> bool {
+        self.has_classes
+    }
+
+    /// Those of positive weight.
+    pub fn counted_rows(&self) -> usize {
+        self.counted
     }
 
     /// The sample before any encoding, as a picture shows it.
@@ -110,6 +119,9 @@ impl Survey {
             row_classes: classes.map(|classes| classes.of_rows(&drawn.targets[0])).transpose()?,
             indicators: Vec::new(),
             dates: Vec::new(),
+            tied: Vec::new(),
+            trends: Vec::new(),
+            has_log_targets: false,
             wild_rows: Vec::new(),
             population: self.counted,
             is_complete: self.positions.len() == self.counted,

@@ -1,0 +1,169 @@
+//! The coordinates that a network measures distances in, as functions of a row's columns.
+
+use std::f64::consts::TAU;
+use std::ops::Range;
+
+use rbfnet_core::{Matrix, MatrixView};
+
+use crate::date;
+use crate::schema::Encoded;
+
+/// The sphere's radius, at which a short distance on it is an angle in degrees.
+const RADIUS: f64 = 360.0 / TAU;
+
+/// With no parts, the coordinates are the columns themselves.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Embedding {
+    pub parts: Vec<Part>,
+}
+
+/// One to three coordinates.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Part {
+    Column(usize),
+    /// Straight lines through rising `knots` and `scores`, which go on at their mean slope.
+    Warp {
+        column: usize,
+        knots: Vec<f64>,
+        scores: Vec<f64>,
+    },
+    /// A point on a circle whose circumference is the `period`. By the `calendar`, all months are
+    /// equally long, so that a date has the same point in every year.
+    Circle {
+        column: usize,
+        period: f64,
+        calendar: bool,
+    },
+    /// A point on a sphere, from degrees.
+    Sphere {
+        longitude: usize,
+        latitude: usize,
+    },
+    /// A column that only the tail sees.
+    Trend(usize),
+}
+
+impl Part {
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Circle { .. } => 2,
+            Self::Sphere { .. } => 3,
+            _ => 1,
+        }
+    }
+
+    /// The columns that it is made from. The two are the same unless it is a sphere.
+    pub fn columns(&self) -> [usize; 2] {
+        match *self {
+            Self::Sphere { longitude, latitude } => [longitude, latitude],
+            Self::Column(column)
+            | Self::Trend(column)
+            | Self::Warp { column, .. }
+            | Self::Circle { column, .. } => [column; 2],
+        }
+    }
+
+    /// Its coordinates for these values of its [`columns`](Self::columns), and their derivatives by each.
+    fn at(&self, [x, y]: [f64; 2]) -> ([f64; 3], [[f64; 3]; 2]) {
+        const NONE: [f64; 3] = [0.0; 3];
+        match self {
+            Self::Column(_) | Self::Trend(_) => ([x, 0.0, 0.0], [[1.0, 0.0, 0.0], NONE]),
+            Self::Warp { knots, scores, .. } => {
+                let last = knots.len() - 1;
+                let (from, to) = match knots.partition_point(|&knot| knot <= x) {
+                    0 => (0, last),
+                    above if above > last => (last, 0),
+                    above => (above - 1, above),
+                };
+                let slope = (scores[to] - scores[from]) / (knots[to] - knots[from]);
+                ([scores[from] + slope * (x - knots[from]), 0.0, 0.0], [[slope, 0.0, 0.0], NONE])
+            }
+            Self::Circle { period, calendar, .. } => {
+                let (x, slope) = if *calendar { date::in_equal_months(x) } else { (x, 1.0) };
+                let (sin, cos) = turn(x, *period);
+                let point = [period / TAU * cos, period / TAU * sin, 0.0];
+                (point, [[-slope * sin, slope * cos, 0.0], NONE])
+            }
+            Self::Sphere { .. } => {
+                let (sin, cos) = turn(x, 360.0);
+                // Measured from the pole, the ring there has a radius of exactly zero.
+                let (ring, height) = turn(90.0 - y.abs(), 360.0);
+                let height = height * y.signum();
+                let point = [ring * cos, ring * sin, height].map(|unit| RADIUS * unit);
+                (point, [[-ring * sin, ring * cos, 0.0], [-height * cos, -height * sin, ring]])
+            }
+        }
+    }
+}
+
+/// The sine and cosine of `x`. The remainder is exact, so a whole `period` changes no bit.
+fn turn(x: f64, period: f64) -> (f64, f64) {
+    (TAU * x.rem_euclid(period) / period).sin_cos()
+}
+
+impl Embedding {
+    pub fn is_identity(&self) -> bool {
+        self.parts.is_empty()
+    }
+
+    /// The coordinates of a row with this many `columns`.
+    pub fn width(&self, columns: usize) -> usize {
+        if self.is_identity() { columns } else { self.parts.iter().map(Part::width).sum() }
+    }
+
+    /// Each part, with the places of its coordinates.
+    pub fn places(&self) -> impl Iterator<Item = (&Part, Range<usize>)> {
+        self.parts.iter().scan(0, |end, part| {
+            *end += part.width();
+            Some((part, *end - part.width()..*end))
+        })
+    }
+
+    /// The places of the coordinates that only the tail sees.
+    pub fn trends(&self) -> impl Iterator<Item = usize> {
+        self.places().filter(|(part, _)| matches!(part, Part::Trend(_))).map(|(_, at)| at.start)
+    }
+
+    pub fn apply<'a>(&self, rows: MatrixView<'a>) -> Encoded<'a> {
+        if self.is_identity() {
+            return Encoded::Borrowed(rows);
+        }
+        let mut points = Matrix::zeros(rows.rows(), self.width(rows.columns()));
+        (0..rows.rows()).for_each(|row| self.apply_to_row(rows, row, points.row_mut(row)));
+        Encoded::Owned(points)
+    }
+
+    /// Writes the coordinates of one of the `rows` into `out`.
+    pub fn apply_to_row(&self, rows: MatrixView, row: usize, out: &mut [f64]) {
+        if self.is_identity() {
+            out.iter_mut().enumerate().for_each(|(j, out)| *out = rows.get(row, j));
+        }
+        for (part, places) in self.places() {
+            let (point, _) = part.at(part.columns().map(|column| rows.get(row, column)));
+            out[places].copy_from_slice(&point[..part.width()]);
+        }
+    }
+
+    /// Turns derivatives by the coordinates into those by the columns of `rows`. Each row of
+    /// `gradients` holds those of one output after another.
+    pub fn pull_back(&self, rows: MatrixView, gradients: Matrix) -> Matrix {
+        if self.is_identity() {
+            return gradients;
+        }
+        let width = self.width(rows.columns());
+        let mut pulled = Matrix::zeros(rows.rows(), gradients.columns() / width * rows.columns());
+        for row in 0..rows.rows() {
+            for (part, places) in self.places() {
+                let (_, slopes) = part.at(part.columns().map(|column| rows.get(row, column)));
+                let outputs = pulled.row_mut(row).chunks_mut(rows.columns());
+                for (out, gradient) in outputs.zip(gradients.row(row).chunks(width)) {
+                    for (column, slopes) in part.columns().into_iter().zip(slopes) {
+                        let terms = gradient[places.clone()].iter().zip(slopes);
+                        out[column] += terms.map(|(a, b)| a * b).sum::<f64>();
+                    }
+                }
+            }
+        }
+        pulled
+    }
+}
