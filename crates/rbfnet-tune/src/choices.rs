@@ -10,6 +10,8 @@ use rbfnet_kernels::Kernel;
 use crate::options::{CenterChoice, WidthChoice};
 use crate::{Centers, Ridge, Scale, Width};
 
+const DEFAULT_BUDGET: f64 = 60.0;
+
 /// The options that decide the basis and the ridge.
 #[doc(hidden)]
 #[derive(Debug, Clone, Default)]
@@ -31,6 +33,11 @@ pub struct Choices {
 }
 
 impl Choices {
+    /// The budget.
+    pub fn seconds(&self) -> f64 {
+        self.budget.unwrap_or(DEFAULT_BUDGET)
+    }
+
     pub fn fixed_ridge(&self) -> Option<f64> {
         if let Some(Ridge::Fixed(ridge)) = self.ridge { Some(ridge) } else { None }
     }
@@ -45,7 +52,7 @@ impl Choices {
     pub(crate) fn has_open_shape(&self) -> bool {
         match self.width.0 {
             WidthChoice::Number { .. } | WidthChoice::Rule(_) => false,
-            WidthChoice::LearnFeatures => true,
+            WidthChoice::LearnFeatures | WidthChoice::LearnMetric => true,
             _ => self.kernel.as_ref().is_none_or(|kernel| !kernel.is_scale_free()),
         }
     }
@@ -55,7 +62,10 @@ impl Choices {
         self.has_open_shape()
             || matches!(
                 self.centers.0,
-                CenterChoice::Auto | CenterChoice::Cv | CenterChoice::Forward(_)
+                CenterChoice::Auto
+                    | CenterChoice::Cv
+                    | CenterChoice::Forward(_)
+                    | CenterChoice::Learn(_)
             )
     }
 
@@ -64,6 +74,7 @@ impl Choices {
         self.has_open_basis()
             || self.fixed_ridge().is_none()
             || sample.classes.is_some()
+            || sample.has_log_targets
             || self.estimate_error
     }
 }

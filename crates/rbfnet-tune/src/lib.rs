@@ -14,6 +14,7 @@ mod likelihood;
 mod limits;
 mod local;
 mod loss;
+mod move_centers;
 mod neighborhoods;
 mod options;
 mod parallel;

@@ -6,7 +6,9 @@
 //! of Gilmour, Thompson and Cullis (1995), which costs little beside the gradient.
 
 use rayon::prelude::*;
-use rbfnet_core::{Matrix, Monitor, PointSet, Profile, Random, Result, Scaling, Sites, vector};
+use rbfnet_core::{
+    Distance, Matrix, Monitor, PointSet, Profile, Random, Result, Scaling, Sites, vector,
+};
 use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Algebra, Triangle};
 
@@ -35,6 +37,7 @@ const FIRST_NOISE: f64 = 0.03;
 /// The search for the scales of one kernel.
 pub(crate) struct ScaleSearch<'a> {
     pub kernel: &'a dyn Kernel,
+    pub distance: Distance,
     pub sites: &'a Sites,
     /// The scales are on top of this.
     pub scaling: &'a Scaling,
@@ -65,7 +68,7 @@ impl ScaleSearch<'_> {
         let sites = self.sites;
         let centered = |values: &Matrix| {
             let offset = Profile::new(values.view(), Some(&sites.weights)).mean;
-            Scaling { offset, factor: vec![1.0; values.columns()] }.apply(values.view())
+            Scaling::diagonal(offset, vec![1.0; values.columns()]).apply(values.view())
         };
         let mut points = centered(&self.scaling.apply(sites.points.view()));
         points.scale(self.epsilon);
@@ -89,6 +92,7 @@ impl ScaleSearch<'_> {
         let first_noise = if self.is_exact { 0.0 } else { FIRST_NOISE };
         let likelihood = Likelihood {
             kernel: self.kernel,
+            distance: self.distance,
             points,
             targets: targets.select_rows(&varying).transposed(),
             noise_shares: sites.weights.iter().map(|weight| mean_weight / weight).collect(),
@@ -109,6 +113,7 @@ impl ScaleSearch<'_> {
 /// Its parameters are the log of the noise over `first_noise`, then the log of each scale.
 struct Likelihood<'a> {
     kernel: &'a dyn Kernel,
+    distance: Distance,
     points: Matrix,
     targets: Matrix,
     noise_shares: Vec<f64>,
@@ -188,7 +193,7 @@ impl Likelihood<'_> {
         let noise = self.first_noise * logs[0].exp();
         let mut points = self.points.clone();
         points.scale_columns(&Vec::from_iter(logs[1..].iter().map(|log| log.exp())));
-        let packed = PointSet::new(&points);
+        let packed = PointSet::new(&points).measuring(self.distance);
         let mut slopes = Matrix::zeros(size, size);
         let bands = points.as_slice().par_chunks(BAND_ROWS * points.columns());
         bands
@@ -197,7 +202,7 @@ impl Likelihood<'_> {
         let mut matrix = slopes.clone();
         rayon::join(
             || self.kernel.values(matrix.as_mut_slice()),
-            || self.kernel.slopes(slopes.as_mut_slice()),
+            || slopes.as_mut_slice().chunks_mut(size).for_each(|row| self.slopes(row)),
         );
         matrix.add_to_diagonal(|i| (noise + self.least_noise) * self.noise_shares[i]);
 
@@ -222,13 +227,11 @@ impl Likelihood<'_> {
         gradient[0] =
             (0..size).map(|i| sensitivity[(i, i)] * noise * self.noise_shares[i]).sum::<f64>()
                 / 2.0;
-        // An entry of M changes with a log scale by its slope times that feature's squared difference.
+        // An entry of M changes with a log scale by its slope times that feature's squared
+        // difference, or by its size under the Manhattan distance.
         vector::multiply(sensitivity.as_mut_slice(), slopes.as_slice());
-        let pulls = algebra.product(sensitivity.view(), points.view());
-        for (i, point) in points.iter_rows().enumerate() {
-            let total: f64 = sensitivity.row(i).iter().sum();
-            let entries = gradient[1..].iter_mut().zip(point).zip(pulls.row(i));
-            entries.for_each(|((entry, x), pull)| *entry += x * (x * total - pull));
+        for sums in self.differences(&points, &sensitivity, &vec![1.0; size]).iter_rows() {
+            vector::add_scaled(&mut gradient[1..], 0.5, sums);
         }
 
         let mean = logs[1..].iter().sum::<f64>() / (logs.len() - 1) as f64;
@@ -239,6 +242,46 @@ impl Likelihood<'_> {
             *entry += apart / PRIOR_SPREAD + far / ANCHOR_SPREAD;
         }
         Ok(Point { logs: logs.to_vec(), cost, gradient, information })
+    }
+
+    /// Replaces each squared distance with the factor on a feature's difference in the derivative of
+    /// the kernel by that feature's log scale.
+    fn slopes(&self, squares: &mut [f64]) {
+        let distances = (self.distance == Distance::Manhattan)
+            .then(|| Vec::from_iter(squares.iter().map(|square| square.sqrt())));
+        self.kernel.slopes(squares);
+        distances.iter().for_each(|distances| vector::multiply(squares, distances));
+    }
+
+    /// For each point `i` and feature, the sum over `k` of `matrix[i, k] weights[k]` times the two points'
+    /// squared difference, or its size under the Manhattan distance.
+    fn differences(&self, points: &Matrix, matrix: &Matrix, weights: &[f64]) -> Matrix {
+        let (size, features) = (points.rows(), points.columns());
+        if self.distance == Distance::Manhattan {
+            let axes = points.transposed();
+            let mut sums = Matrix::zeros(size, features);
+            sums.as_mut_slice().par_chunks_mut(features).enumerate().for_each(|(i, sums)| {
+                let mut own = matrix.row(i).to_vec();
+                vector::multiply(&mut own, weights);
+                let mut gaps = vec![0.0; size];
+                for (sum, axis) in sums.iter_mut().zip(axes.iter_rows()) {
+                    let x = axis[i];
+                    gaps.iter_mut().zip(axis).for_each(|(gap, other)| *gap = (x - other).abs());
+                    *sum = vector::dot(&own, &gaps);
+                }
+            });
+            return sums;
+        }
+        // A squared difference expands into powers of each point's own coordinate.
+        let powers = Matrix::from_fn(size, 2 * features + 1, |i, k| match k.checked_sub(1) {
+            Some(k) => weights[i] * points[(i, k / 2)].powi(1 + k as i32 % 2),
+            None => weights[i],
+        });
+        let sums = self.algebra.product(matrix.view(), powers.view());
+        Matrix::from_fn(size, features, |i, j| {
+            let x = points[(i, j)];
+            x * (x * sums[(i, 0)] - 2.0 * sums[(i, 2 * j + 1)]) + sums[(i, 2 * j + 2)]
+        })
     }
 
     /// A column for each parameter: the derivative of `M` by it, times `w`, whitened, and less its
@@ -253,7 +296,7 @@ impl Likelihood<'_> {
         whitened: &Matrix,
     ) -> Matrix {
         let algebra = self.algebra;
-        let (size, features) = (points.rows(), points.columns());
+        let size = points.rows();
         let mut random = Random::new(0);
         let lengths = whitened.column_squares();
         let mix = Matrix::from_fn(lengths.len(), 1, |j, _| random.normal() / lengths[j].sqrt());
@@ -262,19 +305,9 @@ impl Likelihood<'_> {
         let mut weights = algebra.product(whitening.view().t(), along.view());
         weights.scale((size as f64 / 2.0).sqrt());
 
-        // A squared difference expands into powers of each point's own coordinate.
-        let powers = Matrix::from_fn(size, 2 * features + 1, |i, k| match k.checked_sub(1) {
-            Some(k) => weights[(i, 0)] * points[(i, k / 2)].powi(1 + k as i32 % 2),
-            None => weights[(i, 0)],
-        });
-        let sums = algebra.product(slopes.view(), powers.view());
-        let changes = Matrix::from_fn(size, features + 1, |i, k| match k.checked_sub(1) {
-            Some(j) => {
-                let x = points[(i, j)];
-                x * (x * sums[(i, 0)] - 2.0 * sums[(i, 2 * j + 1)]) + sums[(i, 2 * j + 2)]
-            }
-            None => noise * self.noise_shares[i] * weights[(i, 0)],
-        });
+        let by_noise =
+            Matrix::from_fn(size, 1, |i, _| noise * self.noise_shares[i] * weights[(i, 0)]);
+        let changes = by_noise.beside(&self.differences(points, slopes, weights.as_slice()));
         let mut root = algebra.product(whitening.view(), changes.view());
         let parts = algebra.product(along.view().t(), root.view());
         algebra.multiply_add(root.view_mut(), -1.0, along.view(), parts.view());
@@ -290,10 +323,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_gradient_equals_finite_differences() {
+    fn the_gradient_equals_finite_differences_under_either_distance() {
+        check_gradient(&rbfnet_kernels::Matern32, Distance::Euclidean);
+        check_gradient(&rbfnet_kernels::Matern12, Distance::Manhattan);
+    }
+
+    fn check_gradient(kernel: &dyn Kernel, distance: Distance) {
         let mut random = Random::new(1);
         let likelihood = Likelihood {
-            kernel: &rbfnet_kernels::Matern32,
+            kernel,
+            distance,
             points: Matrix::from_fn(300, 3, |_, _| random.normal()),
             targets: Matrix::from_fn(300, 2, |_, _| random.normal()),
             noise_shares: (0..300).map(|_| 0.5 + random.uniform()).collect(),

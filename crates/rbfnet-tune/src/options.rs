@@ -19,6 +19,7 @@ pub(crate) enum CenterChoice {
     Selector(Arc<dyn CenterSelector>),
     Cv,
     Forward(Option<usize>),
+    Learn(usize),
 }
 
 impl Centers {
@@ -42,6 +43,18 @@ impl Centers {
     /// `count` of them, or as many as generalized cross-validation favors.
     pub fn forward(count: Option<usize>) -> Self {
         Self(CenterChoice::Forward(count))
+    }
+
+    /// `count` centers that start from k-means, and are then moved to where they cut the error. Each
+    /// learns a width of its own too, unless the width is fixed. For at most 1,200 centers.
+    pub fn learn(count: usize) -> Self {
+        Self(CenterChoice::Learn(count))
+    }
+
+    /// Those that were given.
+    #[doc(hidden)]
+    pub fn points(&self) -> Option<&Matrix> {
+        if let CenterChoice::Given(points) = &self.0 { Some(points) } else { None }
     }
 
     #[doc(hidden)]
@@ -79,6 +92,7 @@ impl Display for Centers {
             CenterChoice::Cv => f.write_str("cv"),
             CenterChoice::Forward(None) => f.write_str("forward"),
             CenterChoice::Forward(Some(count)) => write!(f, "forward:{count}"),
+            CenterChoice::Learn(count) => write!(f, "learn:{count}"),
             CenterChoice::Given(_) => f.write_str("given"),
             CenterChoice::Selector(selector) => f.write_str(&selector.name()),
         }
@@ -105,6 +119,7 @@ pub(crate) enum WidthChoice {
     Learn,
     LearnCenters,
     LearnFeatures,
+    LearnMetric,
 }
 
 impl Width {
@@ -132,6 +147,16 @@ impl Width {
     /// A scale for each feature, learnt by marginal likelihood and reported as its relevance.
     pub fn learn_features() -> Self {
         Self(WidthChoice::LearnFeatures)
+    }
+
+    /// A full matrix in place of those scales, for features that matter in combination.
+    pub fn learn_metric() -> Self {
+        Self(WidthChoice::LearnMetric)
+    }
+
+    #[doc(hidden)]
+    pub fn is_learn_metric(&self) -> bool {
+        matches!(self.0, WidthChoice::LearnMetric)
     }
 
     #[doc(hidden)]
@@ -207,6 +232,7 @@ impl Display for Width {
             WidthChoice::Learn => f.write_str("learn"),
             WidthChoice::LearnCenters => f.write_str("learn-centers"),
             WidthChoice::LearnFeatures => f.write_str("learn-features"),
+            WidthChoice::LearnMetric => f.write_str("learn-metric"),
             WidthChoice::Rule(rule) => f.write_str(&rule.name()),
         }
     }

@@ -50,6 +50,7 @@ pub struct Validation {
     /// The error with whole neighborhoods left out, where the sites have those.
     pub by_neighborhoods: Option<Estimate>,
     method: &'static str,
+    has_log_targets: bool,
     loss: Loss,
     target_means: Vec<f64>,
     total_weight: f64,
@@ -66,8 +67,14 @@ pub struct Measured {
     pub sharpness: f64,
     /// The share of the squared error about the mean that the model removes, if there is any.
     pub skill: Option<f64>,
-    /// That of each output, on a row.
+    /// That of each output on a row, under any transform.
     pub rmse: Vec<f64>,
+    /// The logarithm of the squared error or of the log loss, by which fits compare.
+    pub loss: f64,
+    /// For log targets, what `exp` of each output is multiplied by to give the mean.
+    pub log_factors: Vec<f64>,
+    /// Those of the first sites.
+    pub residuals: Matrix,
 }
 
 /// Chooses whatever `choices` leave open, around what they fix and for this `solver`.
@@ -114,6 +121,7 @@ pub fn tune(
             0 => "leave-one-out",
             _ => "holdout",
         },
+        has_log_targets: sample.has_log_targets,
         loss: Loss::of(sample),
         target_means: sample.target_profile.mean.clone(),
         total_weight: sample.target_profile.total_weight,
@@ -177,7 +185,8 @@ impl Validation {
     }
 
     /// The error that these left-out `residuals` of the first sites come to, if they are finite.
-    pub fn measure(&self, mut residuals: Matrix) -> Option<Measured> {
+    pub fn measure(&self, given: Matrix) -> Option<Measured> {
+        let mut residuals = given.clone();
         let sites = self.sites.first(residuals.rows());
         let about_mean = |site: usize, j: usize| sites.targets[(site, j)] - self.target_means[j];
         let baseline = Matrix::from_fn(sites.len(), residuals.columns(), about_mean);
@@ -192,12 +201,50 @@ impl Validation {
             shifts.scale_rows(&Vec::from_iter(sites.weights.iter().map(shift)));
             residuals.add_scaled(-1.0, &shifts);
         }
+        let assessment = self.loss.assessment(&sites, &residuals, 0.0);
+        let mut estimate = self.loss.estimate(self.method, &sites, &residuals)?;
+        let rmse = self.loss.rmse(&sites, &residuals);
+        let outputs = 0..if self.has_log_targets { residuals.columns() } else { 0 };
+        let (log_factors, own_rmse): (Vec<f64>, Vec<f64>) =
+            outputs.map(|j| undo_logarithm(&sites, &residuals, j)).unzip();
+        let errors = if self.has_log_targets { &own_rmse } else { &rmse };
+        let mean =
+            |of: fn(f64) -> f64| errors.iter().map(|&it| of(it)).sum::<f64>() / errors.len() as f64;
+        let mut loss = assessment.loss;
+        if self.loss.classes.is_none() {
+            estimate.value = Some(mean(|error| error)).filter(|value| value.is_finite())?;
+            loss = mean(|error| 2.0 * error.max(f64::MIN_POSITIVE).ln());
+        }
         Some(Measured {
-            estimate: self.loss.estimate(self.method, &sites, &residuals)?,
+            estimate,
             sites: sites.len(),
-            sharpness: self.loss.assessment(&sites, &residuals, 0.0).sharpness,
+            sharpness: assessment.sharpness,
             skill: skill.is_finite().then_some(skill),
-            rmse: self.loss.rmse(&sites, &residuals),
+            rmse,
+            loss,
+            log_factors,
+            residuals: given,
         })
     }
+}
+
+/// For one output whose `sites` hold logarithms: the factor by which its left-out predictions add up to
+/// the targets' total, and its RMSE with that factor, in the targets' own units.
+fn undo_logarithm(sites: &Sites, residuals: &Matrix, output: usize) -> (f64, f64) {
+    // In units of the largest target, no square overflows.
+    let largest = sites.targets.view().column(output).fold(f64::MIN, f64::max);
+    let log = |site: usize| sites.targets[(site, output)] - largest;
+    // The rows of one site are taken to be log-normal.
+    let variance = |site: usize| sites.scatter[(site, output)] / sites.weights[site];
+    let actual = |site: usize| (log(site) + variance(site) / 2.0).exp();
+    let median = |site: usize| (log(site) - residuals[(site, output)]).exp();
+    let total = |term: &dyn Fn(usize) -> f64| {
+        sites.weights.iter().enumerate().map(|(site, weight)| weight * term(site)).sum::<f64>()
+    };
+    let factor = Some(total(&actual) / total(&median)).filter(|it| it.is_normal()).unwrap_or(1.0);
+    let square = |site: usize| {
+        (actual(site) - factor * median(site)).powi(2)
+            + actual(site).powi(2) * variance(site).exp_m1()
+    };
+    (factor, (total(&square) / total(&|_| 1.0)).sqrt() * largest.exp())
 }

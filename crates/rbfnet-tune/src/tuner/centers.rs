@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result, Scaling};
 use rbfnet_data::Warning;
-use rbfnet_design::{Basis, SUMMARY_COPIES, Tail};
+use rbfnet_design::{Basis, Penalty, SUMMARY_COPIES, Tail};
 use rbfnet_solvers::SQUARE_COPIES;
 
 use super::shapes::Placement;
@@ -14,6 +14,7 @@ use super::{Found, Tuner};
 use crate::grow::{Grown, Growth, Placed};
 use crate::limits::FINAL_SITES;
 use crate::loss::Assessment;
+use crate::move_centers::Mover;
 use crate::options::WidthChoice;
 use crate::shape::{Metric, Shape};
 use crate::validator::{MOST_PATH_CENTERS, descend};
@@ -142,6 +143,25 @@ impl Tuner<'_> {
             Ok(centers)
         };
         Ok(Found { wanted_centers, ..self.on_centers(&place, wanted_centers)? })
+    }
+
+    /// `--centers learn:K`.
+    pub(super) fn moved(&self, count: usize) -> Result<Found> {
+        let structure = &self.choices.structure;
+        if structure.normalized || !(1..=MOST_PATH_CENTERS).contains(&count) {
+            let reason = format!(
+                "learn takes 1 to {MOST_PATH_CENTERS}, in a network that is not normalized"
+            );
+            return Err(Error::invalid("centers", reason));
+        }
+        let start = self.by_selector(&KMeans::new(count))?;
+        let (sites, steps) = self.moving_extent(count);
+        let sites = self.sites.first(sites);
+        let moves_widths = self.width_is_open() && structure.penalty != Penalty::Kernel;
+        let mover =
+            Mover { validator: &self.validator, monitor: &self.monitor, moves_widths, steps };
+        let basis = mover.run(self.completed(&start.basis, &sites)?, &sites)?;
+        Ok(Found { wanted_centers: count, ..self.with_ridge(basis, start.metric)? })
     }
 
     /// `Centers::given`. Searches scale the centers before a basis would check them.

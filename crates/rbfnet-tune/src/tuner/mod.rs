@@ -1,6 +1,7 @@
 //! Running the rules and searches that the options call for, in order.
 
 mod centers;
+mod full_metric;
 mod left_out;
 mod many_sites;
 mod metrics;
@@ -10,7 +11,7 @@ mod sizes;
 use std::sync::{Arc, OnceLock};
 
 use rbfnet_centers::Context;
-use rbfnet_core::{Matrix, Monitor, Random, Result, Scaling, Sites};
+use rbfnet_core::{Distance, Matrix, Monitor, Random, Result, Scaling, Sites};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32, Matern52};
@@ -25,8 +26,6 @@ use crate::projection::Projection;
 use crate::shape::{Metric, Shape};
 use crate::validator::Validator;
 use crate::{Choices, neighborhoods};
-
-const DEFAULT_BUDGET: f64 = 60.0;
 
 /// What a search chose.
 #[doc(hidden)]
@@ -118,7 +117,7 @@ impl<'a> Tuner<'a> {
             outputs: loss.factors.len() as f64,
             terms: degree.map_or(0.0, |degree| Polynomials::count(features, degree)),
         };
-        let seconds = choices.budget.unwrap_or(DEFAULT_BUDGET) * scope.share_of_budget();
+        let seconds = choices.seconds() * scope.share_of_budget();
         let limits = Limits::new(algebra.memory, seconds, sample.population, &data);
 
         let mut sites = match places {
@@ -169,6 +168,7 @@ impl<'a> Tuner<'a> {
             CenterChoice::Given(centers) => self.on_given(centers),
             CenterChoice::Selector(selector) => self.by_selector(&**selector),
             CenterChoice::Forward(count) => self.forward(*count),
+            CenterChoice::Learn(count) => self.moved(*count),
             CenterChoice::Auto if !self.choices.width.needs_centers() => self.grown(),
             CenterChoice::Auto | CenterChoice::Cv => self.cross_validated(),
         }
@@ -256,7 +256,8 @@ impl<'a> Tuner<'a> {
 fn candidate_kernels(choices: &Choices, features: usize) -> Vec<Arc<dyn Kernel>> {
     match (&choices.kernel, &choices.width.0) {
         (Some(kernel), _) => vec![kernel.for_dimension(features).unwrap_or_else(|| kernel.clone())],
-        (None, WidthChoice::Auto) => {
+        (None, _) if choices.structure.distance == Distance::Manhattan => vec![Arc::new(Matern12)],
+        (None, WidthChoice::Auto | WidthChoice::LearnMetric) => {
             vec![Arc::new(Gaussian), Arc::new(Matern52), Arc::new(Matern32), Arc::new(Matern12)]
         }
         (None, _) => vec![Arc::new(Gaussian)],

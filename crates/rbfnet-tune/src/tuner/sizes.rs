@@ -7,6 +7,7 @@ use super::{Scope, Tuner};
 use crate::cost::Cost;
 use crate::grow::FIRST_CENTERS;
 use crate::limits::{FEW_CENTERS, FEWEST_SITES, FINAL_SITES};
+use crate::move_centers::MOST_STEPS;
 use crate::shape::{Metric, Origin};
 
 /// Every kernel learns feature scales on a few sites, and the likeliest goes on with more.
@@ -41,6 +42,13 @@ const FINAL_TRIALS: usize = 15;
 const RIDGE_TRIALS: usize = 5;
 /// The rounds that learning widths typically takes.
 const LEARNING_ROUNDS: usize = 10;
+
+/// Centers are moved on this many sites, or on this many for each, in at least this many steps. A step
+/// costs this many passes.
+const MOVING_SITES: usize = 6000;
+const SITES_PER_MOVED_CENTER: usize = 20;
+const FEWEST_STEPS: usize = 10;
+const MOVING_PASSES: usize = 4;
 
 /// The size of a search for feature scales.
 pub(super) struct LikelihoodSize {
@@ -83,6 +91,21 @@ impl Tuner<'_> {
             let evaluations = self.limits.take(FURTHER.evaluations, evaluations, cost);
             LikelihoodSize { sites, evaluations }
         })
+    }
+
+    /// For one round of learning a full metric, after scales were learnt on `seen` sites.
+    pub(super) fn metric_round(&self, seen: usize) -> LikelihoodSize {
+        let fewest = LikelihoodSize { sites: seen.min(PILOT.sites), ..FURTHER };
+        self.likelihood_on(FURTHER.sites, 1, fewest.sites - 1).unwrap_or(fewest)
+    }
+
+    /// The sites and the steps for moving this many centers.
+    pub(super) fn moving_extent(&self, centers: usize) -> (usize, usize) {
+        let cost = |sites| self.searched.holdout(sites, centers).times(MOVING_PASSES);
+        let most = MOVING_SITES.max(SITES_PER_MOVED_CENTER * centers).min(self.sites.len());
+        let sites =
+            self.limits.largest(fewest_sites(centers), most, |it| cost(it).times(MOST_STEPS / 4));
+        (sites, self.limits.take(FEWEST_STEPS, MOST_STEPS, |steps| cost(sites).times(steps)))
     }
 
     pub(super) fn tail_sites(&self) -> usize {
