@@ -7,14 +7,19 @@ use serde_json::{Value, json};
 use crate::fixtures::*;
 
 /// Files that releases wrote, each with the rows it was tried on and the results it gave then.
-const GOLDEN: &str = include_str!("../golden/v1.json");
+const GOLDEN: [&str; 2] = [include_str!("../golden/v1.json"), include_str!("../golden/v2.json")];
 
 fn golden_cases() -> Vec<Value> {
-    serde_json::from_str(GOLDEN).unwrap()
+    GOLDEN.into_iter().flat_map(|file| serde_json::from_str::<Vec<Value>>(file).unwrap()).collect()
 }
 
-fn rows() -> [Column; 2] {
-    [Column::numbers("x", [0.25, 3.5, 9.0]), Column::text("group", ["a", "b", "a"])]
+fn rows() -> [Column; 4] {
+    [
+        Column::numbers("x", [0.25, 3.5, 9.0]),
+        Column::text("group", ["a", "b", "a"]),
+        Column::numbers("lat", [-40.0, 15.0, 90.0]),
+        Column::dates("day", [60.0, 790.0, 2000.0].map(|days| days * 86_400.0)),
+    ]
 }
 
 #[test]
@@ -35,7 +40,7 @@ fn a_saved_model_predicts_the_same_bits() {
 }
 
 #[test]
-fn files_of_version_1_open_whole() {
+fn files_of_every_version_open_whole() {
     for case in golden_cases() {
         let model = Network::from_json(&case["model"].to_string()).unwrap();
         let expected =
@@ -127,6 +132,7 @@ fn a_damaged_value_is_refused_or_harmless() {
 /// Whether a replacement has the wrong type, breaks the shape of the formula, or is no width.
 fn must_be_refused(pointer: &str, original: &Value, replacement: &Value) -> bool {
     let has_other_type = std::mem::discriminant(original) != std::mem::discriminant(replacement);
+    let pointer = pointer.strip_prefix("/components/0").unwrap_or(pointer);
     let is_in_formula =
         ["/centers", "/epsilon", "/weights", "/scale"].iter().any(|part| pointer.starts_with(part));
     (has_other_type && !original.is_null() && !replacement.is_null())

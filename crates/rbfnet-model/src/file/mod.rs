@@ -1,10 +1,13 @@
 //! The model file: versioned JSON. `docs/model-file.md` describes it.
 
 mod atomic;
+mod parts;
 mod state;
 mod v1;
 mod v1_report;
+mod v2;
 
+use std::io::Write;
 use std::path::Path;
 
 pub use atomic::write_atomically;
@@ -14,13 +17,21 @@ use serde::Deserialize;
 use crate::{Network, Registry};
 
 const FORMAT: &str = "rbfnet-model";
-const VERSION: u64 = 1;
 
 /// What every version of the file starts with.
 #[derive(Deserialize)]
 struct Header {
     format: String,
     version: u64,
+}
+
+/// A plain network is written in version 1, which every release reads.
+fn write(network: &Network, out: impl Write) -> serde_json::Result<()> {
+    let file = v2::File::from(network);
+    match network.is_plain() {
+        true => serde_json::to_writer(out, &v1::File::of_plain(file)),
+        false => serde_json::to_writer(out, &file),
+    }
 }
 
 fn damaged(reason: impl ToString) -> Error {
@@ -31,7 +42,7 @@ impl Network {
     /// Writes the model file. Whatever was at `path` stays until the new file is complete.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         write_atomically(path.as_ref(), |file| {
-            serde_json::to_writer(&mut *file, &v1::File::from(self))?;
+            write(self, &mut *file)?;
             writeln!(file)
         })
     }
@@ -43,7 +54,16 @@ impl Network {
 
     /// The text of the model file. Its numbers read back exactly.
     pub fn to_json(&self) -> String {
-        serde_json::to_string(&v1::File::from(self)).expect("the file's maps have text keys")
+        let mut json = Vec::new();
+        write(self, &mut json).expect("the file's maps have text keys");
+        String::from_utf8(json).expect("JSON is UTF-8")
+    }
+
+    /// The `components` and the `transform`, as version 2 of the file has them.
+    #[doc(hidden)]
+    pub fn formula_as_json(&self) -> [serde_json::Value; 2] {
+        let v2::File { components, transform, .. } = self.into();
+        [serde_json::json!(components), serde_json::json!(transform)]
     }
 
     /// Reads the text of a model file that uses a built-in kernel.
@@ -75,8 +95,12 @@ impl Registry {
                 Err(damaged(format!("its format is {:?}", header.format)))
             }
             0 => Err(damaged("there is no version 0")),
-            VERSION => serde_json::from_str::<v1::File>(json).map_err(damaged)?.restore(self),
-            found => Err(Error::NewerModelFile { found, supported: VERSION }),
+            v1::VERSION => {
+                let file = serde_json::from_str::<v1::File>(json).map_err(damaged)?;
+                file.migrate().map_err(damaged)?.restore(self)
+            }
+            v2::VERSION => serde_json::from_str::<v2::File>(json).map_err(damaged)?.restore(self),
+            found => Err(Error::NewerModelFile { found, supported: v2::VERSION }),
         }
     }
 }

@@ -1,5 +1,7 @@
-//! The report in version 1 of the model file. These structs do not follow [`Report`]: a field that it
+//! The report in the model file. These structs do not follow [`Report`]: a field that it
 //! gains is either not stored, or optional.
+
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,6 +28,8 @@ pub(super) struct StoredReport {
     training: StoredTraining,
     cross_validated: Option<StoredHeldOut>,
     warnings: Vec<StoredWarning>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +43,8 @@ struct StoredRequest {
     penalty: String,
     class_weight: String,
     seed: u64,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    shaping: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -95,7 +101,7 @@ macro_rules! stored_as {
     };
 }
 
-stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed);
+stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy);
@@ -125,6 +131,7 @@ impl From<Report> for StoredReport {
             training: report.training.into(),
             cross_validated: report.cross_validated.map(Into::into),
             warnings: report.warnings.iter().map(warning).collect(),
+            notes: report.notes,
         }
     }
 }
@@ -151,6 +158,7 @@ impl From<StoredReport> for Report {
             training: stored.training.into(),
             cross_validated: stored.cross_validated.map(Into::into),
             warnings: stored.warnings.into_iter().map(warning).collect(),
+            notes: stored.notes,
         }
     }
 }

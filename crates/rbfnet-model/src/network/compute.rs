@@ -1,9 +1,10 @@
 //! Running a network over rows, a block at a time.
 
-use rbfnet_core::{Data, DataCases, Error, Matrix, MatrixView, Monitor, Result};
+use rbfnet_core::{Data, DataCases, Error, Matrix, MatrixView, Monitor, Result, vector};
 use rbfnet_data::for_each_slice;
-use rbfnet_design::{Basis, FastNetwork, Order};
+use rbfnet_design::Order;
 
+use super::component::{Component, Summing};
 use crate::{InputCheck, Network};
 
 /// The activations that are computed between two looks at the monitor.
@@ -44,22 +45,25 @@ impl Network {
         monitor: &Monitor,
     ) -> Result<Matrix> {
         let mut results: Option<Matrix> = None;
-        let fast = match quantity {
+        let residual = self.report.solver.residual;
+        let how = Summing { summation: self.summation, rows: rows.rows()?, residual, monitor };
+        let order = match quantity {
             Quantity::Std | Quantity::Activations | Quantity::Design => None,
-            Quantity::Gradient => self.fast_sums(Order::Gradient, rows.rows()?, monitor)?,
-            _ => self.fast_sums(Order::Value, rows.rows()?, monitor)?,
+            Quantity::Gradient => Some(Order::Gradient),
+            _ => Some(Order::Value),
         };
-        let height = match fast {
-            Some(_) => FAST_BLOCK_ROWS,
-            None => {
-                ACTIVATIONS_PER_BLOCK.div_ceil(self.centers().rows()).min(self.encoded_rows(rows))
+        let mut height = FAST_BLOCK_ROWS.min(self.encoded_rows(rows));
+        for component in &self.components {
+            if order.map(|order| component.fast_sums(order, how)).transpose()?.flatten().is_none() {
+                height =
+                    height.min(ACTIVATIONS_PER_BLOCK.div_ceil(component.basis.centers().rows()));
             }
-        };
+        }
         for_each_slice(rows, height, |slice| {
             monitor.check()?;
             let encoded = self.encode(slice)?;
             check.iter_mut().try_for_each(|check| check.add_encoded(slice, encoded.view()))?;
-            let more = self.compute_block(quantity, encoded.view(), fast, monitor)?;
+            let more = self.compute_block(quantity, encoded.view(), how)?;
             results = Some(match results.take() {
                 Some(above) => above.stacked(&more),
                 None => more,
@@ -74,22 +78,32 @@ impl Network {
     pub(crate) fn encoded_rows(&self, rows: Data) -> usize {
         match rows.cases() {
             DataCases::Matrix(_) => usize::MAX,
-            DataCases::Columns(_) => ENCODED_PER_BLOCK.div_ceil(self.centers().columns()),
+            DataCases::Columns(_) => ENCODED_PER_BLOCK.div_ceil(self.ranges.len()),
         }
     }
 
-    fn compute_block(
-        &self,
-        quantity: Quantity,
-        rows: MatrixView,
-        fast: Option<&FastNetwork>,
-        monitor: &Monitor,
-    ) -> Result<Matrix> {
-        let sums = |direct: fn(&Basis, MatrixView, &Matrix) -> Matrix| match fast {
-            Some(fast) => fast.evaluate(&self.basis, rows, &self.coefficients, monitor),
-            None => Ok(direct(&self.basis, rows, &self.coefficients)),
+    fn sum(&self, order: Order, rows: MatrixView, how: Summing) -> Result<Matrix> {
+        let mut sum = self.first().evaluate(order, rows, how)?;
+        for component in &self.components[1..] {
+            sum.add_scaled(1.0, &component.evaluate(order, rows, how)?);
+        }
+        Ok(sum)
+    }
+
+    /// Turns the sums of the components, row after row, into the outputs.
+    pub(super) fn undo_transform(&self, sums: &mut [f64]) {
+        for (sum, factor) in sums.iter_mut().zip(self.log_factors.iter().flatten().cycle()) {
+            *sum = factor * sum.exp();
+        }
+    }
+
+    fn compute_block(&self, quantity: Quantity, rows: MatrixView, how: Summing) -> Result<Matrix> {
+        let scores = || {
+            let mut sums = self.sum(Order::Value, rows, how)?;
+            self.undo_transform(sums.as_mut_slice());
+            Ok::<_, Error>(sums)
         };
-        let scores = || sums(Basis::evaluate);
+        let Component { embedding, basis, .. } = self.first();
         Ok(match quantity {
             Quantity::Scores => scores()?,
             Quantity::Probabilities => self.classifier()?.probabilities(&scores()?),
@@ -107,11 +121,30 @@ impl Network {
                 let reason = "the model was fitted without --uncertainty, so it has no error bars";
                 let uncertainty = self.uncertainty.as_ref();
                 let uncertainty = uncertainty.ok_or_else(|| Error::invalid("request", reason))?;
-                uncertainty.std(&self.basis, rows, monitor)?
+                let mut std = uncertainty.std(basis, embedding.apply(rows).view(), how.monitor)?;
+                if self.log_factors.is_some() {
+                    // That of a log-normal distribution with the predicted mean.
+                    for (std, mean) in std.as_mut_slice().iter_mut().zip(scores()?.as_slice()) {
+                        *std = mean * (*std * *std).exp_m1().sqrt();
+                    }
+                }
+                std
             }
-            Quantity::Gradient => sums(Basis::gradient)?,
-            Quantity::Activations => self.basis.activations(rows),
-            Quantity::Design => self.basis.matrix(rows),
+            Quantity::Gradient => {
+                let mut gradients = self.sum(Order::Gradient, rows, how)?;
+                if self.log_factors.is_some() {
+                    let each = gradients.as_mut_slice().chunks_mut(rows.columns());
+                    each.zip(scores()?.as_slice()).for_each(|(it, &mean)| vector::scale(it, mean));
+                }
+                gradients
+            }
+            Quantity::Activations | Quantity::Design if self.components.len() > 1 => {
+                let reason =
+                    "the model blends several networks, so it has no one set of activations";
+                return Err(Error::invalid("request", reason));
+            }
+            Quantity::Activations => basis.activations(embedding.apply(rows).view()),
+            Quantity::Design => basis.matrix(embedding.apply(rows).view()),
         })
     }
 }

@@ -113,6 +113,10 @@ impl Extent {
 }
 
 impl Coverage {
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        self.min.iter().zip(&self.max).map(|(&min, &max)| [min, max]).collect()
+    }
+
     /// Those of the `rows` that are far from this many `training_rows`.
     pub fn far_rows(&self, rows: MatrixView, training_rows: usize) -> Vec<usize> {
         let chance = ROWS_PER_ALARM * self.min.len() as f64 / training_rows as f64;

@@ -1,6 +1,7 @@
 //! Looking rows over for reasons to distrust what is predicted for them.
 
 use rbfnet_core::{Data, MatrixView, Result, text};
+use rbfnet_data::schema::Encoded;
 use rbfnet_data::{Substitutions, Warning, ZoneCheck, for_each_slice};
 
 use crate::Network;
@@ -36,7 +37,19 @@ impl<'a> InputCheck<'a> {
 
     pub(super) fn add_encoded(&mut self, rows: Data, encoded: MatrixView) -> Result<()> {
         self.zones.add(&self.model.features, rows)?;
-        let far = self.model.coverage.far_rows(encoded, self.model.report.rows);
+        let Network { coverage, report, .. } = self.model;
+        let embedding = &self.model.first().embedding;
+        let mut points = embedding.apply(encoded);
+        // A season is meant to be forecast, so a row is not far for its trend.
+        for trend in embedding.trends() {
+            let mut held = points.into_matrix();
+            for row in 0..held.rows() {
+                held[(row, trend)] =
+                    held[(row, trend)].min(coverage.max[trend]).max(coverage.min[trend]);
+            }
+            points = Encoded::Owned(held);
+        }
+        let far = coverage.far_rows(points.view(), report.rows);
         let room = text::SHOWN - self.first_far.len();
         self.first_far.extend(far.iter().take(room).map(|row| self.rows + row + 1));
         self.far += far.len();

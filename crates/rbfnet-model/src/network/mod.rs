@@ -1,30 +1,34 @@
 //! The fitted model.
 
+pub(crate) mod component;
 pub(crate) mod compute;
 pub(crate) mod coverage;
 pub(crate) mod input_check;
 pub(crate) mod predictor;
 pub(crate) mod report;
 pub(crate) mod residual;
-pub(crate) mod sums;
 pub(crate) mod tail;
 pub(crate) mod uncertainty;
 
+use component::Component;
 use compute::Quantity;
 use coverage::Coverage;
 use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
 use rbfnet_data::{Labels, Warning};
-use rbfnet_design::Basis;
+use rbfnet_design::Summation;
 use rbfnet_kernels::Kernel;
 use residual::Residual;
-use sums::Sums;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
 
 /// A fitted radial basis function network:
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
+///
+/// That is a [plain](Self::is_plain) network. Some options give one that measures distances in other
+/// coordinates, adds several such sums, or takes `exp` of the result. The methods that give the parts of
+/// the formula then describe its first sum, in that sum's own coordinates.
 ///
 /// Methods take rows in the data's own units: a matrix with the model's
 /// [`columns`](Self::columns) in order, or named columns in any order, of which others are ignored.
@@ -33,14 +37,17 @@ use crate::{Builder, InputCheck, Report};
 pub struct Network {
     pub(crate) features: Vec<Feature>,
     pub(crate) classes: Option<Classes>,
-    pub(crate) basis: Basis,
-    /// A row for each output: the weights, then the tail's coefficients.
-    pub(crate) coefficients: Matrix,
+    /// Their outputs are added. There is at least one, and the coverage and error bars are the first's.
+    pub(crate) components: Vec<Component>,
+    /// If that sum is a logarithm, what its `exp` is multiplied by, for each output.
+    pub(crate) log_factors: Option<Vec<f64>>,
+    /// The least and the greatest training value of each column.
+    pub(crate) ranges: Vec<[f64; 2]>,
     pub(crate) coverage: Coverage,
     pub(crate) uncertainty: Option<Uncertainty>,
     pub(crate) report: Report,
     pub(crate) largest_residuals: Vec<Residual>,
-    pub(crate) sums: Sums,
+    pub(crate) summation: Summation,
 }
 
 /// What a classifier's outputs mean.
@@ -118,6 +125,24 @@ impl Network {
         Ok(check.warnings())
     }
 
+    /// The same network, with its basis functions added up in this way. A model file does not hold that.
+    pub fn with_summation(self, summation: Summation) -> Result<Self> {
+        self.components.iter().try_for_each(|it| summation.is_fast(&it.basis, false).map(drop))?;
+        Ok(Self { summation, ..self })
+    }
+
+    /// How the basis functions are added up.
+    pub fn summation(&self) -> Summation {
+        self.summation
+    }
+
+    /// Whether the formula at the head of this type, with the parts that its methods give, is the whole
+    /// network. It is unless a warp, a period, a sphere, the Manhattan distance, a full metric, a transform
+    /// or a wide search was asked for.
+    pub fn is_plain(&self) -> bool {
+        matches!(&self.components[..], [only] if only.is_plain()) && self.log_factors.is_none()
+    }
+
     /// What was asked for, what was used, and how it went.
     pub fn report(&self) -> &Report {
         &self.report
@@ -125,32 +150,32 @@ impl Network {
 
     /// The kernel `phi`.
     pub fn kernel(&self) -> &dyn Kernel {
-        &*self.basis.kernel
+        &*self.first().basis.kernel
     }
 
     /// The centers `c`, a row each, in the data's own units.
     pub fn centers(&self) -> &Matrix {
-        self.basis.centers()
+        self.first().basis.centers()
     }
 
     /// The epsilon of each center.
     pub fn epsilon(&self) -> &[f64] {
-        self.basis.epsilon()
+        self.first().basis.epsilon()
     }
 
     /// The diagonal of `S`: what differences in each column are multiplied by.
     pub fn scale(&self) -> &[f64] {
-        &self.basis.scaling().factor
+        &self.first().basis.scaling().factor
     }
 
     /// The weights `w`: a row for each center, a column for each output.
     pub fn weights(&self) -> Matrix {
-        self.coefficients().into_block(0..self.centers().rows(), 0..self.coefficients.rows())
+        self.coefficients().into_block(0..self.centers().rows(), 0..self.outputs().len())
     }
 
     /// The [`weights`](Self::weights), then a row for each term of the tail.
     pub fn coefficients(&self) -> Matrix {
-        self.coefficients.transposed()
+        self.first().coefficients.transposed()
     }
 
     /// The names of the columns that distances are measured in. A text feature has one for each
@@ -186,12 +211,16 @@ impl Network {
     /// The least and the greatest training value of each of the [`columns`](Self::columns).
     #[doc(hidden)]
     pub fn ranges(&self) -> Vec<[f64; 2]> {
-        self.coverage.min.iter().zip(&self.coverage.max).map(|(&min, &max)| [min, max]).collect()
+        self.ranges.clone()
     }
 
     #[doc(hidden)]
     pub fn has_uncertainty(&self) -> bool {
         self.uncertainty.is_some()
+    }
+
+    pub(crate) fn first(&self) -> &Component {
+        &self.components[0]
     }
 
     fn classifier(&self) -> Result<&Classes> {

@@ -11,15 +11,19 @@ use crate::network::compute::check_results;
 #[derive(Debug, Clone)]
 pub struct Predictor<'a> {
     model: &'a Network,
-    strip: Strip<'a>,
+    /// For each component, room for its activations and for a row's coordinates.
+    rooms: Vec<(Strip<'a>, Matrix)>,
+    part: Matrix,
     outputs: Matrix,
 }
 
 impl Network {
     /// What predicts one row after another with the least delay.
     pub fn predictor(&self) -> Predictor<'_> {
-        let outputs = Matrix::zeros(1, self.coefficients.rows());
-        Predictor { model: self, strip: Strip::new(&self.basis, 1), outputs }
+        let outputs = Matrix::zeros(1, self.outputs().len());
+        let bases = self.components.iter().map(|component| &component.basis);
+        let rooms = bases.map(|it| (Strip::new(it, 1), Matrix::zeros(1, it.centers().columns())));
+        Predictor { model: self, rooms: rooms.collect(), part: outputs.clone(), outputs }
     }
 }
 
@@ -27,10 +31,16 @@ impl Predictor<'_> {
     /// What [`Network::predict`] gives by direct sums, to the last bit, for a `row` of the model's
     /// [`columns`](Network::columns).
     pub fn predict(&mut self, row: &[f64]) -> Result<&[f64]> {
-        Error::check_shape("columns", self.model.centers().columns(), row.len())?;
+        Error::check_shape("columns", self.model.ranges.len(), row.len())?;
         let row = MatrixView::from_row_major(row, 1, row.len())?;
         row.check_finite("features")?;
-        self.strip.evaluate(row, &self.model.coefficients, self.outputs.view_mut());
+        self.outputs.as_mut_slice().fill(0.0);
+        for (component, (strip, point)) in self.model.components.iter().zip(&mut self.rooms) {
+            component.embedding.apply_to_row(row, 0, point.as_mut_slice());
+            strip.evaluate(point.view(), &component.coefficients, self.part.view_mut());
+            self.outputs.add_scaled(1.0, &self.part);
+        }
+        self.model.undo_transform(self.outputs.as_mut_slice());
         check_results(&self.outputs)?;
         Ok(self.outputs.as_slice())
     }

@@ -1,5 +1,6 @@
 //! What a fit was asked for, what it used, and how it went.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use rbfnet_core::text::{self, short, some_of};
@@ -26,7 +27,7 @@ pub struct Report {
     pub centers: usize,
     /// The least and the greatest epsilon of a center, in the units that `scale` leaves.
     pub epsilon_range: [f64; 2],
-    /// `none`, `standard`, `range` or `learned`.
+    /// `none`, `standard`, `range`, `learned` or `learned-metric`.
     pub scale: String,
     /// With learnt scales, how much each of the `features` matters, up to 1.
     pub relevance: Option<Vec<f64>>,
@@ -49,6 +50,9 @@ pub struct Report {
     pub cross_validated: Option<HeldOutFit>,
     /// What may be wrong.
     pub warnings: Vec<Warning>,
+    /// In words, what a wide search chose, or options that may suit the data.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 /// The options of a fit as they were given, in the words of the command line.
@@ -65,6 +69,9 @@ pub struct Requested {
     pub penalty: String,
     pub class_weight: String,
     pub seed: u64,
+    /// Those given of `warp`, `periodic`, `geographic`, `distance`, `transform`, `loss` and `search`.
+    #[serde(default)]
+    pub shaping: BTreeMap<String, String>,
 }
 
 /// How the weights were solved for.
@@ -199,6 +206,13 @@ impl Report {
             );
         }
         lines.extend(self.solver.passed_over.iter().map(|reason| ("", format!("not {reason}"))));
+        let options =
+            Vec::from_iter(given.shaping.iter().map(|(name, value)| format!("{name} {value}")));
+        lines.extend((!options.is_empty()).then(|| ("options", options.join(", "))));
+        let label = |place: usize| if place == 0 { "note" } else { "" };
+        lines.extend(
+            self.notes.iter().enumerate().map(|(place, note)| (label(place), note.clone())),
+        );
         lines.into_iter().map(|(label, line)| (label, text::printable(&line))).collect()
     }
 }

@@ -22,18 +22,18 @@ pub struct Polynomial {
 impl Network {
     /// The tail `p`. It has no terms if the network has no tail.
     pub fn tail(&self) -> Polynomial {
-        let tail = &self.basis.tail;
+        let tail = &self.first().basis.tail;
         let powers = |term: &Vec<usize>| {
             let mut powers = vec![0; self.centers().columns()];
             term.iter().for_each(|&column| powers[column] += 1);
             powers
         };
-        let terms = self.centers().rows()..self.basis.columns();
+        let terms = self.centers().rows()..self.first().basis.columns();
         Polynomial {
             offset: tail.scaling.offset.clone(),
             factor: tail.scaling.factor.clone(),
             powers: tail.terms.iter().map(powers).collect(),
-            coefficients: self.coefficients().into_block(terms, 0..self.coefficients.rows()),
+            coefficients: self.coefficients().into_block(terms, 0..self.outputs().len()),
         }
     }
 }

@@ -7,7 +7,7 @@ use rbfnet_core::{Matrix, MatrixView, Monitor, Result, vector};
 use rbfnet_design::{Basis, DesignRows, Locator};
 use rbfnet_solvers::{Algebra, Projected, Square, Triangle, default_backend};
 
-use super::sums::EXACT_CENTERS;
+use super::component::EXACT_CENTERS;
 
 /// Rows whose design matrix is held at a time: at most this many, and fewer where they would take
 /// more than this many flops between two looks at the monitor.

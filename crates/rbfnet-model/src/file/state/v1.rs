@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::{StoredMatrix, StoredProfile};
 use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally, Validated};
+use crate::network::component::Component;
 use crate::network::coverage::Extent;
 use crate::{Builder, Incremental, Network};
 
@@ -42,8 +43,9 @@ struct StoredTally {
 
 impl State {
     pub fn restore(self, builder: &Builder) -> Result<Incremental> {
-        let Network { features, classes, basis, coefficients, report, .. } =
+        let Network { features, classes, mut components, report, .. } =
             Network::from_json(&self.model_file)?;
+        let Component { basis, coefficients, .. } = components.swap_remove(0);
         let constant = |row: &[f64]| row.get(basis.centers().rows()).copied().unwrap_or(0.0);
         let plan = Plan {
             summation: Default::default(),
@@ -67,15 +69,16 @@ impl State {
             validation: None,
             fading: builder.uncertainty.then_some(Fading { reach: self.reach, length: self.fade }),
             warnings: report.warnings,
-            schema: Schema {
+            notes: report.notes,
+            schema: Schema::new(
                 features,
-                targets: report.targets,
-                classes: classes.map(|classes| Classes {
+                report.targets,
+                classes.map(|classes| Classes {
                     names: classes.names,
                     labels: classes.labels,
                     factors: None,
                 }),
-            },
+            ),
             basis,
         };
         let tally = self.tally.map(StoredTally::restore).transpose()?;

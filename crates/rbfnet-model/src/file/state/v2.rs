@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use rbfnet_core::Result;
 use rbfnet_data::schema::{Classes, Schema};
-use rbfnet_data::{Substitutions, Warning};
+use rbfnet_data::{Substitutions, Transform, Warning};
 use rbfnet_design::{Basis, Polynomials, Structure};
 use rbfnet_solvers::{Form, Summary};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredMatrix, StoredProfile, damaged};
-use crate::file::v1::{StoredFeature, StoredKernel, StoredScaling};
+use crate::file::parts::{StoredFeature, StoredKernel, StoredScaling};
 use crate::file::v1_report::StoredHeldOut;
+use crate::file::v2::StoredPart;
 use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally, Validated};
 use crate::network::coverage::Extent;
 use crate::{Builder, Incremental, Registry};
@@ -49,6 +50,17 @@ pub(super) struct StoredPlan {
     cross_validated: Option<StoredHeldOut>,
     reach_and_fade: Option<[f64; 2]>,
     warnings: Vec<StoredWarning>,
+    #[serde(default)]
+    embedding: Vec<StoredPart>,
+    #[serde(default)]
+    ranges: Vec<[f64; 2]>,
+    #[serde(default)]
+    mixing: Option<StoredMatrix>,
+    /// Null unless the targets are logarithms.
+    #[serde(default)]
+    log_factors: Option<Vec<f64>>,
+    #[serde(default)]
+    notes: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -148,6 +160,12 @@ impl From<&Plan> for StoredPlan {
             cross_validated: plan.validated.cross_validated.clone().map(Into::into),
             reach_and_fade: plan.fading.map(|fading| [fading.reach, fading.length]),
             warnings: plan.warnings.iter().map(warning).collect(),
+            embedding: StoredPart::all(&schema.embedding),
+            ranges: schema.ranges.clone(),
+            mixing: basis.scaling().mixing.as_ref().map(Into::into),
+            log_factors: (schema.transform == Transform::Log)
+                .then(|| plan.validated.log_factors.clone()),
+            notes: plan.notes.clone(),
         }
     }
 }
@@ -161,8 +179,12 @@ impl StoredPlan {
         let structure = Structure { tail: self.tail.parse()?, ..builder.choices.structure };
         let columns = self.centers.columns;
         let kernel = self.kernel.restore(&Registry::default())?;
-        let scaling = self.scaling.restore(columns)?;
-        let mut basis = Basis::new(kernel, scaling, self.centers.restore()?, self.epsilon)?;
+        let embedding = StoredPart::restore_all(self.embedding, self.ranges.len())?;
+        let mut scaling =
+            self.scaling.restore_ignoring(columns, &Vec::from_iter(embedding.trends()))?;
+        scaling.mixing = self.mixing.map(StoredMatrix::restore).transpose()?;
+        let mut basis = Basis::new(kernel, scaling, self.centers.restore()?, self.epsilon)?
+            .measuring(structure.distance);
         basis.tail =
             Polynomials { scaling: self.tail_scaling.restore(columns)?, terms: self.tail_terms };
         basis.normalized = structure.normalized;
@@ -181,6 +203,13 @@ impl StoredPlan {
                 features: features.collect::<Result<_>>()?,
                 targets: self.targets,
                 classes: self.classes.map(classes).transpose()?,
+                embedding,
+                ranges: self.ranges,
+                transform: if self.log_factors.is_some() {
+                    Transform::Log
+                } else {
+                    Transform::None
+                },
             },
             structure,
             basis,
@@ -195,9 +224,11 @@ impl StoredPlan {
             validated: Validated {
                 sharpness: self.sharpness,
                 cross_validated: self.cross_validated.map(Into::into),
+                log_factors: self.log_factors.unwrap_or_default(),
                 ..Validated::default()
             },
             validation: None,
+            notes: self.notes,
             fading: self.reach_and_fade.map(|[reach, length]| Fading { reach, length }),
             warnings: self.warnings.into_iter().map(warning).collect(),
         })

@@ -1,0 +1,227 @@
+//! The parts that all versions of the model file share. These structs are the format: they do not follow
+//! the model's.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rbfnet_core::{Error, Matrix, Notation, Result, Scaling};
+use rbfnet_data::schema::Feature;
+use rbfnet_design::Basis;
+use rbfnet_kernels::{Kernel, Parameters};
+use serde::{Deserialize, Serialize};
+
+use crate::Registry;
+use crate::network::Classes;
+use crate::network::coverage::Coverage;
+use crate::network::uncertainty::{Shape, Uncertainty};
+
+pub(super) type Rows = Vec<Vec<f64>>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+pub(super) enum StoredFeature {
+    Number { name: String, fill: f64, missing: Vec<String> },
+    Date { name: String, fill: f64, missing: Vec<String>, format: Option<String> },
+    Category { name: String, fill: String, missing: Vec<String>, categories: Vec<String> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredClasses {
+    names: Vec<String>,
+    labels: String,
+    sharpness: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredKernel {
+    name: String,
+    parameters: BTreeMap<String, f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredScaling {
+    offset: Vec<f64>,
+    factor: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredTail {
+    pub scale: StoredScaling,
+    pub terms: Vec<Vec<usize>>,
+    pub coefficients: Rows,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredCoverage {
+    pub min: Vec<f64>,
+    pub max: Vec<f64>,
+    landmarks: Rows,
+    reach: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "lowercase", deny_unknown_fields)]
+pub(super) enum StoredUncertainty {
+    Kriging { noise: Vec<f64>, signal: Vec<f64>, nuggets: Vec<f64> },
+    Linear { noise: Vec<f64>, signal: Vec<f64>, root: Rows, reach: f64, fade: f64 },
+}
+
+impl From<Feature> for StoredFeature {
+    fn from(Feature { name, categories, fill, notation }: Feature) -> Self {
+        let Notation { dates, date_format: format, missing } = notation;
+        match categories {
+            Some(categories) => Self::Category {
+                name,
+                fill: categories[fill as usize].clone(),
+                missing,
+                categories,
+            },
+            None if dates => Self::Date { name, fill, missing, format },
+            None => Self::Number { name, fill, missing },
+        }
+    }
+}
+
+impl StoredFeature {
+    pub fn restore(self) -> Result<Feature> {
+        let plain = |missing| Notation { missing, ..Notation::default() };
+        let (name, categories, fill, notation) = match self {
+            Self::Number { name, fill, missing } => (name, None, fill, plain(missing)),
+            Self::Date { name, fill, missing, format } => {
+                (name, None, fill, Notation { dates: true, date_format: format, missing })
+            }
+            Self::Category { name, fill, missing, categories } => {
+                let place = categories.iter().position(|category| *category == fill);
+                let place = place.ok_or_else(|| {
+                    Error::invalid("features", "a fill is none of the categories")
+                })?;
+                (name, Some(categories), place as f64, plain(missing))
+            }
+        };
+        Ok(Feature { name, categories, fill, notation })
+    }
+}
+
+impl StoredClasses {
+    pub fn restore(self) -> Result<Classes> {
+        require(!self.names.is_empty(), "classes", "there are none")?;
+        require(self.sharpness > 0.0, "classes", "the sharpness is not positive")?;
+        Ok(Classes { sharpness: self.sharpness, names: self.names, labels: self.labels.parse()? })
+    }
+}
+
+impl StoredKernel {
+    pub fn of(kernel: &dyn Kernel) -> Self {
+        let parameters = kernel.parameters();
+        let parameters = parameters.iter().map(|(key, value)| (key.into(), value)).collect();
+        Self { name: kernel.name().into(), parameters }
+    }
+
+    pub fn restore(&self, registry: &Registry) -> Result<Arc<dyn Kernel>> {
+        let stored = self.parameters.iter();
+        let parameters =
+            stored.fold(Parameters::default(), |all, (key, &value)| all.with(key, value));
+        registry.kernels.make(&self.name, &parameters)
+    }
+}
+
+impl From<Scaling> for StoredScaling {
+    fn from(Scaling { offset, factor, .. }: Scaling) -> Self {
+        Self { offset, factor }
+    }
+}
+
+impl StoredScaling {
+    pub fn restore(self, columns: usize) -> Result<Scaling> {
+        self.restore_ignoring(columns, &[])
+    }
+
+    /// The `ignored` columns have a factor of zero.
+    pub fn restore_ignoring(self, columns: usize, ignored: &[usize]) -> Result<Scaling> {
+        Error::check_shape("offsets", columns, self.offset.len())?;
+        Error::check_shape("scale factors", columns, self.factor.len())?;
+        require(
+            self.factor.iter().enumerate().all(|(j, &factor)| factor > 0.0 || ignored.contains(&j)),
+            "scale",
+            "a factor is not positive",
+        )?;
+        Ok(Scaling::diagonal(self.offset, self.factor))
+    }
+}
+
+impl StoredCoverage {
+    pub fn restore(self, columns: usize) -> Result<Coverage> {
+        Error::check_shape("minima", columns, self.min.len())?;
+        Error::check_shape("maxima", columns, self.max.len())?;
+        require(!self.landmarks.is_empty(), "coverage", "it has no landmarks")?;
+        let landmarks = matrix("coordinates of a landmark", &self.landmarks, columns)?;
+        Ok(Coverage { min: self.min, max: self.max, landmarks, reach: self.reach })
+    }
+}
+
+impl StoredUncertainty {
+    pub fn restore(self, basis: &Basis, outputs: usize) -> Result<Uncertainty> {
+        let (noise, signal, shape) = match self {
+            Self::Kriging { noise, signal, nuggets } => {
+                Error::check_shape("nuggets", basis.centers().rows(), nuggets.len())?;
+                require(
+                    nuggets.iter().all(|&nugget| nugget >= 0.0),
+                    "uncertainty",
+                    "a nugget is negative",
+                )?;
+                (noise, signal, Shape::Kriging { nuggets, factors: Default::default() })
+            }
+            Self::Linear { noise, signal, root, reach, fade } => {
+                Error::check_shape("rows of the covariance root", basis.columns(), root.len())?;
+                require(fade > 0.0, "uncertainty", "its fade is not positive")?;
+                (noise, signal, Shape::Linear { root: Matrix::from_rows(&root)?, reach, fade })
+            }
+        };
+        for variances in [&noise, &signal] {
+            Error::check_shape("variances", outputs, variances.len())?;
+            require(
+                variances.iter().all(|&variance| variance >= 0.0),
+                "uncertainty",
+                "a variance is negative",
+            )?;
+        }
+        Ok(Uncertainty { noise, signal, shape })
+    }
+}
+
+pub(super) fn require(holds: bool, what: &str, otherwise: &str) -> Result<()> {
+    if holds { Ok(()) } else { Err(Error::invalid(what, otherwise)) }
+}
+
+pub(super) fn matrix(what: &'static str, rows: &Rows, columns: usize) -> Result<Matrix> {
+    rows.iter().try_for_each(|row| Error::check_shape(what, columns, row.len()))?;
+    Matrix::from_vec(rows.len(), columns, rows.concat())
+}
+
+impl From<Classes> for StoredClasses {
+    fn from(Classes { names, labels, sharpness }: Classes) -> Self {
+        Self { names, sharpness, labels: labels.to_string() }
+    }
+}
+
+impl From<Coverage> for StoredCoverage {
+    fn from(Coverage { min, max, landmarks, reach }: Coverage) -> Self {
+        Self { min, max, landmarks: landmarks.to_rows(), reach }
+    }
+}
+
+impl From<Uncertainty> for StoredUncertainty {
+    fn from(Uncertainty { noise, signal, shape }: Uncertainty) -> Self {
+        match shape {
+            Shape::Kriging { nuggets, .. } => Self::Kriging { noise, signal, nuggets },
+            Shape::Linear { root, reach, fade } => {
+                Self::Linear { noise, signal, root: root.to_rows(), reach, fade }
+            }
+        }
+    }
+}

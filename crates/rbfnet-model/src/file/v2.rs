@@ -1,0 +1,249 @@
+//! Version 2 of the model file, which holds any network. These structs are the format.
+
+use std::sync::Arc;
+
+use rbfnet_core::{Error, Result};
+use rbfnet_data::schema::Feature;
+use rbfnet_data::{Embedding, Part};
+use rbfnet_design::{Basis, Polynomials};
+use rbfnet_kernels::Kernel;
+use serde::{Deserialize, Serialize};
+
+use super::parts::*;
+use super::v1_report::StoredReport;
+use super::{FORMAT, damaged};
+use crate::network::component::Component;
+use crate::{Network, Registry, Report};
+
+pub(super) const VERSION: u64 = 2;
+/// Far above any tail that can be fitted; it bounds the work that a file can ask for.
+const MAX_DEGREE: usize = 32;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    pub format: String,
+    pub version: u64,
+    pub features: Vec<StoredFeature>,
+    pub classes: Option<StoredClasses>,
+    pub ranges: Vec<[f64; 2]>,
+    pub transform: StoredTransform,
+    pub components: Vec<StoredComponent>,
+    pub coverage: StoredCoverage,
+    pub uncertainty: Option<StoredUncertainty>,
+    pub report: StoredReport,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+pub(super) enum StoredTransform {
+    None,
+    Log { factors: Vec<f64> },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredComponent {
+    pub embedding: Vec<StoredPart>,
+    pub kernel: StoredKernel,
+    pub distance: String,
+    pub normalized: bool,
+    pub scale: StoredScaling,
+    pub mixing: Option<Rows>,
+    pub centers: Rows,
+    pub epsilon: Vec<f64>,
+    pub weights: Rows,
+    pub tail: StoredTail,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
+pub(super) enum StoredPart {
+    Column { column: usize },
+    Warp { column: usize, knots: Vec<f64>, scores: Vec<f64> },
+    Circle { column: usize, period: f64, calendar: bool },
+    Sphere { longitude: usize, latitude: usize },
+    Trend { column: usize },
+}
+
+impl From<&Network> for File {
+    fn from(network: &Network) -> Self {
+        let log = |factors| StoredTransform::Log { factors };
+        Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            features: network.features.iter().cloned().map(Into::into).collect(),
+            classes: network.classes.clone().map(Into::into),
+            ranges: network.ranges.clone(),
+            transform: network.log_factors.clone().map_or(StoredTransform::None, log),
+            components: network.components.iter().map(Into::into).collect(),
+            coverage: network.coverage.clone().into(),
+            uncertainty: network.uncertainty.clone().map(Into::into),
+            report: network.report.clone().into(),
+        }
+    }
+}
+
+impl File {
+    /// Checks that the parts fit together, and makes the network.
+    pub fn restore(self, registry: &Registry) -> Result<Network> {
+        let kernels = self.components.iter().map(|component| component.kernel.restore(registry));
+        let kernels = kernels.collect::<Result<_>>()?;
+        self.assemble(kernels).map_err(damaged)
+    }
+
+    fn assemble(self, kernels: Vec<Arc<dyn Kernel>>) -> Result<Network> {
+        let features: Vec<Feature> =
+            self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
+        let report = Report::from(self.report);
+        let names = features.iter().map(|feature| &feature.name);
+        require(names.eq(&report.features), "report", "its features are not the model's")?;
+        let columns = features.iter().map(Feature::width).sum();
+
+        let classes = self.classes.map(StoredClasses::restore).transpose()?;
+        let targets = report.targets.len();
+        require(
+            targets == 1 || (targets > 1 && classes.is_none()),
+            "report",
+            "it has the wrong number of targets",
+        )?;
+        let outputs = classes
+            .as_ref()
+            .map_or(Ok(targets), |classes| classes.labels.outputs(classes.names.len()))?;
+
+        let log_factors = match self.transform {
+            StoredTransform::None => None,
+            StoredTransform::Log { factors } => {
+                let is_sound =
+                    factors.len() == outputs && factors.iter().all(|&factor| factor > 0.0);
+                require(
+                    is_sound && classes.is_none(),
+                    "transform",
+                    "it needs a positive factor for each target",
+                )?;
+                Some(factors)
+            }
+        };
+        let stored = self.components.into_iter().zip(kernels);
+        let components =
+            stored.map(|(component, kernel)| component.restore(kernel, columns, outputs));
+        let components: Vec<Component> = components.collect::<Result<_>>()?;
+        let first = &components.first().ok_or(Error::Empty { what: "components" })?.basis;
+        let uncertainty =
+            self.uncertainty.map(|stored| stored.restore(first, outputs)).transpose()?;
+        let coverage = self.coverage.restore(first.centers().columns())?;
+        Error::check_shape("ranges", columns, self.ranges.len())?;
+        Ok(Network {
+            features,
+            classes,
+            components,
+            log_factors,
+            ranges: self.ranges,
+            coverage,
+            uncertainty,
+            report,
+            largest_residuals: Vec::new(),
+            summation: Default::default(),
+        })
+    }
+}
+
+impl From<&Component> for StoredComponent {
+    fn from(Component { embedding, basis, coefficients, .. }: &Component) -> Self {
+        let mut weights = coefficients.transposed().to_rows();
+        let coefficients = weights.split_off(basis.centers().rows());
+        Self {
+            embedding: StoredPart::all(embedding),
+            kernel: StoredKernel::of(&*basis.kernel),
+            distance: basis.distance().to_string(),
+            normalized: basis.normalized,
+            scale: basis.scaling().clone().into(),
+            mixing: basis.scaling().mixing.as_ref().map(|mixing| mixing.to_rows()),
+            centers: basis.centers().to_rows(),
+            epsilon: basis.epsilon().to_vec(),
+            weights,
+            tail: StoredTail {
+                scale: basis.tail.scaling.clone().into(),
+                terms: basis.tail.terms.clone(),
+                coefficients,
+            },
+        }
+    }
+}
+
+impl StoredComponent {
+    fn restore(self, kernel: Arc<dyn Kernel>, columns: usize, outputs: usize) -> Result<Component> {
+        let embedding = StoredPart::restore_all(self.embedding, columns)?;
+        let columns = embedding.width(columns);
+        let mut scaling =
+            self.scale.restore_ignoring(columns, &Vec::from_iter(embedding.trends()))?;
+        if let Some(rows) = &self.mixing {
+            Error::check_shape("rows of the mixing", columns, rows.len())?;
+            scaling.mixing = Some(matrix("columns of the mixing", rows, columns)?);
+        }
+        let centers = matrix("coordinates of a center", &self.centers, columns)?;
+        let mut basis =
+            Basis::new(kernel, scaling, centers, self.epsilon)?.measuring(self.distance.parse()?);
+        let sound = |term: &Vec<usize>| {
+            term.len() <= MAX_DEGREE && term.iter().all(|&column| column < columns)
+        };
+        require(self.tail.terms.iter().all(sound), "tail", "a term names no column, or too many")?;
+        basis.tail =
+            Polynomials { scaling: self.tail.scale.restore(columns)?, terms: self.tail.terms };
+        basis.normalized = self.normalized;
+
+        Error::check_shape("rows of weights", basis.centers().rows(), self.weights.len())?;
+        Error::check_shape(
+            "rows of tail coefficients",
+            basis.tail.len(),
+            self.tail.coefficients.len(),
+        )?;
+        let coefficients =
+            matrix("outputs", &[self.weights, self.tail.coefficients].concat(), outputs)?
+                .transposed();
+        Ok(Component::new(embedding, basis, coefficients))
+    }
+}
+
+impl StoredPart {
+    pub fn all(embedding: &Embedding) -> Vec<Self> {
+        let stored = |part: Part| match part {
+            Part::Column(column) => Self::Column { column },
+            Part::Warp { column, knots, scores } => Self::Warp { column, knots, scores },
+            Part::Circle { column, period, calendar } => Self::Circle { column, period, calendar },
+            Part::Sphere { longitude, latitude } => Self::Sphere { longitude, latitude },
+            Part::Trend(column) => Self::Trend { column },
+        };
+        embedding.parts.iter().cloned().map(stored).collect()
+    }
+
+    /// For rows of this many `columns`.
+    pub fn restore_all(stored: Vec<Self>, columns: usize) -> Result<Embedding> {
+        let live = |stored: Self| match stored {
+            Self::Column { column } => Part::Column(column),
+            Self::Warp { column, knots, scores } => Part::Warp { column, knots, scores },
+            Self::Circle { column, period, calendar } => Part::Circle { column, period, calendar },
+            Self::Sphere { longitude, latitude } => Part::Sphere { longitude, latitude },
+            Self::Trend { column } => Part::Trend(column),
+        };
+        let parts = Vec::from_iter(stored.into_iter().map(live));
+        for part in &parts {
+            let is_sound = match part {
+                Part::Warp { knots, scores, .. } => {
+                    knots.len() > 1
+                        && knots.len() == scores.len()
+                        && knots.is_sorted_by(|a, b| a < b)
+                }
+                Part::Circle { period, .. } => *period > 0.0,
+                _ => true,
+            };
+            let is_known = part.columns().iter().all(|&column| column < columns);
+            require(
+                is_sound && is_known,
+                "embedding",
+                "a part has a wrong column, period or knot",
+            )?;
+        }
+        Ok(Embedding { parts })
+    }
+}
