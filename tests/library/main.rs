@@ -16,6 +16,7 @@ mod model_file;
 mod precisions;
 mod raw_values;
 mod reference_data;
+mod shaping;
 mod single_rows;
 mod suspect_data;
 mod trait_objects;

@@ -1,15 +1,18 @@
 //! The options of a fit.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rbfnet_core::{Backend, Column, Data, Error, Monitor, Result};
-use rbfnet_data::{Batches, ClassWeight, Dataset, Holdout, Labels};
+use rbfnet_core::{Backend, Column, Data, Distance, Error, Monitor, Result};
+use rbfnet_data::{
+    Batches, ClassWeight, Dataset, Holdout, Labels, Period, Shaping, Transform, Warp,
+};
 use rbfnet_design::{Penalty, Summation, Tail};
-use rbfnet_kernels::{Gaussian, Kernel, can_be_negative};
+use rbfnet_kernels::{Gaussian, Kernel, Matern12, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver, default_backend};
 use rbfnet_tune::{Centers, Choices, Ridge, Scale, Width};
 
-use crate::Network;
+use crate::{Loss, Network, Search};
 
 /// Describes a network, and fits it. [`Network::builder`] makes one.
 ///
@@ -19,6 +22,11 @@ use crate::Network;
 #[must_use]
 pub struct Builder {
     pub(crate) choices: Choices,
+    pub(crate) shaping: Shaping,
+    /// `None` leaves it to a wide search. The choices hold the one in use.
+    pub(crate) distance: Option<Distance>,
+    pub(crate) loss: Loss,
+    pub(crate) search: Search,
     pub(crate) class_weight: ClassWeight,
     pub(crate) labels: Labels,
     pub(crate) solver: Option<Arc<dyn Solver>>,
@@ -54,6 +62,48 @@ impl Builder {
     pub fn scale(mut self, scale: Scale) -> Self {
         self.choices.scale = scale;
         self
+    }
+
+    /// How each numeric feature is stretched before distances are measured.
+    pub fn warp(mut self, warp: Warp) -> Self {
+        self.shaping.warp = Some(warp);
+        self
+    }
+
+    /// Makes a feature repeat with this period, which for dates is in seconds. Call it again for another
+    /// feature, or for another period of the same. The tail still sees the feature as it is. Whole
+    /// twelfths of 365.2425 days are months of the calendar.
+    pub fn periodic(mut self, feature: &str, period: f64) -> Self {
+        self.shaping.periods.push(Period { column: feature.into(), length: period, text: None });
+        self
+    }
+
+    /// Takes two features as degrees on a sphere.
+    pub fn geographic(mut self, longitude: &str, latitude: &str) -> Self {
+        self.shaping.sphere = Some([longitude.into(), latitude.into()]);
+        self
+    }
+
+    /// How differences add up to a distance. Under Manhattan, the default kernel is Matern 1/2.
+    pub fn distance(mut self, distance: Distance) -> Self {
+        self.choices.structure.distance = distance;
+        Self { distance: Some(distance), ..self }
+    }
+
+    /// What the network is fitted to. For regression only.
+    pub fn transform(mut self, transform: Transform) -> Self {
+        self.shaping.transform = Some(transform);
+        self
+    }
+
+    /// What the fit makes small. Huber's loss is for regression only, and repeats the fit a few times.
+    pub fn loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
+    /// How much the fit tries. A wide search keeps whatever is set.
+    pub fn search(self, search: Search) -> Self {
+        Self { search, ..self }
     }
 
     /// The polynomial added to the basis functions.
@@ -187,7 +237,16 @@ impl Builder {
 
     /// Fails on options that cannot work with any data. Every fit starts with this.
     pub fn check(&self) -> Result<()> {
-        let kernel = self.choices.kernel.as_deref().unwrap_or(&Gaussian);
+        let is_manhattan = self.distance == Some(Distance::Manhattan);
+        let usual: &dyn Kernel = if is_manhattan { &Matern12 } else { &Gaussian };
+        let kernel = self.choices.kernel.as_deref().unwrap_or(usual);
+        if is_manhattan && !kernel.is_definite_under_manhattan() {
+            let name = kernel.name();
+            let reason = format!(
+                "{name} is not definite under the Manhattan distance; use matern12 or linear"
+            );
+            return Err(Error::invalid("kernel", reason));
+        }
         self.choices.width.check(
             [0.5, 1.0, 2.0].iter().all(|&s| (kernel.value(s) - Gaussian.value(s)).abs() < 1e-12),
         )?;
@@ -221,6 +280,22 @@ impl Builder {
     #[doc(hidden)]
     pub fn hold_out<'a>(&self, batches: &'a dyn Batches, share: f64) -> Result<Holdout<'a>> {
         Holdout::new(batches, share, self.choices.seed)
+    }
+
+    /// Those options that may give more than a plain network, or repeat the fit, as text.
+    pub(crate) fn shaping_options(&self) -> BTreeMap<String, String> {
+        let Shaping { warp, periods, sphere, transform } = &self.shaping;
+        let periods = Vec::from_iter(periods.iter().map(Period::to_string)).join(",");
+        let given = [
+            ("warp", warp.map(|warp| warp.to_string())),
+            ("periodic", Some(periods).filter(|periods| !periods.is_empty())),
+            ("geographic", sphere.as_ref().map(|names| names.join(","))),
+            ("distance", self.distance.map(|distance| distance.to_string())),
+            ("transform", transform.map(|transform| transform.to_string())),
+            ("loss", (self.loss != Loss::Squared).then(|| self.loss.to_string())),
+            ("search", (self.search != Search::Plain).then(|| self.search.to_string())),
+        ];
+        given.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
 
     pub(crate) fn algebra(&self) -> Result<Algebra> {

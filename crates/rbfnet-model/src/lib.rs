@@ -15,7 +15,7 @@ pub use assess::comparison::{Comparison, Sweep, Trial};
 pub use assess::cross_validation::{CrossValidation, Folds};
 pub use assess::evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
 pub use builder::Builder;
-pub use fit::Incremental;
+pub use fit::{Incremental, Loss, Search};
 pub use network::Network;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};

@@ -51,6 +51,26 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
         |builder, given| Ok(builder.width(Width::spread(given.number()?)))),
     option("scale", "SCALE", "standard or none; auto standardizes unless the width is a number or the kernel has none [default: auto]",
         |builder, given| Ok(builder.scale(given.text.parse()?))),
+    option("search", "SEARCH", "plain, or wide: also try warps, distances, a full metric and log, and blend them [default: plain]",
+        |builder, given| Ok(builder.search(given.text.parse()?))),
+    option("warp", "WARP", "none, or quantile: even out the skew of each numeric feature [default: none]",
+        |builder, given| Ok(builder.warp(given.text.parse()?))),
+    option("distance", "DISTANCE", "euclidean or manhattan [default: euclidean]",
+        |builder, given| Ok(builder.distance(given.text.parse()?))),
+    option("periodic", "COLUMN=PERIOD,...", "Features that repeat; a period of dates is such as 1d, 1w or 1y",
+        |mut builder, given| {
+            builder.shaping.periods = given.text.split(',').map(str::parse).collect::<Result<_>>()?;
+            Ok(builder)
+        }),
+    option("geographic", "LON,LAT", "Two features that are degrees on a sphere",
+        |builder, given| match given.text.split_once(',') {
+            Some((longitude, latitude)) => Ok(builder.geographic(longitude, latitude)),
+            None => Err(Error::invalid("geographic", format!("{:?} is not LON,LAT", given.text))),
+        }),
+    option("transform", "TRANSFORM", "none, or log: fit the logarithm of a positive target [default: none]",
+        |builder, given| Ok(builder.transform(given.text.parse()?))),
+    option("loss", "LOSS", "squared, or huber: weigh down wild targets [default: squared]",
+        |builder, given| Ok(builder.loss(given.text.parse()?))),
     option("tail", "TAIL", "The polynomial added: none, constant, linear, quadratic, cubic, quartic or quintic [default: auto]",
         |builder, given| Ok(builder.tail(given.text.parse()?))),
     option("ridge", "RIDGE", "The factor on the penalty: auto or a number [default: auto; 0 in compare]",

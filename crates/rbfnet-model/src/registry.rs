@@ -152,6 +152,7 @@ impl Default for Registry {
         .centers("forward[:K]", "rows added one by one while they pay, or up to K", |argument| {
             argument.map(|_| count(argument)).transpose().map(Centers::forward)
         })
+        .centers("learn:K", "K centers, moved to where they cut the error", counted(Centers::learn))
         .centers("at:X,Y/X,Y", "these points, in the data's units", points)
         .width("auto", "chosen by the fit", bare(Width::auto))
         .width(
@@ -181,6 +182,7 @@ impl Default for Registry {
             "a scale for each feature, learnt by likelihood",
             bare(Width::learn_features),
         )
+        .width("learn-metric", "a full matrix in place of those scales", bare(Width::learn_metric))
         .solver("the fastest method that is accurate enough", Auto::default());
         for (method, summary) in compiled_methods() {
             registry.solvers.add(method.name(), summary, method.clone());

@@ -36,14 +36,14 @@
 
 pub use rbfnet_centers::{CenterSelector, WidthRule};
 pub use rbfnet_core::{
-    Backend, Column, Data, Error, Matrix, MatrixView, Monitor, Progress, Result,
+    Backend, Column, Data, Distance, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
-pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Warning};
+pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Transform, Warning, Warp};
 pub use rbfnet_design::{Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, Comparison, Evaluation, Folds, Incremental, Network, Predictor, Registry, Report,
-    Sweep,
+    Builder, Comparison, Evaluation, Folds, Incremental, Loss, Network, Predictor, Registry,
+    Report, Search, Sweep,
 };
 pub use rbfnet_precision::Precision;
 pub use rbfnet_solvers::Solver;

@@ -19,7 +19,7 @@ impl Network {
     /// As [`evaluate`](Self::evaluate), in one pass over rows that come in [`Batches`].
     pub fn evaluate_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Evaluation> {
         let mut evaluator = Evaluator::new(self);
-        let height = SCORES_PER_BLOCK.div_ceil(self.coefficients.rows());
+        let height = SCORES_PER_BLOCK.div_ceil(self.outputs().len());
         let rows = for_each_checked(&batches, |batch, _| {
             batch.for_each_slice(height, |slice| evaluator.add(slice))
         })?;

@@ -2,7 +2,7 @@
 
 use rbfnet_core::text::{self, short};
 use rbfnet_core::{Matrix, Profile, Result, remedy, vector};
-use rbfnet_data::schema::{self, Feature};
+use rbfnet_data::schema::Schema;
 use rbfnet_data::{Sample, Warning};
 use rbfnet_design::{Basis, Structure, Tail};
 use rbfnet_kernels::Kernel;
@@ -51,8 +51,8 @@ pub(super) fn solution(
         _ => missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, solution)),
     };
     let found = [
-        dropped_terms(&unknowns.undetermined.dropped, &plan.schema.features),
-        weak_terms(&unknowns.undetermined.weak, &plan.schema.features),
+        dropped_terms(&unknowns.undetermined.dropped, &plan.schema),
+        weak_terms(&unknowns.undetermined.weak, &plan.schema),
         idle_centers(&unknowns.basis, solution),
         inaccurate,
         unrefined,
@@ -61,26 +61,27 @@ pub(super) fn solution(
 }
 
 /// Names these terms of the tail, if there are any. A category's indicators always sum to the
-/// constant, which is no news.
-fn term_names(terms: &[Vec<usize>], features: &[Feature]) -> Option<String> {
-    let names = schema::column_names(features);
-    let numeric = schema::numeric_columns(features);
-    let terms = terms.iter().filter(|term| term.iter().all(|&column| numeric[column]));
-    let spell =
-        |term: &Vec<usize>| Vec::from_iter(term.iter().map(|&column| &*names[column])).join("*");
-    let spelled = Vec::from_iter(terms.map(spell));
+/// constant, and the squares on a circle do too, which is no news.
+fn term_names(terms: &[Vec<usize>], schema: &Schema) -> Option<String> {
+    let names = schema.numeric_names();
+    let spell = |term: &Vec<usize>| {
+        let factors: Option<Vec<&str>> =
+            term.iter().map(|&column| names[column].as_deref()).collect();
+        Some(factors?.join("*"))
+    };
+    let spelled = Vec::from_iter(terms.iter().filter_map(spell));
     (!spelled.is_empty()).then(|| text::some_of(spelled))
 }
 
-fn dropped_terms(dropped: &[Vec<usize>], features: &[Feature]) -> Option<Warning> {
-    let terms = term_names(dropped, features)?;
+fn dropped_terms(dropped: &[Vec<usize>], schema: &Schema) -> Option<Warning> {
+    let terms = term_names(dropped, schema)?;
     let message =
         format!("the rows cannot determine these terms of the tail, which were dropped: {terms}");
     Some(Warning::new("dropped-terms", message))
 }
 
-fn weak_terms(weak: &[Vec<usize>], features: &[Feature]) -> Option<Warning> {
-    let terms = term_names(weak, features)?;
+fn weak_terms(weak: &[Vec<usize>], schema: &Schema) -> Option<Warning> {
+    let terms = term_names(weak, schema)?;
     let cause = format!(
         "the rows lie so near to a plane or curve that they barely determine these terms of the \
          tail, and predictions beside it may be wild: {terms}"

@@ -1,6 +1,7 @@
 //! The last step of every fit, which makes the network and its report.
 
 use rbfnet_core::{Profile, Result, vector};
+use rbfnet_data::Transform;
 use rbfnet_design::{Penalty, Tail};
 use rbfnet_solvers::Algebra;
 
@@ -8,7 +9,7 @@ use super::equations::{Solution, Solved};
 use super::{Figures, Plan, Validated, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
-use crate::network::sums::Sums;
+use crate::network::component::Component;
 use crate::{Builder, Network, Report, Requested, SolverReport, TrainingFit};
 
 pub(super) fn finish(
@@ -33,16 +34,25 @@ pub(super) fn finish(
         labels: classes.labels,
         sharpness: validated.sharpness,
     });
+    let coverage = figures.extent.coverage(&algebra.monitor)?;
     Ok(Network {
         features: plan.schema.features.clone(),
         classes,
-        basis,
-        coefficients,
-        coverage: figures.extent.coverage(&algebra.monitor)?,
+        components: vec![Component::new(plan.schema.embedding.clone(), basis, coefficients)],
+        log_factors: (plan.schema.transform == Transform::Log).then(|| {
+            let known = validated.log_factors.iter().copied();
+            known.chain(std::iter::repeat(1.0)).take(plan.offsets.len()).collect()
+        }),
+        ranges: if plan.schema.ranges.is_empty() {
+            coverage.ranges()
+        } else {
+            plan.schema.ranges.clone()
+        },
+        coverage,
         uncertainty,
         report,
         largest_residuals: validated.largest_residuals,
-        sums: Sums::new(builder.choices.summation),
+        summation: builder.choices.summation,
     })
 }
 
@@ -83,10 +93,11 @@ fn report(
         training: training_fit(&solved.solution, &figures.targets)?,
         cross_validated: validated.cross_validated.clone(),
         warnings: warnings.concat(),
+        notes: plan.notes.clone(),
     })
 }
 
-fn requested(builder: &Builder) -> Requested {
+pub(super) fn requested(builder: &Builder) -> Requested {
     let choices = &builder.choices;
     let kernel = choices.kernel.as_ref().map(|kernel| kernel.parameters().after(kernel.name()));
     Requested {
@@ -99,6 +110,7 @@ fn requested(builder: &Builder) -> Requested {
         penalty: choices.structure.penalty.to_string(),
         class_weight: builder.class_weight.to_string(),
         seed: choices.seed,
+        shaping: builder.shaping_options(),
     }
 }
 

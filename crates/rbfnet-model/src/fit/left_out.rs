@@ -5,12 +5,13 @@
 
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, Result, Sites, vector};
+use rbfnet_data::Sample;
 use rbfnet_design::Locator;
 use rbfnet_solvers::{Algebra, SquareSolution};
 
 use super::equations::{Factors, Solved};
 use super::{Plan, RidgeOrigin};
-use crate::network::sums::EXACT_CENTERS;
+use crate::network::component::EXACT_CENTERS;
 
 const BLOCK_SITES: usize = 256;
 /// A large square system is assessed on one site in this many, which costs less than half of its
@@ -30,12 +31,14 @@ pub(super) struct LeftOut {
     pub variances: Vec<f64>,
 }
 
-/// `None` if the system is too near to singular. `sites` hold rows of a sample of this many `rows`.
+/// `None` if the system is too near to singular. `sites` hold rows of a sample of this many `rows`. A
+/// large square system leaves out only the first of them, unless it is to take `every` one.
 pub(super) fn left_out(
     plan: &Plan,
     solved: &Solved,
     sites: &Sites,
     rows: usize,
+    every: bool,
     algebra: &Algebra,
 ) -> Result<Option<LeftOut>> {
     let diagnostics = &solved.solution.diagnostics;
@@ -44,7 +47,7 @@ pub(super) fn left_out(
     let Some(all) = plan.square_sites()? else {
         return of_least_squares(plan, solved, sites, algebra);
     };
-    let groups = groups(all, sites, rows);
+    let groups = groups(all, sites, rows, every);
     let (precisions, weights) = match &solved.solution.factors {
         Factors::Square(_) if is_singular => return Ok(None),
         Factors::Square(square) => (exact_precisions(square, &groups, algebra)?, &square.weights),
@@ -65,8 +68,28 @@ pub(super) fn left_out(
     Ok(Some(LeftOut { residuals, variances }))
 }
 
+/// For each row of the `sample`, what a fit without its site predicts there.
+pub(super) fn predictions(
+    plan: &Plan,
+    solved: &Solved,
+    sample: &Sample,
+    algebra: &Algebra,
+) -> Result<Option<Matrix>> {
+    let sites = sample.merged_sites();
+    let left_out = left_out(plan, solved, sites, sample.rows(), true, algebra)?;
+    Ok(left_out.filter(|it| it.residuals.is_finite()).map(|LeftOut { residuals, .. }| {
+        let mut of_sites = sites.targets.clone();
+        of_sites.add_scaled(-1.0, &residuals);
+        let mut of_rows = Matrix::zeros(sample.rows(), of_sites.columns());
+        for (rows, predicted) in sites.members.iter().zip(of_sites.iter_rows()) {
+            rows.iter().for_each(|&row| of_rows.row_mut(row).copy_from_slice(predicted));
+        }
+        of_rows
+    }))
+}
+
 /// For each of the first `sites`, those among `all` that hold its rows.
-fn groups(all: &Sites, sites: &Sites, rows: usize) -> Vec<Vec<usize>> {
+fn groups(all: &Sites, sites: &Sites, rows: usize, every: bool) -> Vec<Vec<usize>> {
     let mut site_of_row = vec![0; rows];
     for (site, members) in all.members.iter().enumerate() {
         members.iter().for_each(|&row| site_of_row[row] = site);
@@ -79,7 +102,7 @@ fn groups(all: &Sites, sites: &Sites, rows: usize) -> Vec<Vec<usize>> {
         group
     };
     let count = match all.len() {
-        ..=rbfnet_data::FEW_ROWS => sites.len(),
+        few if every || few <= rbfnet_data::FEW_ROWS => sites.len(),
         many => FEWEST_ASSESSED.max(many / SITES_PER_ASSESSED),
     };
     sites.members.iter().take(count).map(group).collect()

@@ -1,61 +1,113 @@
 //! From rows to a network: `Batches -> Survey -> Plan -> Equations -> finish`.
 //!
 //! [`fit`] runs those steps on rows that can be read again. An [`Incremental`] fit runs the same
-//! ones, but its user brings the rows of the equations.
+//! ones, but its user brings the rows of the equations. Huber's loss and the wide search run them
+//! several times.
 
 mod diagnose;
 mod equations;
 mod error_bars;
 mod features;
 mod finish;
+mod huber;
 mod incremental;
 mod left_out;
 mod passes;
 mod plan;
 mod sites;
 mod square;
+mod suggest;
 mod tally;
 mod validated;
+mod wide;
 
 pub(crate) use diagnose::low_tail;
 pub(crate) use equations::{Equations, Folded, Solution, solve_least_squares};
 pub(crate) use error_bars::Fading;
 use finish::finish;
+pub use huber::Loss;
 pub use incremental::Incremental;
 pub(crate) use plan::{Plan, RidgeOrigin};
-use rbfnet_core::{Error, Result};
+use rbfnet_core::{Error, Matrix, Result};
 use rbfnet_data::{Batches, Blocks, Dataset, Sample, Sampling, Survey, Surveyed};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::Centers;
+use rbfnet_tune::{Centers, Validation};
 pub(crate) use tally::{Figures, Tally};
 pub(crate) use validated::Validated;
 
-use crate::{Builder, Network};
+pub use wide::Search;
+
+use crate::{Builder, Evaluation, Network, TrainingFit};
 
 pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
-    match fit_once(builder, batches) {
+    builder.check()?;
+    let mut network = match builder.search {
+        Search::Wide => wide::fit(builder, batches)?,
+        _ => fit_with_loss(builder, batches)?.network,
+    };
+    network.report.requested = finish::requested(builder);
+    // The equations of these fits hold other targets than the rows do.
+    let is_indirect = network.log_factors.is_some()
+        || network.components.len() > 1
+        || builder.loss != Loss::Squared;
+    if is_indirect && let Evaluation::Regression(errors) = network.evaluate_batches(batches)? {
+        network.report.training = TrainingFit { rmse: errors.rmse, r2: errors.r2 };
+    }
+    Ok(network)
+}
+
+/// A network of one component, and what is known of its errors.
+struct Fitted {
+    network: Network,
+    /// The sites that its error was measured on, and their residuals.
+    measured: Option<(Validation, Matrix)>,
+    /// For each row of positive weight, what a fit without it predicts, under any transform.
+    left_out: Option<Matrix>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wanted {
+    Network,
+    /// Also [`Fitted::left_out`], if the sample holds all rows.
+    AllResiduals,
+}
+
+fn fit_with_loss(builder: &Builder, batches: &dyn Batches) -> Result<Fitted> {
+    match builder.loss {
+        Loss::Huber => huber::fit(builder, batches),
+        _ => fit_component(builder, batches, Wanted::Network),
+    }
+}
+
+fn fit_component(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Result<Fitted> {
+    match run_pipeline(builder, batches, wanted) {
         // The search chose more centers than can be solved for, so it must choose again.
         Err(Error::NotConverged { .. }) if builder.choices.centers.is_auto() => {
             let mut builder = builder.clone();
             builder.choices.avoids_iteration = true;
-            fit_once(&builder, batches)
+            run_pipeline(&builder, batches, wanted)
         }
         outcome => outcome,
     }
 }
 
-fn fit_once(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
-    builder.check()?;
+fn run_pipeline(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Result<Fitted> {
     let algebra = builder.algebra()?;
     let solver = builder.chosen_solver();
 
-    let (plan, sample, rows) = survey_and_plan(builder, batches, &algebra)?;
+    let (mut plan, sample, rows) = survey_and_plan(builder, batches, &algebra)?;
     let blocks = Blocks { batches, schema: &plan.schema, rows, memory: algebra.memory };
     let (equations, figures) = Equations::read(&plan, &sample, &blocks, &*solver, &algebra)?;
     let solved = equations.solve(&*solver, builder.refine, &algebra)?;
-    let validated = Validated::new(&plan, &sample, Some(&solved), &algebra)?;
+    let mut validated = Validated::new(&plan, &sample, Some(&solved), &algebra)?;
+    let left_out = match wanted == Wanted::AllResiduals && sample.is_complete {
+        true => left_out::predictions(&plan, &solved, &sample, &algebra)?,
+        false => None,
+    };
     drop(sample);
-    finish(builder, &plan, &figures, solved, validated, &algebra)
+    let measured = plan.validation.take().zip(validated.residuals.take());
+    let network = finish(builder, &plan, &figures, solved, validated, &algebra)?;
+    Ok(Fitted { network, measured, left_out })
 }
 
 /// Also returns the sample and the number of all rows. Where the search asks for a center on every
@@ -89,7 +141,18 @@ impl Builder {
     }
 
     pub(crate) fn surveyed(&self, batches: &dyn Batches) -> Result<Surveyed> {
-        self.survey(batches, 0)?.finish(self.labels, self.class_weight)
+        self.shaped(self.survey(batches, 0)?)
+    }
+
+    /// What `survey` has found, embedded and transformed.
+    fn shaped(&self, survey: Survey) -> Result<Surveyed> {
+        let mut surveyed = survey.finish(self.labels, self.class_weight)?;
+        // A plan looks for these too, but cannot once the columns are embedded.
+        if self.shaping.has_embedding() {
+            let found = features::warnings(&surveyed.schema, &surveyed.sample).into_iter();
+            surveyed.warnings.extend(found.filter(|warning| warning.code() != "many-decades"));
+        }
+        self.shaping.apply(surveyed)
     }
 
     /// The network that a fit would make, but with weights of zero: for its design matrix alone.

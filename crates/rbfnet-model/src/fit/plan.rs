@@ -2,13 +2,13 @@
 
 use rbfnet_core::{Error, Result, Scaling, Sites, text};
 use rbfnet_data::schema::Schema;
-use rbfnet_data::{Sample, Survey, Surveyed, Warning};
+use rbfnet_data::{Sample, Survey, Surveyed, Transform, Warning};
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure, Summation};
 use rbfnet_solvers::{Algebra, SquareSize};
-use rbfnet_tune::{Found, Ridge, Tuned, Validation, tune};
+use rbfnet_tune::{Centers, Found, Ridge, Tuned, Validation, tune};
 
-use super::{Fading, Validated, diagnose, features, sites};
-use crate::Builder;
+use super::{Fading, Validated, diagnose, features, sites, suggest};
+use crate::{Builder, Loss, Search};
 
 /// What a survey and the searches settle. Nothing changes it afterwards.
 #[derive(Debug, Clone)]
@@ -38,6 +38,7 @@ pub(crate) struct Plan {
     /// For the error bars of a least-squares fit, if those are wanted.
     pub fading: Option<Fading>,
     pub warnings: Vec<Warning>,
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -67,12 +68,23 @@ impl Plan {
         if let Some(kernel) = &builder.choices.kernel {
             kernel.check_dimension(sample.features.columns())?;
         }
+        let mut choices = builder.choices.clone();
+        if let Some(given) = builder.choices.centers.points().filter(|_| !schema.ranges.is_empty())
+        {
+            Error::check_shape("coordinates of a center", schema.ranges.len(), given.columns())?;
+            choices.centers = Centers::given(schema.embedding.apply(given.view()).view());
+        }
         let Tuned { found, validation } =
-            tune(&builder.choices, sample, &*builder.chosen_solver(), algebra)?;
+            tune(&choices, sample, &*builder.chosen_solver(), algebra)?;
         let structure = Structure { tail: found.tail, ..builder.choices.structure };
         let scale = found.scale();
         let validated = Validated { sharpness: found.sharpness(), ..Validated::default() };
-        warnings.extend(validation.iter().flat_map(|_| features::warnings(&schema, sample)));
+        let is_examined = validation.is_some() && schema.embedding.is_identity();
+        warnings
+            .extend(is_examined.then(|| features::warnings(&schema, sample)).into_iter().flatten());
+        let is_open =
+            is_examined && choices.width.is_auto() && builder.shaping_options().is_empty();
+        let notes = if is_open { suggest::suggestions(&schema, sample) } else { Vec::new() };
         warnings.extend(few_centers(builder, &found));
         warnings.extend(found.warnings);
 
@@ -102,7 +114,10 @@ impl Plan {
             sites: sites.filter(|_| sample.is_complete),
             wants_all_rows: found.wants_all_rows,
             scale: scale.into(),
-            relevance: (scale == "learned").then(|| relevance(basis.scaling(), &schema, sample)),
+            notes,
+            relevance: (scale == "learned"
+                && schema.embedding.parts.iter().all(|part| part.width() == 1))
+            .then(|| relevance(basis.scaling(), &schema, sample)),
             validated,
             validation,
             fading: builder.uncertainty.then(|| Fading::of(&basis, sample, found.on_all_sites)),
@@ -118,14 +133,21 @@ impl Plan {
 
     /// A plan for the rows of `survey` and any number of others, which no square system could take.
     pub fn for_more_rows(builder: &Builder, survey: Survey, algebra: &Algebra) -> Result<Self> {
-        let Surveyed { schema, mut sample, warnings, .. } =
-            survey.finish(builder.labels, builder.class_weight)?;
+        if builder.search != Search::Plain || builder.loss != Loss::Squared {
+            let reason =
+                "a wide search and Huber's loss fit several times, so they need all rows at once";
+            return Err(Error::invalid("request", reason));
+        }
+        let Surveyed { schema, mut sample, warnings, .. } = builder.shaped(survey)?;
         sample.is_complete = false;
         sample.awaits_more_rows = true;
         let mut plan = Self::new(builder, schema, &sample, warnings, algebra)?;
         plan.validated = Validated::new(&plan, &sample, None, algebra)?;
         plan.warnings.append(&mut plan.validated.warnings);
         plan.validation = None;
+        if plan.schema.transform == Transform::Log {
+            plan.notes.push("the training errors are those of the logarithms".into());
+        }
         plan.reserve_summary(algebra).map(|()| plan)
     }
 

@@ -30,6 +30,10 @@ pub(crate) struct Validated {
     pub sharpness: f64,
     /// For error bars, if a search chose the basis. Its own residuals are then too small to make them from.
     pub calibration: Option<Calibration>,
+    /// Those of the first sites of the plan's validation.
+    pub residuals: Option<Matrix>,
+    /// For log targets, what `exp` of each output is multiplied by. It is empty if that is not known.
+    pub log_factors: Vec<f64>,
     pub largest_residuals: Vec<Residual>,
     pub warnings: Vec<Warning>,
 }
@@ -49,6 +53,8 @@ impl Default for Validated {
             cross_validated: None,
             sharpness: 1.0,
             calibration: None,
+            residuals: None,
+            log_factors: Vec::new(),
             largest_residuals: Vec::new(),
             warnings: Vec::new(),
         }
@@ -67,7 +73,9 @@ impl Validated {
         let Some(validation) = &plan.validation else { return Ok(validated) };
         let is_regression = sample.classes.is_none();
         let left_out = match solved.filter(|_| is_regression || !validation.were_seen) {
-            Some(solved) => left_out(plan, solved, &validation.sites, sample.rows(), algebra)?,
+            Some(solved) => {
+                left_out(plan, solved, &validation.sites, sample.rows(), false, algebra)?
+            }
             None => None,
         };
         let left_out = left_out.filter(|left_out| left_out.residuals.is_finite());
@@ -92,6 +100,11 @@ impl Validated {
         validated.sharpness = measured.sharpness;
         validated.warnings.extend(no_skill(&measured, is_regression));
         validated.warnings.extend(clustered_rows(validation, &measured, sample));
+        // An interpolant is to pass through its data.
+        if plan.ridge > 0.0 || plan.sites.is_none() {
+            validated.log_factors = measured.log_factors;
+        }
+        validated.residuals = Some(measured.residuals);
         Ok(validated)
     }
 }
@@ -115,11 +128,12 @@ fn largest_residuals(
     let mut rows = Vec::from_iter((0..residuals.rows()).flat_map(of_site));
     rows.retain(|&(size, ..)| size > 0.0);
     rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let own = |value: f64| if sample.has_log_targets { value.exp() } else { value };
     let listed = rows.into_iter().take(LISTED_RESIDUALS).map(|(_, site, row, output)| Residual {
         row: sample.positions[row],
         target: plan.schema.targets[output].clone(),
-        actual: sample.targets[(row, output)],
-        predicted: sample.targets[(row, output)] - residual(site, row, output),
+        actual: own(sample.targets[(row, output)]),
+        predicted: own(sample.targets[(row, output)] - residual(site, row, output)),
     });
     listed.collect()
 }
@@ -146,7 +160,8 @@ fn clustered_rows(
     measured: &Measured,
     sample: &Sample,
 ) -> Option<Warning> {
-    let near = measured.estimate.value;
+    let near = measured.rmse.iter().sum::<f64>() / measured.rmse.len() as f64;
+    let error = if sample.has_log_targets { "the logarithms' RMSE" } else { "the RMSE" };
     let spreads = &sample.target_profile.deviation;
     let least =
         (MUCH_LARGER * near).max(NEGLIGIBLE * spreads.iter().sum::<f64>() / spreads.len() as f64);
@@ -156,7 +171,7 @@ fn clustered_rows(
         false => ("in time", "periods", "across a gap, or ahead in time"),
     };
     let message = format!(
-        "the rows lie {pattern}, so the RMSE of {} holds only beside a row; with whole {group} left \
+        "the rows lie {pattern}, so {error} of {} holds only beside a row; with whole {group} left \
          out it is {}: expect that {place}, or add rows there",
         short(near),
         short(far),

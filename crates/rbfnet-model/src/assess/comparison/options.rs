@@ -88,6 +88,11 @@ impl Comparison {
     /// Fails on what cannot work with any data.
     #[doc(hidden)]
     pub fn check(&self, builder: &Builder) -> Result<()> {
+        let metric = builder.choices.width.is_learn_metric().then(|| "width learn-metric".into());
+        if let Some(option) = builder.shaping_options().into_keys().next().or(metric) {
+            let reason = format!("it solves one plain network, so it does not take {option}");
+            return Err(Error::invalid("comparison", reason));
+        }
         let kernel = builder.choices.kernel.as_ref().filter(|_| !self.linear);
         let has_no_width = kernel.is_some_and(|kernel| kernel.is_scale_free());
         let has_no_expression = kernel.is_some_and(|kernel| kernel.expression().is_none());

@@ -1,0 +1,242 @@
+//! The wide search: whole fits under several geometries, and a blend of the best.
+//!
+//! Every candidate measures its error on the same sites, which none of their searches has seen. The
+//! blend is chosen on those residuals, by adding one equal share at a time (Caruana and others, 2004).
+
+use rbfnet_core::{Distance, Error, Matrix, Random, Result, named_options, text};
+use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
+use rbfnet_tune::{Centers, Measured, Scale, Validation, Width};
+
+use super::{Fitted, fit_with_loss};
+use crate::network::component::Component;
+use crate::{Builder, HeldOutFit, Network};
+
+/// Candidates are compared on at most this many rows. Of more, only the chosen ones see all.
+const COMPARED_ROWS: usize = 5000;
+/// A candidate gets this share of the budget. The chosen ones that are fitted again get these, the best
+/// first. A search leaves about half of its budget unspent, so together they keep to the whole.
+const CANDIDATE_SHARE: f64 = 1.0 / 14.0;
+const CHOSEN_SHARES: [f64; MOST_COMPONENTS] = [0.6, 0.2, 0.2];
+const MOST_COMPONENTS: usize = 3;
+const SHARES: usize = 6;
+/// A further component must cut the loss by this much over the number of sites.
+const ALLOWANCE: f64 = 2.0;
+
+named_options! {
+    /// How much a fit tries.
+    Search, "search" {
+        /// Kernels, widths, ridges and a scale for each feature. The result is a plain network.
+        Plain = "plain",
+        /// Also warps, the Manhattan distance, a full metric and the log of the target, and a blend of
+        /// up to three of those fits. It takes several times as long.
+        Wide = "wide",
+    }
+}
+
+struct Candidate {
+    builder: Builder,
+    network: Network,
+    validation: Validation,
+    residuals: Matrix,
+}
+
+pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
+    let survey = builder.survey(batches, 0)?;
+    let (has_classes, counted) = (survey.has_classes(), survey.counted_rows());
+    let Drawn { features, targets, mut weights } = survey.into_drawn()?;
+    let is_all = weights.len() == counted && counted <= COMPARED_ROWS;
+    let rows = Random::new(builder.choices.seed).subset(weights.len(), COMPARED_ROWS);
+    let [features, targets] = [features, targets]
+        .map(|columns| Vec::from_iter(columns.iter().map(|column| column.select(&rows))));
+    weights = rows.iter().map(|&row| weights[row]).collect();
+    let some = match has_classes {
+        true => Dataset::classification(&features, &targets[0]),
+        false => Dataset::regression(&features, &targets),
+    };
+    let some = some.weights(&weights);
+
+    let mut base =
+        builder.clone().estimate_error(true).budget(CANDIDATE_SHARE * builder.choices.seconds());
+    // Growing the centers would cost more than giving each of these few rows one.
+    if base.choices.centers.is_auto() && rows.len() > FEW_ROWS {
+        base = base.centers(Centers::all());
+    }
+    let mut candidates = match compare(&base, if is_all { batches } else { &some }, has_classes)? {
+        Ok(candidates) => candidates,
+        Err(only) => {
+            return Ok(if is_all { only } else { fit_with_loss(builder, batches)?.network });
+        }
+    };
+    let tried = candidates.len();
+    if !is_all {
+        let again = |((candidate, _), share): ((Candidate, f64), f64)| {
+            let own = candidate.builder.centers(builder.choices.centers.clone());
+            Candidate::fit(own.budget(share * builder.choices.seconds()), batches)
+        };
+        let chosen = chosen(candidates).into_iter().zip(CHOSEN_SHARES);
+        let fitted = chosen.map(again).collect::<Result<Vec<_>>>()?;
+        candidates = match fitted.into_iter().collect() {
+            Ok(candidates) => candidates,
+            Err(unmeasured) => return Ok(unmeasured),
+        };
+    }
+    Ok(blend(candidates, tried))
+}
+
+/// A fit that has no residuals to be compared by, as with one or two rows.
+type Unmeasured = Network;
+
+/// Fits `base`, and each variation of it that the user left open and the data allow.
+fn compare(
+    base: &Builder,
+    batches: &dyn Batches,
+    has_classes: bool,
+) -> Result<Result<Vec<Candidate>, Unmeasured>> {
+    let attempt = |builder: Builder| match Candidate::fit(builder, batches) {
+        Err(error @ (Error::Cancelled | Error::Io { .. })) => Err(error),
+        outcome => Ok(outcome.ok().and_then(Result::ok)),
+    };
+    let mut first = match Candidate::fit(base.clone(), batches)? {
+        Ok(first) => first,
+        Err(unmeasured) => return Ok(Err(unmeasured)),
+    };
+    // Components are added before the transform is undone, so they all have the same one.
+    if base.shaping.transform.is_none() && !has_classes {
+        let logs = attempt(base.clone().transform(Transform::Log))?;
+        first = logs.filter(|logs| logs.loss() < first.loss()).unwrap_or(first);
+    }
+
+    let base = first.builder.clone();
+    let mut variations = Vec::new();
+    if base.distance.is_none() {
+        variations.push(base.clone().distance(Distance::Manhattan));
+    }
+    if base.shaping.warp.is_none() {
+        let unwarped = Vec::from_iter(variations.iter().chain([&base]).cloned());
+        variations.extend(unwarped.into_iter().map(|builder| builder.warp(Warp::Quantile)));
+    }
+    let has_directions = first.network.columns().len() > 1;
+    if base.choices.width.is_auto() && base.choices.scale == Scale::Auto && has_directions {
+        variations.push(base.width(Width::learn_metric()));
+    }
+    let mut candidates = vec![first];
+    for builder in variations {
+        candidates.extend(attempt(builder)?);
+    }
+    Ok(Ok(candidates))
+}
+
+impl Candidate {
+    fn fit(builder: Builder, batches: &dyn Batches) -> Result<Result<Self, Unmeasured>> {
+        let Fitted { network, measured, .. } = fit_with_loss(&builder, batches)?;
+        Ok(match measured {
+            Some((validation, residuals)) => Ok(Self { builder, network, validation, residuals }),
+            None => Err(network),
+        })
+    }
+
+    fn loss(&self) -> f64 {
+        self.validation.measure(self.residuals.clone()).map_or(f64::INFINITY, |it| it.loss)
+    }
+
+    fn in_words(&self) -> String {
+        let report = &self.network.report;
+        let mut words =
+            vec![format!("{} {}", text::count(report.centers, "center"), report.kernel)];
+        if self.builder.distance == Some(Distance::Manhattan) {
+            words.push("the Manhattan distance".into());
+        }
+        if self.builder.shaping.warp == Some(Warp::Quantile) {
+            words.push("warped features".into());
+        }
+        words.push(match &*report.scale {
+            "learned-metric" => "a learnt full metric".into(),
+            "learned" => "learnt scales".into(),
+            other => format!("scale {other}"),
+        });
+        words.join(", ")
+    }
+}
+
+/// The error of a blend, on the sites that all candidates have residuals for.
+fn measure(candidates: &[Candidate], shares: &[f64]) -> Option<Measured> {
+    let sites = candidates.iter().map(|candidate| candidate.residuals.rows()).min()?;
+    let mut blend = Matrix::zeros(sites, candidates[0].residuals.columns());
+    for (candidate, &share) in candidates.iter().zip(shares) {
+        blend.add_scaled(share, &candidate.residuals.view().row_range(0..sites).to_matrix());
+    }
+    candidates[0].validation.measure(blend)
+}
+
+/// The share of each candidate in the best blend.
+fn shares(candidates: &[Candidate]) -> Vec<f64> {
+    let as_shares = |counts: &[usize]| {
+        let total: usize = counts.iter().sum();
+        Vec::from_iter(counts.iter().map(|&count| count as f64 / total as f64))
+    };
+    let components = |counts: &Vec<usize>| counts.iter().filter(|&&count| count > 0).count();
+    let loss = |counts: &Vec<usize>| {
+        let measured = measure(candidates, &as_shares(counts));
+        measured.map_or(f64::INFINITY, |it| {
+            it.loss + ALLOWANCE * components(counts) as f64 / it.sites as f64
+        })
+    };
+    let best_of = |all: &mut dyn Iterator<Item = Vec<usize>>| {
+        let scored = all.map(|counts| (loss(&counts), counts));
+        scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, counts)| counts)
+    };
+    let with_one_more = |counts: &Vec<usize>| {
+        let more = (0..counts.len()).map(|place| {
+            let mut more = counts.clone();
+            more[place] += 1;
+            more
+        });
+        best_of(&mut more.filter(|counts| components(counts) <= MOST_COMPONENTS))
+    };
+    let path = std::iter::successors(Some(vec![0; candidates.len()]), with_one_more);
+    as_shares(&best_of(&mut path.skip(1).take(SHARES)).unwrap_or_default())
+}
+
+/// The candidates of the best blend with their shares, the largest first.
+fn chosen(candidates: Vec<Candidate>) -> Vec<(Candidate, f64)> {
+    let shares = shares(&candidates);
+    let mut parts = Vec::from_iter(candidates.into_iter().zip(shares).filter(|part| part.1 > 0.0));
+    parts.sort_by(|a, b| b.1.total_cmp(&a.1));
+    parts
+}
+
+/// The network of the largest share, with the others added to it.
+fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
+    let measured = measure(&candidates, &shares(&candidates));
+    let mut parts = chosen(candidates);
+    let heading = format!("a wide search compared {}, and chose", text::count(tried, "fit"));
+    let described =
+        parts.iter().map(|(part, share)| format!("{:.0}%: {}", 100.0 * share, part.in_words()));
+    let mut notes = Vec::from_iter([heading].into_iter().chain(described));
+    notes
+        .extend(parts[0].0.network.log_factors.as_ref().map(|_| "on the log of the target".into()));
+    let scaled = |(part, share): &(Candidate, f64)| {
+        let Component { embedding, basis, mut coefficients, .. } = part.network.first().clone();
+        coefficients.scale(*share);
+        Component::new(embedding, basis, coefficients)
+    };
+    let components = Vec::from_iter(parts.iter().map(scaled));
+    let Candidate { mut network, validation, residuals, .. } = parts.swap_remove(0).0;
+    network.report.centers = components.iter().map(|it| it.basis.centers().rows()).sum();
+    network.report.notes = notes;
+    network.components = components;
+
+    let Some((blend, own)) = measured.zip(validation.measure(residuals)) else { return network };
+    if let Some(uncertainty) = &mut network.uncertainty {
+        for (j, (blend, own)) in blend.rmse.iter().zip(own.rmse).enumerate() {
+            let factor = Some((blend / own).powi(2)).filter(|it| it.is_normal()).unwrap_or(1.0);
+            uncertainty.noise[j] *= factor;
+            uncertainty.signal[j] *= factor;
+        }
+    }
+    network.classes.iter_mut().for_each(|classes| classes.sharpness = blend.sharpness);
+    network.log_factors = network.log_factors.map(|_| blend.log_factors);
+    network.report.cross_validated =
+        Some(HeldOutFit::new(blend.estimate, network.classes.is_some()));
+    network
+}
