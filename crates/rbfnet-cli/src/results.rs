@@ -51,8 +51,8 @@ impl Extras {
         let (outputs, centers) = (model.outputs().len(), model.centers());
         let widest = [
             outputs,
-            centers.columns(),
-            usize::from(self.gradient) * outputs * centers.columns(),
+            model.columns().len(),
+            usize::from(self.gradient) * outputs * model.columns().len(),
             usize::from(self.activations) * centers.rows(),
         ];
         ENTRIES.div_ceil(widest.iter().sum::<usize>().max(8))

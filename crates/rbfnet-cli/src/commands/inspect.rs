@@ -15,6 +15,9 @@ use crate::{App, output, render};
 const SHOWN_CENTERS: usize = 20;
 const SHOWN_COLUMNS: usize = 8;
 
+/// These describe only a plain network.
+const PLAIN_KEYS: [&str; 6] = ["kernel", "scale", "centers", "epsilon", "weights", "tail"];
+
 #[derive(Args)]
 #[command(after_help = "Example:\n  rbfnet inspect model.json --json")]
 pub struct Inspect {
@@ -39,7 +42,8 @@ impl Inspect {
 fn describe(model: &Network) -> Value {
     let report = model.report();
     let tail = model.tail();
-    json!({
+    let [components, transform] = model.formula_as_json();
+    let mut description = json!({
         "task": report.task,
         "features": report.features,
         "targets": report.targets,
@@ -61,12 +65,21 @@ fn describe(model: &Network) -> Value {
         },
         "ridge": report.ridge,
         "penalty": report.penalty,
+        "components": components,
+        "transform": transform,
         "report": report.to_json(),
-    })
+    });
+    for key in PLAIN_KEYS.into_iter().filter(|_| !model.is_plain()) {
+        description[key] = Value::Null;
+    }
+    description
 }
 
 /// The first centers, with their widths and weights.
 pub fn centers_table(model: &Network) -> String {
+    if !model.is_plain() {
+        return "(the network is not plain; --json shows its components)".into();
+    }
     let (centers, weights) = (model.centers(), model.weights());
     let (columns, outputs) =
         (centers.columns().min(SHOWN_COLUMNS), weights.columns().min(SHOWN_COLUMNS));

@@ -19,7 +19,7 @@ fn steps(scene: &Scene, x: &Axis) -> Vec<f64> {
 
 fn panel(scene: &Scene, title: &str, x: &Axis, y: Axis, mut layers: Vec<Layer>) -> Panel {
     let foot = y.range[0] + 0.02 * (y.range[1] - y.range[0]);
-    layers.push(scene.centers(|center| (center[0], foot)));
+    layers.extend(scene.centers(|center| (center[0], foot)));
     Panel { title: title.into(), x: x.clone(), y, layers }
 }
 

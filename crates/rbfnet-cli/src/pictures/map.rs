@@ -10,7 +10,7 @@ use super::scene::{Scene, zip};
 const LEVELS: f64 = 14.0;
 
 fn panel(scene: &Scene, title: &str, x: &Axis, y: &Axis, mut layers: Vec<Layer>) -> Panel {
-    layers.push(scene.centers(|center| (center[0], center[1])));
+    layers.extend(scene.centers(|center| (center[0], center[1])));
     Panel { title: title.into(), x: x.clone(), y: y.clone(), layers }
 }
 

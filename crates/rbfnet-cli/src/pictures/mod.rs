@@ -56,6 +56,11 @@ pub fn fit(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
 
 /// The unweighted basis functions.
 pub fn basis(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
+    if !model.is_plain() {
+        bail!(
+            "basis functions can be drawn only for a plain network, whose centers are in the data's units"
+        );
+    }
     let scene = Scene::new(model, rows);
     let panel = match &scene.axes[..] {
         [x] => curve::basis(&scene, x)?,
@@ -66,6 +71,12 @@ pub fn basis(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
 }
 
 fn describe(model: &Network) -> String {
+    if model.report().centers > model.centers().rows() {
+        return format!(
+            "a blend of networks with {}",
+            text::count(model.report().centers, "center")
+        );
+    }
     format!(
         "a {} network with {}",
         model.report().kernel,

@@ -97,9 +97,9 @@ impl<'a> Scene<'a> {
         (12.0 * (self.shown.len() as f64).powf(-0.28)).min(3.5)
     }
 
-    /// Marks the centers, which `place` puts on the axes.
-    pub fn centers(&self, place: impl Fn(&[f64]) -> Point) -> Layer {
-        let all = self.model.centers();
+    /// Marks the centers, which `place` puts on the axes. Only a plain network has them in the data's units.
+    pub fn centers(&self, place: impl Fn(&[f64]) -> Point) -> Option<Layer> {
+        let all = self.model.is_plain().then(|| self.model.centers())?;
         let points = Vec::from_iter(
             Random::new(0)
                 .subset(all.rows(), DOTS)
@@ -111,12 +111,15 @@ impl<'a> Scene<'a> {
         } else {
             Mark::Dots(points, 0.8, 0)
         };
-        mark.color(Color::BLACK).label("centers")
+        Some(mark.color(Color::BLACK).label("centers"))
     }
 
     /// The centers whose functions are drawn, and each one's values at `points`.
     pub fn functions(&self, points: MatrixView) -> Result<Vec<(usize, Vec<f64>)>> {
         const ROWS_AT_A_TIME: usize = 512;
+        if !self.model.is_plain() {
+            return Ok(Vec::new());
+        }
         let chosen = Random::new(0).subset(self.model.centers().rows(), FUNCTIONS);
         let mut values = Matrix::default();
         for start in (0..points.rows()).step_by(ROWS_AT_A_TIME) {

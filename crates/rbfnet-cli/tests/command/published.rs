@@ -53,3 +53,58 @@ fn the_error_bar_of_a_temperature_far_ahead_is_near_the_spread_of_all() {
     // The temperatures end with 1990, and their standard deviation is 4.1.
     assert!((3.5..7.0).contains(&std), "{std}");
 }
+
+/// The RMSE on the last `rows` of a file, of a fit to those before.
+fn forecast_error(file: &str, rows: usize, options: &str) -> f64 {
+    let shell = with(file);
+    let table = shell.read("data");
+    let lines = Vec::from_iter(table.trim_end().lines());
+    let (past, future) = lines.split_at(lines.len() - rows);
+    shell.write("past.csv", past.join("\n"));
+    shell.write("future.csv", [&lines[..1], future].concat().join("\n"));
+    shell.ok(&format!("fit past.csv {options} -o model.json"));
+    shell.json("evaluate model.json future.csv")["rmse"].as_f64().unwrap()
+}
+
+#[test]
+#[ignore = "needs RBFNET_REFERENCE_DATA"]
+fn a_season_forecasts_two_years_of_temperatures_and_of_passengers() {
+    let degrees = forecast_error("as-saved/daily-min-temperatures.csv", 730, "--periodic Date=1y");
+    let options = "--periodic Month=1y --tail linear --transform log";
+    let passengers = forecast_error("scattered/airline_passengers.csv", 24, options);
+    println!("{degrees} degrees, {passengers} passengers");
+    assert!(degrees < 2.8 && passengers < 50.0);
+}
+
+#[test]
+#[ignore = "needs RBFNET_REFERENCE_DATA"]
+fn under_huber_a_slipped_decimal_among_heights_costs_little() {
+    let shell = with("scattered/volcano.csv");
+    let table = shell.read("data");
+    let (header, rows) = table.split_once('\n').unwrap();
+    let rows = Vec::from_iter(rows.lines());
+    let drawn = rbfnet::centers::Random::new(1).subset(rows.len(), 500);
+    let mut lines = vec![header.to_string()];
+    lines.extend(drawn.into_iter().map(|row| rows[row].to_string()));
+    shell.write("clean.csv", lines.join("\n"));
+    lines[250].push('0');
+    shell.write("slipped.csv", lines.join("\n"));
+    let [clean, slipped] = ["clean.csv", "slipped.csv --loss huber"].map(|arguments| {
+        shell.ok(&format!("fit {arguments} -o model.json"));
+        shell.json("evaluate model.json data")["rmse"].as_f64().unwrap()
+    });
+    println!("{clean} becomes {slipped}");
+    assert!(slipped < 1.1 * clean);
+}
+
+#[test]
+#[ignore = "needs RBFNET_REFERENCE_DATA"]
+fn under_log_zinc_is_positive_all_over_its_box() {
+    let shell = with("scattered/meuse.csv");
+    shell.ok("fit data --transform log -o model.json");
+    let grid = shell.ok("predict model.json --grid x=178600:181400:50,y=329700:333650:50");
+    let zinc = grid.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse::<f64>());
+    let zinc: Vec<f64> = zinc.collect::<Result<_, _>>().unwrap();
+    // The data run from 113 to 1,839.
+    assert!(zinc.len() == 57 * 80 && zinc.iter().all(|zinc| (50.0..3000.0).contains(zinc)));
+}
