@@ -85,7 +85,9 @@ def test_more_points_than_a_matrix_holds_are_interpolated():
     assert surface.report["solver"]["used"] == "cg"
     np.testing.assert_allclose(surface(x), d, rtol=0, atol=1e-6)
     middles = x[:1000] / 2 + 0.25
-    np.testing.assert_allclose(surface(middles), np.sin(3 * middles[:, 0]) * middles[:, 1], atol=1e-5)
+    np.testing.assert_allclose(
+        surface(middles), np.sin(3 * middles[:, 0]) * middles[:, 1], atol=1e-5
+    )
 
 
 def test_gradients_equal_differences_of_scipys_surface():

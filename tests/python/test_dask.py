@@ -39,6 +39,22 @@ def test_uneven_and_empty_partitions(waves, solver):
     assert model.report_["rows"] == 400
 
 
+def test_an_embedding_and_a_transform_reach_the_workers(waves):
+    x, y = waves[0], np.exp(waves[1])
+    shape = {"periodic": {"x1": 2}, "warp": "quantile", "transform": "log"}
+    model = RBFRegressor(kernel="matern32", centers=30, width="spacing", ridge=0.01, **shape)
+    expected = clone(model).fit(x, y).predict(x)
+    lazy = da.from_array(x, UNEVEN)
+    rbfnet.dask.fit(model, lazy, da.from_array(y))
+    assert_same(rbfnet.dask.predict(model, lazy).compute(), expected)
+
+
+@pytest.mark.parametrize("keywords", [{"search": "wide"}, {"loss": "huber"}])
+def test_fits_that_repeat_themselves_are_refused(waves, keywords):
+    with pytest.raises(ValueError, match="all rows at once"):
+        rbfnet.dask.fit(RBFRegressor(**keywords), *map(da.from_array, waves))
+
+
 @pytest.mark.parametrize("class_weight", [None, "balanced"])
 def test_partitions_that_see_one_class_each(waves, class_weight):
     x, labels = waves[0], np.repeat(["c", "a", "b", "d"], [7, 300, 93, 200])

@@ -23,6 +23,7 @@ from rbfnet import (
     RBFRegressor,
     RBFWarning,
     compare_solvers,
+    load,
 )
 
 close = np.testing.assert_allclose
@@ -175,3 +176,24 @@ def test_a_slip_heads_the_largest_residuals():
     worst = RBFRegressor().fit(x, y).largest_residuals_[0]
     assert (worst["row"], worst["actual"]) == (11, y[11])
     assert worst["predicted"] == pytest.approx(y[11] - 1, abs=0.05)
+
+
+def test_the_shaping_keywords_give_the_commands_model(command):
+    random = np.random.default_rng(3)
+    frame = pd.DataFrame(random.random((150, 4)) * 80, columns=["lon", "lat", "hour", "size"])
+    y = np.exp(np.sin(frame.hour / 4) + frame.lat / 80 + 0.05 * random.standard_normal(150))
+    frame.assign(y=y).to_csv("table.csv", index=False)
+    keywords = {"warp": "quantile", "distance": "manhattan", "transform": "log", "loss": "huber"}
+    flags = " ".join(f"--{name} {value}" for name, value in keywords.items())
+    command(f"fit table.csv {flags} --periodic hour=24 --geographic lon,lat -o model.json")
+    model = RBFRegressor(periodic={"hour": 24}, geographic=("lon", "lat"), **keywords)
+    loaded = load("model.json")
+    close(clone(model).fit(frame, y).predict(frame), loaded.predict(frame), rtol=1e-6)
+    assert keywords.items() <= loaded.get_params().items() and not hasattr(model, "transform")
+
+
+def test_a_wide_search_is_pickled_whole():
+    x, y = load_iris(return_X_y=True)
+    model = RBFClassifier(search="wide", budget=1).fit(x, y)
+    assert "wide search" in model.report_["notes"][0] and model.score(x, y) > 0.95
+    close(pickle.loads(pickle.dumps(model)).predict_proba(x), model.predict_proba(x), rtol=0)

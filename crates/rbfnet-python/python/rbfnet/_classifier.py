@@ -25,6 +25,7 @@ class RBFClassifier(ClassifierMixin, Network):
     Parameters
     ----------
     {parameters}
+    {search}
     class_weight : "balanced" or dict, optional
         Makes every class count alike, or multiplies the weights of each class's rows. A dict may
         name absent classes if it names all that are present.
@@ -35,6 +36,7 @@ class RBFClassifier(ClassifierMixin, Network):
     {attributes}
     """
 
+    search: str = "plain"
     class_weight: str | Mapping[Any, float] | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

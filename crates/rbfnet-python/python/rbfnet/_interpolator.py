@@ -110,7 +110,14 @@ class RBFInterpolator:
             raise ValueError("give only one of neighbors and centers")
         self.neighbors = int(neighbors)
         nuggets = ridge / (np.ones(len(self.y)) if weights is None else weights)
-        self._nearest = options, self.epsilon, self.y, values.view(np.float64), nuggets, int(neighbors)
+        self._nearest = (
+            options,
+            self.epsilon,
+            self.y,
+            values.view(np.float64),
+            nuggets,
+            int(neighbors),
+        )
         self._model = _native.Nearest(*self._nearest)
         warn(self._model.warnings())
 

@@ -52,6 +52,7 @@ def _keywords(report: dict[str, Any], model: _native.Model) -> dict[str, Any]:
         keywords["centers"] = model.centers()
     # A width that was a number is stored as its name and a rounded value.
     is_number = " " in asked["width"]
+    keywords |= asked["shaping"]
     return keywords | {
         "width": "auto" if is_number else asked["width"],
         "epsilon": report["epsilon_range"][0] if is_number else None,

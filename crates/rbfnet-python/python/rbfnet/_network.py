@@ -3,7 +3,7 @@
 import json
 import threading
 import weakref
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -28,16 +28,25 @@ PARAMETERS = """kernel : str, default="auto"
         Such as ``"gaussian"``, ``"thin-plate"``, ``"logistic:theta=1"``, or a formula in the scaled
         distance: ``"formula:1/(1+s^2);positive"``.
     centers : str, int or array-like of shape (n_centers, n_features), default="auto"
-        A selector such as ``"all"``, ``"random:200"`` or ``"forward"``; a count for k-means; or
-        the centers themselves, in the data's units.
+        A selector such as ``"all"``, ``"random:200"``, ``"forward"`` or ``"learn:20"``; a count
+        for k-means; or the centers themselves, in the data's units.
     width : str, default="auto"
         A rule or a search: ``"spacing"``, ``"cluster"``, ``"neighbors:P"``, ``"cv"``, ``"learn"``,
-        ``"learn-centers"`` or ``"learn-features"``.
+        ``"learn-centers"``, ``"learn-features"`` or ``"learn-metric"``.
     epsilon, sigma, gamma : float, optional
         A fixed width, in place of `width`: the factor on the distance for any kernel, or the
         Gaussian ``exp(-r**2 / (2 * sigma**2))`` or ``exp(-gamma * r**2)``.
     scale : {"auto", "standard", "none"}, default="auto"
         ``"auto"`` leaves the features unscaled if the width is fixed or the kernel has none.
+    warp : {"none", "quantile"}, optional
+        ``"quantile"`` evens out the skew of each numeric feature.
+    distance : {"euclidean", "manhattan"}, optional
+        ``"manhattan"`` takes the kernels ``"matern12"`` and ``"linear"``.
+    periodic : dict or str, optional
+        The period of each feature that repeats, such as ``{"angle": 360, "time": ["1d", "1y"]}``.
+        The features of an array are called ``x1``, ``x2`` and so on, or ``x`` if there is one.
+    geographic : pair of str, optional
+        The features that are longitude and latitude, in degrees on a sphere.
     tail : {"auto", "none", "constant", "linear", "quadratic", "cubic", ...}, default="auto"
         The polynomial that is added.
     ridge : float or "auto", default="auto"
@@ -63,8 +72,13 @@ PARAMETERS = """kernel : str, default="auto"
     n_jobs : int, optional
         The number of threads, which changes no result. None is all cores."""
 
+SEARCH = """search : {"plain", "wide"}, default="plain"
+        ``"wide"`` also tries warps, distances, a full metric and a transform, where those are None,
+        and blends the best."""
+
 ATTRIBUTES = """centers_ : ndarray of shape (n_centers, n_columns)
-        In the data's units.
+        In the data's units. With a warp, a period, a sphere or a blend, these and `weights_` are
+        the first component's, in its own coordinates.
     columns_ : list of str
         The features, with a column ``NAME=CATEGORY`` for each category of a text feature.
     weights_ : ndarray of shape (n_centers, n_outputs)
@@ -88,6 +102,10 @@ class Network(BaseEstimator):
     sigma: float | None = None
     gamma: float | None = None
     scale: str = "auto"
+    warp: str | None = None
+    distance: str | None = None
+    periodic: str | Mapping[str, Any] | None = None
+    geographic: str | Sequence[str] | None = None
     tail: str = "auto"
     ridge: float | str = "auto"
     penalty: str = "auto"
@@ -103,7 +121,7 @@ class Network(BaseEstimator):
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
-        text = (cls.__doc__ or "").replace("{parameters}", PARAMETERS)
+        text = (cls.__doc__ or "").replace("{parameters}", PARAMETERS).replace("{search}", SEARCH)
         cls.__doc__ = text.replace("{attributes}", ATTRIBUTES)
 
     def save(self, path: str | PathLike[str]) -> None:

@@ -1,6 +1,7 @@
 """Keyword arguments as the native module takes them."""
 
 import os
+from collections.abc import Mapping
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -38,6 +39,11 @@ def job(keywords: dict[str, Any]) -> Job:
         points = np.asarray(plain(dense, "centers"), dtype=float)
         # As lists, since an array that has traveled to a worker may arrive unaligned.
         options["centers"] = matrix(points[:, None] if points.ndim == 1 else points).tolist()
+    if isinstance(periods := options.get("periodic"), Mapping):
+        pairs = ((name, it) for name, own in periods.items() for it in np.atleast_1d(own).tolist())
+        options["periodic"] = ",".join(f"{name}={period}" for name, period in pairs)
+    if isinstance(names := options.get("geographic"), list | tuple):
+        options["geographic"] = ",".join(map(str, names))
     state = options.pop("random_state", 0)
     options["seed"] = (
         state if isinstance(state, Integral) else check_random_state(state).randint(2**31)

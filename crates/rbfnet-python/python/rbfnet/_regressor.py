@@ -11,6 +11,17 @@ from ._input import Floats, Table
 from ._network import Network
 
 
+class _Unreadable:
+    """The keyword `transform`, which can be set but is hidden from `hasattr`."""
+
+    def __get__(self, estimator: object, owner: type) -> None:
+        if estimator is not None:
+            raise AttributeError("a regressor does not transform; see get_params()['transform']")
+
+    def __set__(self, estimator: object, value: str | None) -> None:
+        vars(estimator)["transform"] = value
+
+
 @dataclass(eq=False, repr=False, kw_only=True)
 class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
     """A radial basis function network for one or more numeric targets.
@@ -20,6 +31,12 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
     Parameters
     ----------
     {parameters}
+    {search}
+    transform : {"none", "log"}, optional
+        ``"log"`` fits the logarithm of positive targets, and predicts means in their own units.
+        Read it by `get_params`: scikit-learn takes whatever has this attribute for a transformer.
+    loss : {"squared", "huber"}, default="squared"
+        ``"huber"`` weighs down wild targets, and warns which.
     uncertainty : bool, default=False
         Whether to keep what ``predict(X, return_std=True)`` needs.
 
@@ -28,7 +45,15 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
     {attributes}
     """
 
+    search: str = "plain"
+    transform: _Unreadable = _Unreadable()
+    loss: str = "squared"
     uncertainty: bool = False
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The keywords of this estimator. None of them is an estimator, so `deep` does nothing."""
+        names = self._get_param_names()
+        return {name: vars(self).get(name, getattr(self, name, None)) for name in names}
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit the network.
