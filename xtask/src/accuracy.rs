@@ -20,9 +20,13 @@ pub struct Accuracy {
     /// Only these tables, or these parts: benchmark, everyday, scattered, smooth
     tables: Vec<String>,
 
-    /// Do not time scikit-learn on the benchmark tables. `python3` must otherwise have it
+    /// Do not time the peers. `python3` must otherwise have scikit-learn and CatBoost
     #[arg(long)]
     alone: bool,
+
+    /// Options for our fits on the benchmark and everyday tables, such as --with="--search wide"
+    #[arg(long, value_name = "OPTIONS", default_value = "", allow_hyphen_values = true)]
+    with: String,
 }
 
 /// A row of a folder's `peers.csv`.
@@ -64,6 +68,10 @@ impl Accuracy {
         Ok(())
     }
 
+    fn ours(&self, path: &Path, task: &str) -> Result<Outcome> {
+        measure(folds(&std::fs::read_to_string(path)?), task, &format!(" {}", self.with))
+    }
+
     fn wants(&self, name: &str) -> bool {
         self.tables.is_empty() || self.tables.iter().any(|table| table == name)
     }
@@ -96,7 +104,7 @@ impl Accuracy {
                 );
                 println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|---|");
             }
-            let outcome = ours(&path, &task)?;
+            let outcome = self.ours(&path, &task)?;
             let Outcome { error, log_loss, seconds, choice, .. } = &outcome;
             let script = root().join("xtask/peers.py");
             let timed = match self.alone {
@@ -126,12 +134,18 @@ impl Accuracy {
     fn everyday(&self) -> Result<Vec<(String, Outcome)>> {
         let mut outcomes = Vec::new();
         let mut ratios = Vec::new();
+        let mut their_time = 0.0;
         for Table { name, path, task, peers } in self.tables("everyday")? {
+            if !self.alone {
+                let script = root().join("xtask/time_catboost.py");
+                their_time +=
+                    number(&json(Command::new("python3").arg(script).arg(&path).arg(&task))?);
+            }
             if outcomes.is_empty() {
                 println!("| Table | rbfnet | `catboost` | Ratio | Seconds | Chosen |");
                 println!("|---|--:|--:|--:|--:|---|");
             }
-            let outcome = ours(&path, &task)?;
+            let outcome = self.ours(&path, &task)?;
             let Outcome { seconds, choice, .. } = &outcome;
             let error = outcome.log_loss.unwrap_or(outcome.error);
             let catboost = peers[0];
@@ -142,7 +156,9 @@ impl Accuracy {
             ratios.push(ratio);
             outcomes.push((name, outcome));
         }
-        print_summary(&ratios, &outcomes, "");
+        let against =
+            if self.alone { String::new() } else { format!(" CatBoost took {their_time:.0} s.") };
+        print_summary(&ratios, &outcomes, &against);
         Ok(outcomes)
     }
 }
@@ -227,15 +243,12 @@ fn folds(table: &str) -> Vec<[String; 2]> {
     (0..count).map(|fold| [part(fold, false), part(fold, true)]).collect()
 }
 
-fn ours(path: &Path, task: &str) -> Result<Outcome> {
-    measure(folds(&std::fs::read_to_string(path)?), task, "")
-}
-
 /// Each of the `options` follows a space. The time runs from file to errors.
 fn measure(splits: Vec<[String; 2]>, task: &str, options: &str) -> Result<Outcome> {
     let directory = tempfile::tempdir()?;
-    let rbfnet =
-        |words: &str| json(Command::new(command()).current_dir(&directory).args(words.split(' ')));
+    let rbfnet = |words: &str| {
+        json(Command::new(command()).current_dir(&directory).args(words.split_whitespace()))
+    };
     let mut outcome = Outcome::default();
     let mut rows = 0.0;
     for (fold, [training, test]) in splits.into_iter().enumerate() {
