@@ -96,8 +96,11 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
     """
     probe = copy.copy(estimator)
     probe._by_name = True
+    # Any row shows the result's shape and type. An embedding gives a center more coordinates.
+    shape = 1, len(getattr(estimator, "columns_", "x"))
+    row = np.resize(getattr(estimator, "centers_", 0.0), shape)
     with warnings.catch_warnings(action="ignore"):
-        like = getattr(probe, method)(getattr(estimator, "centers_", np.zeros((1, 1)))[:1])[:0]
+        like = getattr(probe, method)(row)[:0]
     shared = dask.delayed(estimator, traverse=False)
     parts = partitions(X)
     if not isinstance(X, da.Array) and like.ndim <= 2 and disk_shuffles(parts[0]):
