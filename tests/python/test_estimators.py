@@ -153,7 +153,7 @@ def test_faults_become_exceptions_and_warnings(waves):
     with pytest.raises(ValueError, match="NaN in row 2, column 1"):
         RBFRegressor().fit([[0], [np.nan]], [1, 2])
     with pytest.raises(MemoryError, match="bytes"):
-        RBFRegressor(centers="all").fit(np.arange(200_000)[:, None], np.zeros(200_000))
+        RBFRegressor(centers="all", memory=0.05).fit(np.arange(200_000)[:, None], np.zeros(200_000))
     with pytest.warns(RBFWarning, match="far outside") as caught:
         RBFRegressor(centers=5).fit(x, y).predict([[9, 9]])
     assert (caught[0].message.code, caught[0].filename) == ("far-rows", __file__)
