@@ -17,7 +17,7 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables, or these parts: benchmark, everyday, scattered, smooth
+    /// Only these tables, or these parts: benchmark, everyday, scattered, shaped, smooth
     tables: Vec<String>,
 
     /// Do not time the peers. `python3` must otherwise have scikit-learn and CatBoost
@@ -62,6 +62,9 @@ impl Accuracy {
         if self.wants("scattered") {
             scattered()?;
         }
+        if self.wants("shaped") {
+            shaped()?;
+        }
         if self.wants("smooth") {
             run(Command::new("python3").arg(root().join("xtask/smooth.py")).arg(command()))?;
         }
@@ -69,7 +72,7 @@ impl Accuracy {
     }
 
     fn ours(&self, path: &Path, task: &str) -> Result<Outcome> {
-        measure(folds(&std::fs::read_to_string(path)?), task, &format!(" {}", self.with))
+        measure(folds(&std::fs::read_to_string(path)?), task, &self.with)
     }
 
     fn wants(&self, name: &str) -> bool {
@@ -170,21 +173,59 @@ fn reference_data() -> Result<PathBuf> {
 
 /// Tables with more rows than a stored kernel matrix can have.
 fn scattered() -> Result<()> {
-    let folder = reference_data()?.join("scattered");
-    let read = |name: &str| std::fs::read_to_string(folder.join(name));
-    let satellite =
-        || Ok::<_, std::io::Error>([read("satellite_train.csv")?, read("satellite_test.csv")?]);
+    let satellite = [read("scattered/satellite_train.csv")?, read("scattered/satellite_test.csv")?];
+    print_fits(&[
+        ("satellite", &satellite, "--kernel linear --centers all --ridge 0"),
+        ("satellite", &satellite, ""),
+        ("kin40k", &folds(&read("scattered/kin40k.csv")?)[0], "--centers all"),
+    ])
+}
+
+/// Forecasts, and heights of which one has a slipped decimal.
+fn shaped() -> Result<()> {
+    let forecast = |file: &str, rows: usize| -> Result<[String; 2]> {
+        let table = read(file)?;
+        let lines = Vec::from_iter(table.trim_end().lines());
+        let (past, future) = lines.split_at(lines.len() - rows);
+        Ok([past.join("\n"), [&lines[..1], future].concat().join("\n")])
+    };
+    let temperatures = forecast("as-saved/daily-min-temperatures.csv", 730)?;
+    let passengers = forecast("scattered/airline_passengers.csv", 24)?;
+
+    let volcano = read("scattered/volcano.csv")?;
+    let all = Vec::from_iter(volcano.lines());
+    // Steps of the golden ratio spread the rows evenly, and miss the grid's own pattern.
+    let drawn = (0..500).map(|i| (f64::from(i) * 0.618_034).fract() * (all.len() - 1) as f64);
+    let rows = drawn.map(|place| all[1 + place as usize]);
+    let mut lines = Vec::from_iter([all[0]].into_iter().chain(rows).map(String::from));
+    let clean = [lines.join("\n"), volcano.clone()];
+    lines[250].push('0');
+    let slipped = [lines.join("\n"), volcano.clone()];
+    print_fits(&[
+        ("temperatures", &temperatures, ""),
+        ("temperatures", &temperatures, "--periodic Date=1y"),
+        ("passengers", &passengers, ""),
+        ("passengers", &passengers, "--periodic Month=1y --tail linear --transform log"),
+        ("volcano", &clean, ""),
+        ("volcano, slipped", &slipped, ""),
+        ("volcano, slipped", &slipped, "--loss huber"),
+    ])
+}
+
+fn read(file: &str) -> Result<String> {
+    Ok(std::fs::read_to_string(reference_data()?.join(file))?)
+}
+
+/// Each fit is a regression with a name, training and test rows, and options.
+fn print_fits(fits: &[(&str, &[String; 2], &str)]) -> Result<()> {
     println!("| Table | Options | RMSE | Reported | Seconds | Chosen |");
     println!("|---|---|--:|--:|--:|---|");
-    for (name, splits, options) in [
-        ("satellite", vec![satellite()?], " --kernel linear --centers all --ridge 0"),
-        ("satellite", vec![satellite()?], ""),
-        ("kin40k", folds(&read("kin40k.csv")?), " --centers all"),
-    ] {
+    for &(name, split, options) in fits {
         let Outcome { error, reported, seconds, choice, .. } =
-            measure(splits, "regression", options)?;
-        println!("| {name} |{options} | {error:.4} | {reported:.4} | {seconds:.1} | {choice} |");
+            measure(vec![split.clone()], "regression", options)?;
+        println!("| {name} | {options} | {error:.4} | {reported:.4} | {seconds:.1} | {choice} |");
     }
+    println!();
     Ok(())
 }
 
@@ -243,7 +284,7 @@ fn folds(table: &str) -> Vec<[String; 2]> {
     (0..count).map(|fold| [part(fold, false), part(fold, true)]).collect()
 }
 
-/// Each of the `options` follows a space. The time runs from file to errors.
+/// The time runs from file to errors.
 fn measure(splits: Vec<[String; 2]>, task: &str, options: &str) -> Result<Outcome> {
     let directory = tempfile::tempdir()?;
     let rbfnet = |words: &str| {
@@ -255,7 +296,8 @@ fn measure(splits: Vec<[String; 2]>, task: &str, options: &str) -> Result<Outcom
         std::fs::write(directory.path().join("train.csv"), training)?;
         std::fs::write(directory.path().join("test.csv"), test)?;
         let start = Instant::now();
-        let report = rbfnet(&format!("fit train.csv --task {task} -o model.json --json{options}"))?;
+        let report =
+            rbfnet(&format!("fit train.csv --task {task} -o model.json --json {options}"))?;
         let test = rbfnet("evaluate model.json test.csv --json")?;
         outcome.seconds += start.elapsed().as_secs_f64();
 

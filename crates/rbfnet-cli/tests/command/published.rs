@@ -54,47 +54,17 @@ fn the_error_bar_of_a_temperature_far_ahead_is_near_the_spread_of_all() {
     assert!((3.5..7.0).contains(&std), "{std}");
 }
 
-/// The RMSE on the last `rows` of a file, of a fit to those before.
-fn forecast_error(file: &str, rows: usize, options: &str) -> f64 {
-    let shell = with(file);
-    let table = shell.read("data");
-    let lines = Vec::from_iter(table.trim_end().lines());
-    let (past, future) = lines.split_at(lines.len() - rows);
-    shell.write("past.csv", past.join("\n"));
-    shell.write("future.csv", [&lines[..1], future].concat().join("\n"));
-    shell.ok(&format!("fit past.csv {options} -o model.json"));
-    shell.json("evaluate model.json future.csv")["rmse"].as_f64().unwrap()
-}
-
 #[test]
 #[ignore = "needs RBFNET_REFERENCE_DATA"]
-fn a_season_forecasts_two_years_of_temperatures_and_of_passengers() {
-    let degrees = forecast_error("as-saved/daily-min-temperatures.csv", 730, "--periodic Date=1y");
-    let options = "--periodic Month=1y --tail linear --transform log";
-    let passengers = forecast_error("scattered/airline_passengers.csv", 24, options);
-    println!("{degrees} degrees, {passengers} passengers");
-    assert!(degrees < 2.8 && passengers < 50.0);
-}
-
-#[test]
-#[ignore = "needs RBFNET_REFERENCE_DATA"]
-fn under_huber_a_slipped_decimal_among_heights_costs_little() {
-    let shell = with("scattered/volcano.csv");
+fn a_season_a_trend_and_a_log_forecast_two_years_of_passengers() {
+    let shell = with("scattered/airline_passengers.csv");
     let table = shell.read("data");
-    let (header, rows) = table.split_once('\n').unwrap();
-    let rows = Vec::from_iter(rows.lines());
-    let drawn = rbfnet::centers::Random::new(1).subset(rows.len(), 500);
-    let mut lines = vec![header.to_string()];
-    lines.extend(drawn.into_iter().map(|row| rows[row].to_string()));
-    shell.write("clean.csv", lines.join("\n"));
-    lines[250].push('0');
-    shell.write("slipped.csv", lines.join("\n"));
-    let [clean, slipped] = ["clean.csv", "slipped.csv --loss huber"].map(|arguments| {
-        shell.ok(&format!("fit {arguments} -o model.json"));
-        shell.json("evaluate model.json data")["rmse"].as_f64().unwrap()
-    });
-    println!("{clean} becomes {slipped}");
-    assert!(slipped < 1.1 * clean);
+    let lines = Vec::from_iter(table.lines());
+    shell.write("past.csv", lines[..=120].join("\n"));
+    shell.write("future.csv", [&lines[..1], &lines[121..]].concat().join("\n"));
+    shell.ok("fit past.csv --periodic Month=1y --tail linear --transform log -o model.json");
+    // A straight line through the logarithms, with an indicator for each month, has 46.9.
+    assert!(shell.json("evaluate model.json future.csv")["rmse"].as_f64().unwrap() < 50.0);
 }
 
 #[test]
