@@ -146,6 +146,17 @@ fn the_sphere_has_no_seam_and_one_value_at_each_pole() {
 }
 
 #[test]
+fn the_inside_of_a_sphere_is_no_gap_in_the_rows() {
+    let all = mixed(1000, 14);
+    let x = Matrix::from_fn(1000, 2, |i, j| all[(i, j)]);
+    let y = of(&x, |row| (row[0] / 6.0_f64).sin() * (row[1] / 6.0).sin());
+    for builder in [quick().geographic("x1", "x2"), quick().periodic("x1", 360.0)] {
+        let model = builder.fit(&x, &y).unwrap();
+        assert!(!codes(&model).contains(&"clustered-rows"), "{}", model.report());
+    }
+}
+
+#[test]
 fn a_learnt_metric_does_as_well_on_a_rotated_ridge() {
     let [straight, rotated] = [0.0, 0.8].map(|angle: f64| {
         let ridge = |row: &[f64]| (9.0 * (angle.cos() * row[0] + angle.sin() * row[1])).sin();

@@ -80,6 +80,15 @@ impl Sample {
         scaling
     }
 
+    /// Moves `point` out onto the circles and spheres that the rows lie on.
+    pub fn project(&self, point: &mut [f64]) {
+        for columns in &self.tied {
+            let radius = vector::norm(&self.features.row(0)[columns.clone()]);
+            let part = &mut point[columns.clone()];
+            vector::scale(part, radius / vector::norm(part).max(f64::EPSILON * radius));
+        }
+    }
+
     pub fn has_wild_rows(&self) -> bool {
         !self.wild_rows.is_empty()
     }

@@ -6,12 +6,13 @@
 
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, Random, Result, Sites};
+use rbfnet_data::Sample;
 use rbfnet_design::{Basis, Locator, Neighborhood, Polynomials};
 use rbfnet_kernels::Definiteness;
 use rbfnet_solvers::{Algebra, Penalty};
 
 use crate::loss::Assessment;
-use crate::neighborhoods::between;
+use crate::neighborhoods::places_between;
 use crate::validator::Validator;
 
 pub(crate) const PROBES: usize = 1000;
@@ -53,14 +54,16 @@ impl Density {
 }
 
 impl<'a> Local<'a> {
-    /// The `probes` are among `all` sites. The scaling, the tail and the kind of kernel are those of `basis`.
+    /// The `probes` are among the `sample`'s merged sites. The scaling, the tail and the kind of kernel
+    /// are those of `basis`.
     pub fn new(
-        all: &'a Sites,
+        sample: &'a Sample,
         probes: &'a Sites,
         basis: &Basis,
         algebra: &Algebra,
         random: &mut Random,
     ) -> Result<Self> {
+        let all = sample.merged_sites();
         // A narrow kernel falls back on the tail of all sites. A tail of the neighborhood's own would
         // flatter it, so only a kernel that needs one gets that.
         let no_tail = Polynomials::none(probes.points.columns());
@@ -83,7 +86,7 @@ impl<'a> Local<'a> {
 
         let (scaling, terms) = (basis.scaling(), &local.terms);
         let queries = scaling.apply(probes.points.view());
-        let places = between(&queries);
+        let places = scaling.apply(places_between(&probes.points, sample).view());
         let mut gaps = Vec::new();
         let density = |count: usize| {
             let sites = random.subset(all.len(), count);

@@ -34,8 +34,9 @@ pub(crate) fn find(sites: &Sites, sample: &Sample) -> Option<Vec<usize>> {
     if sites.points.columns() > MOST_DIMENSIONS || !sample.indicators.is_empty() {
         return None;
     }
-    let points = sample.standard_scaling().apply(sites.points.view());
-    let gap = gap(&points)?;
+    let scaling = sample.standard_scaling();
+    let points = scaling.apply(sites.points.view());
+    let gap = gap(&points, &scaling.apply(places_between(&sites.points, sample).view()))?;
     Some(connected(&points.view().row_range(0..count).to_matrix(), gap / 2.0))
 }
 
@@ -47,9 +48,16 @@ fn periods(times: &[f64]) -> Vec<usize> {
     times.iter().map(|time| earlier(time) * PERIODS / times.len()).collect()
 }
 
-/// Points on the lines between random pairs of `points`: places where a model may be asked. A feature
-/// with two values has nothing between them.
-pub(crate) fn between(points: &Matrix) -> Matrix {
+/// Places where a model may be asked, between random pairs of the `sample`'s `points`.
+pub(crate) fn places_between(points: &Matrix, sample: &Sample) -> Matrix {
+    let mut places = between(points);
+    (0..places.rows()).for_each(|place| sample.project(places.row_mut(place)));
+    places
+}
+
+/// Points on the lines between random pairs of `points`. A feature with two values has nothing between
+/// them.
+fn between(points: &Matrix) -> Matrix {
     let is_switch = |j: usize| {
         let other = points.view().column(j).find(|&value| value != points[(0, j)]);
         points.view().column(j).all(|value| value == points[(0, j)] || Some(value) == other)
@@ -69,9 +77,9 @@ pub(crate) fn between(points: &Matrix) -> Matrix {
     between
 }
 
-/// How far points between the sites lie from any of them, if that is far beyond the sites' spacing.
+/// How far `places` between the sites lie from any of them, if that is far beyond the sites' spacing.
 /// The `points` are in random order.
-fn gap(points: &Matrix) -> Option<f64> {
+fn gap(points: &Matrix, places: &Matrix) -> Option<f64> {
     let packed = PointSet::new(points);
     let typical_distance = |queries: &Matrix| {
         let mut nearest = packed.map_distances(queries, |_, squares| {
@@ -82,7 +90,7 @@ fn gap(points: &Matrix) -> Option<f64> {
     };
     let spacing =
         typical_distance(&points.view().row_range(0..points.rows().min(PROBES)).to_matrix());
-    Some(typical_distance(&between(points))).filter(|&gap| gap > GAP * spacing)
+    Some(typical_distance(places)).filter(|&gap| gap > GAP * spacing)
 }
 
 /// Groups of points that are joined by steps shorter than `link`. A group grows breadth first and
@@ -154,6 +162,7 @@ mod tests {
 
     #[test]
     fn tracks_have_gaps_and_scattered_points_do_not() {
+        let gap = |points: &Matrix| gap(points, &between(points));
         let mut random = Random::new(1);
         for columns in 1..=MOST_DIMENSIONS {
             assert_eq!(gap(&Matrix::from_fn(300, columns, |_, _| random.uniform())), None);

@@ -49,8 +49,8 @@ impl Tuner<'_> {
             let basis = |shape: &Shape| {
                 shape.basis(&probes.points.select_rows(&[0]), &probes, &self.validator)
             };
-            let (all, algebra) = (self.sample.merged_sites(), &self.validator.algebra);
-            let local = Local::new(all, &probes, &basis(&own[0])?, algebra, &mut self.random())?;
+            let (sample, algebra) = (self.sample, &self.validator.algebra);
+            let local = Local::new(sample, &probes, &basis(&own[0])?, algebra, &mut self.random())?;
             let search = ShapeSearch { local: Some(&local), ..self.search(&probes, None) };
             for start in own {
                 let mut shape = search.attempt_at(&start, start.epsilon, start.assessment.ridge)?;
