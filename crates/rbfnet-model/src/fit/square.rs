@@ -102,7 +102,8 @@ fn iterate(
 ) -> Result<Solution> {
     let is_fast = plan.summation.is_fast(basis, sites.len() >= FAST_SITES)?;
     let (operator, order) = KernelOperator::new(basis, is_fast, &algebra.monitor);
-    let nuggets = Vec::from_iter(order.iter().map(|&site| plan.ridge / sites.weights[site]));
+    let nuggets = plan.nuggets(sites);
+    let nuggets = Vec::from_iter(order.iter().map(|&site| nuggets[site]));
     let targets = plan.offsets.len();
     let mut right = Matrix::from_fn(targets, sites.len(), |j, i| {
         sites.targets[(order[i], j)] - plan.offsets[j]
