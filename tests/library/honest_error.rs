@@ -127,6 +127,20 @@ fn rows_on_tracks_get_the_error_between_the_tracks_too() {
 }
 
 #[test]
+fn near_repeats_in_different_categories_get_the_error_between_them_too() {
+    let (points, jitter) = (cube(50, 2, 3), cube(150, 2, 4));
+    let y = waves(&points, 0.1);
+    let column = |j: usize| {
+        let values = (0..150).map(|i| points[(i / 3, j)] + 1e-6 * jitter[(i, j)]);
+        Column::numbers(format!("x{j}"), Vec::from_iter(values))
+    };
+    let table = [column(0), column(1), Column::text("kind", ["a", "b", "c"].repeat(50))];
+    let model =
+        Network::builder().fit(&table, &Vec::from_iter((0..150).map(|i| y[i / 3]))).unwrap();
+    assert!(warning(&model, "clustered-rows").contains("with whole neighborhoods left out"));
+}
+
+#[test]
 fn the_row_with_a_slip_heads_the_largest_residuals() {
     let x = cube(100, 2, 1);
     let mut y = waves(&x, 0.01);

@@ -31,10 +31,13 @@ pub(crate) fn find(sites: &Sites, sample: &Sample) -> Option<Vec<usize>> {
     if let Some(&date) = sample.dates.first() {
         return Some(periods(&sites.points.column(date)[..count]));
     }
-    if sites.points.columns() > MOST_DIMENSIONS || !sample.indicators.is_empty() {
+    // A fit may learn to ignore a category, so rows that differ only in that are neighbors too.
+    let mut scaling = sample.standard_scaling();
+    let indicators = Vec::from_iter(sample.indicators.iter().cloned().flatten());
+    indicators.iter().for_each(|&column| scaling.factor[column] = 0.0);
+    if sites.points.columns() - indicators.len() > MOST_DIMENSIONS {
         return None;
     }
-    let scaling = sample.standard_scaling();
     let points = scaling.apply(sites.points.view());
     let gap = gap(&points, &scaling.apply(places_between(&sites.points, sample).view()))?;
     Some(connected(&points.view().row_range(0..count).to_matrix(), gap / 2.0))
