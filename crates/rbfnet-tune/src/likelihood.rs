@@ -110,6 +110,32 @@ impl ScaleSearch<'_> {
     }
 }
 
+/// The kernel matrix of `points`, and for each entry the factor on a coordinate's difference in its
+/// derivative by that coordinate. Under the Manhattan distance, it is the factor on the difference's sign.
+pub(crate) fn kernel_and_slopes(
+    kernel: &dyn Kernel,
+    distance: Distance,
+    points: &Matrix,
+) -> (Matrix, Matrix) {
+    let size = points.rows();
+    let packed = PointSet::new(points).measuring(distance);
+    let mut values = Matrix::zeros(size, size);
+    let mut slopes = Matrix::zeros(size, size);
+    let bands = points.as_slice().par_chunks(BAND_ROWS * points.columns());
+    let [value_bands, slope_bands] =
+        [&mut values, &mut slopes].map(|it| it.as_mut_slice().par_chunks_mut(BAND_ROWS * size));
+    bands.zip(value_bands.zip(slope_bands)).for_each(|(points, (values, slopes))| {
+        packed.squared_distances(points, values);
+        slopes.copy_from_slice(values);
+        kernel.slopes(slopes);
+        if distance == Distance::Manhattan {
+            slopes.iter_mut().zip(&*values).for_each(|(slope, square)| *slope *= square.sqrt());
+        }
+        kernel.values(values);
+    });
+    (values, slopes)
+}
+
 /// Its parameters are the log of the noise over `first_noise`, then the log of each scale.
 struct Likelihood<'a> {
     kernel: &'a dyn Kernel,
@@ -193,17 +219,7 @@ impl Likelihood<'_> {
         let noise = self.first_noise * logs[0].exp();
         let mut points = self.points.clone();
         points.scale_columns(&Vec::from_iter(logs[1..].iter().map(|log| log.exp())));
-        let packed = PointSet::new(&points).measuring(self.distance);
-        let mut slopes = Matrix::zeros(size, size);
-        let bands = points.as_slice().par_chunks(BAND_ROWS * points.columns());
-        bands
-            .zip(slopes.as_mut_slice().par_chunks_mut(BAND_ROWS * size))
-            .for_each(|(points, squares)| packed.squared_distances(points, squares));
-        let mut matrix = slopes.clone();
-        rayon::join(
-            || self.kernel.values(matrix.as_mut_slice()),
-            || slopes.as_mut_slice().chunks_mut(size).for_each(|row| self.slopes(row)),
-        );
+        let (mut matrix, slopes) = kernel_and_slopes(self.kernel, self.distance, &points);
         matrix.add_to_diagonal(|i| (noise + self.least_noise) * self.noise_shares[i]);
 
         let lower = algebra.cholesky(matrix)?;
@@ -242,15 +258,6 @@ impl Likelihood<'_> {
             *entry += apart / PRIOR_SPREAD + far / ANCHOR_SPREAD;
         }
         Ok(Point { logs: logs.to_vec(), cost, gradient, information })
-    }
-
-    /// Replaces each squared distance with the factor on a feature's difference in the derivative of
-    /// the kernel by that feature's log scale.
-    fn slopes(&self, squares: &mut [f64]) {
-        let distances = (self.distance == Distance::Manhattan)
-            .then(|| Vec::from_iter(squares.iter().map(|square| square.sqrt())));
-        self.kernel.slopes(squares);
-        distances.iter().for_each(|distances| vector::multiply(squares, distances));
     }
 
     /// For each point `i` and feature, the sum over `k` of `matrix[i, k] weights[k]` times the two points'
