@@ -18,7 +18,7 @@ const ROWS_PER_WILD: usize = 100;
 
 /// Encoded rows of positive weight, in their order: all of them if they are few, and otherwise a
 /// random draw that holds rows of every class and category.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Sample {
     pub features: Matrix,
     pub targets: Matrix,
@@ -87,6 +87,12 @@ impl Sample {
             let part = &mut point[columns.clone()];
             vector::scale(part, radius / vector::norm(part).max(f64::EPSILON * radius));
         }
+    }
+
+    /// Whether a column is a number of its own: no indicator, and no part of a period or sphere.
+    pub fn can_warp(&self, column: usize) -> bool {
+        let mut groups = self.indicators.iter().chain(&self.tied);
+        !self.trends.contains(&column) && !groups.any(|columns| columns.contains(&column))
     }
 
     pub fn has_wild_rows(&self) -> bool {

@@ -112,11 +112,10 @@ impl Shaping {
         }
         if self.has_embedding() {
             schema.embedding = self.embedding(&schema.features, sample)?;
-            let ends = sample.profile.min.iter().zip(&sample.profile.max);
-            schema.ranges = ends.map(|(&min, &max)| [min, max]).collect();
+            schema.ranges = sample.ranges();
         }
         if self.has_embedding() || schema.transform == Transform::Log {
-            sample.reshape(schema)?;
+            sample.reshape(schema.transform, &schema.embedding)?;
         }
         Ok(surveyed)
     }
@@ -226,15 +225,43 @@ fn normal_score(share: f64) -> f64 {
     4.91 * (share.powf(0.14) - (1.0 - share).powf(0.14))
 }
 
+impl Schema {
+    /// Adds `warps` of some coordinates, which must so far be columns as they are in the `sample`.
+    pub fn warp(&mut self, warps: &Embedding, sample: &Sample) {
+        if self.embedding.is_identity() && !warps.is_identity() {
+            self.ranges = sample.ranges();
+            self.embedding = warps.clone();
+            return;
+        }
+        let starts = Vec::from_iter(self.embedding.places().map(|(_, places)| places.start));
+        for (part, start) in self.embedding.parts.iter_mut().zip(starts) {
+            if let Some(Part::Warp { knots, scores, .. }) = warps.parts.get(start).cloned() {
+                *part = Part::Warp { column: part.columns()[0], knots, scores };
+            }
+        }
+    }
+}
+
 impl Sample {
+    /// The same rows and sites, after `warps` that leave each column in its place.
+    pub fn warped(&self, warps: &Embedding) -> Self {
+        let mut warped = self.clone();
+        warped.reshape(Transform::None, warps).expect("only a logarithm can fail");
+        warped
+    }
+
+    fn ranges(&self) -> Vec<[f64; 2]> {
+        self.profile.min.iter().zip(&self.profile.max).map(|(&min, &max)| [min, max]).collect()
+    }
+
     /// Embeds the features and transforms the targets. The rows stay grouped into the same sites, in
     /// the same order, so that searches under different shapes leave out the same ones.
-    fn reshape(&mut self, schema: &Schema) -> Result<()> {
+    fn reshape(&mut self, transform: Transform, embedding: &Embedding) -> Result<()> {
         let members = |sites: &Sites| sites.members.clone();
         let distinct = members(self.distinct_sites());
         let merged =
             (self.merged_sites().len() < distinct.len()).then(|| members(self.merged_sites()));
-        if schema.transform == Transform::Log {
+        if transform == Transform::Log {
             let at_its_row = |error: Error| match error {
                 Error::NotPositive { row, column, value } => {
                     Error::NotPositive { row: self.positions[row], column, value }
@@ -246,8 +273,8 @@ impl Sample {
             self.target_profile = Profile::new(self.targets.view(), self.weights.as_deref());
             self.has_log_targets = true;
         }
-        if !schema.embedding.is_identity() {
-            self.embed(&schema.embedding);
+        if !embedding.is_identity() {
+            self.embed(embedding);
         }
         let (features, targets, weights) =
             (self.features.view(), self.targets.view(), self.weights.as_deref());
@@ -274,7 +301,7 @@ impl Sample {
             }
         }
         self.profile = profile;
-        self.trends = embedding.trends().collect();
+        self.trends.extend(embedding.trends());
         self.dates.iter_mut().for_each(|column| *column = place_of[*column]);
         for columns in &mut self.indicators {
             *columns = place_of[columns.start]..place_of[columns.start] + columns.len();
