@@ -8,7 +8,7 @@ use rbfnet_design::{Structure, Summation};
 use rbfnet_kernels::Kernel;
 
 use crate::options::{CenterChoice, WidthChoice};
-use crate::{Centers, Ridge, Scale, Width};
+use crate::{Centers, LearntWarp, Ridge, Scale, Width};
 
 const DEFAULT_BUDGET: f64 = 60.0;
 
@@ -30,6 +30,8 @@ pub struct Choices {
     pub estimate_error: bool,
     /// Whether `--centers auto` must do without the very many centers that only iteration can solve.
     pub avoids_iteration: bool,
+    /// For a candidate of the wide search, which has a definite kernel and an open width.
+    pub learnt_warp: Option<LearntWarp>,
 }
 
 impl Choices {

@@ -7,6 +7,7 @@ mod choices;
 mod cost;
 mod exact;
 mod forward;
+mod geometry;
 mod grow;
 mod holdout;
 mod learn_widths;
@@ -21,6 +22,7 @@ mod parallel;
 mod path;
 mod projection;
 mod rare;
+mod search;
 mod shape;
 mod spectrum;
 mod tuner;
@@ -31,6 +33,7 @@ pub use options::{Centers, Ridge, Scale, Width};
 #[doc(hidden)]
 pub use {
     choices::Choices,
+    geometry::LearntWarp,
     loss::{Estimate, probabilities},
     spectrum::ridge_by_gcv,
     tuner::Found,

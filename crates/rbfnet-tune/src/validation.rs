@@ -6,12 +6,13 @@
 //! without each of several folds.
 
 use rbfnet_core::{Error, Matrix, Monitor, Random, Result, Sites};
-use rbfnet_data::{FEW_ROWS, Sample};
+use rbfnet_data::{Embedding, FEW_ROWS, Sample};
 use rbfnet_solvers::{Algebra, Solver};
 
 use crate::Choices;
 use crate::loss::{Estimate, Loss};
 use crate::parallel::map_at_once;
+use crate::search::Search;
 use crate::tuner::{Found, Scope, Tuner};
 
 /// One site in this many is in a fold, or is kept from the search.
@@ -33,6 +34,8 @@ pub struct Tuned {
     pub found: Found,
     /// How to measure the final model, if an error is wanted.
     pub validation: Option<Validation>,
+    /// What the columns go through before `found` sees them.
+    pub warps: Embedding,
 }
 
 /// The sites on which a final model is to be assessed, each by leaving it out.
@@ -85,27 +88,29 @@ pub fn tune(
     solver: &dyn Solver,
     algebra: &Algebra,
 ) -> Result<Tuned> {
-    let search =
-        |places: &[usize], scope| Tuner::new(choices, sample, places, scope, solver, algebra);
     if !choices.needs_validation(sample) {
-        let found = search(&[], Scope::Whole).run()?;
-        return Ok(Tuned { found, validation: None });
+        let found = Tuner::new(choices, sample, &[], Scope::Whole, solver, algebra).run()?;
+        return Ok(Tuned { found, validation: None, warps: Embedding::default() });
     }
-    let all = sample.merged_sites();
-    let mut order = Vec::from_iter(0..all.len());
+    let search =
+        |places: &[usize], scope| Search::new(choices, sample, places, scope, solver, algebra);
+    let mut order = Vec::from_iter(0..sample.merged_sites().len());
     Random::new(choices.seed).shuffle(&mut order);
     let is_small = order.len() <= FEW_ROWS;
     let is_open = choices.has_open_basis();
     let withheld = if is_open && !is_small { (order.len() / FOLDS).min(MOST_SITES) } else { 0 };
 
-    let places = visible(&order[withheld..], sample);
-    let tuner =
-        search(&places, if is_open && is_small { Scope::BesideFolds } else { Scope::Whole });
+    let scope = if is_open && is_small { Scope::BesideFolds } else { Scope::Whole };
+    let whole = search(&order[withheld..], scope)?;
+    let warps =
+        whole.learnt.as_ref().map(|(geometry, _)| geometry.warps.clone()).unwrap_or_default();
+    let all = whole.sample().merged_sites();
+    let tuner = whole.tuner();
     let found = tuner.run()?;
     if found.wants_all_rows {
-        return Ok(Tuned { found, validation: None });
+        return Ok(Tuned { found, validation: None, warps });
     }
-    let by_neighborhoods = tuner.error_by_neighborhoods(&found, &places)?;
+    let by_neighborhoods = tuner.error_by_neighborhoods(&found, &whole.places)?;
 
     let was_searched = is_open && (choices.has_open_shape() || !found.on_all_sites);
     let is_nested = was_searched && is_small && order.len() > 2;
@@ -129,7 +134,6 @@ pub fn tune(
     let residuals = if is_nested {
         let at_once = tuner.searches_at_once();
         drop(tuner);
-        let search = |places: &[usize], scope| search(&visible(places, sample), scope);
         nested_residuals(&validation.sites, &order, at_once, &search, &algebra.monitor)?
     } else if sample.awaits_more_rows {
         tuner.left_out_residuals(&found, &all.select(&order), 0..assessed)?
@@ -137,14 +141,7 @@ pub fn tune(
         None
     };
     validation.measured = residuals.and_then(|residuals| validation.measure(residuals));
-    Ok(Tuned { found, validation: Some(validation) })
-}
-
-/// Those of the merged sites at these `places` that a search may see: all but the stray ones.
-fn visible(places: &[usize], sample: &Sample) -> Vec<usize> {
-    let is_visible = |&place: &usize| !sample.is_stray(sample.merged_sites().members[place][0]);
-    let kept = Vec::from_iter(places.iter().copied().filter(is_visible));
-    if kept.is_empty() { places.to_vec() } else { kept }
+    Ok(Tuned { found, validation: Some(validation), warps })
 }
 
 /// The residuals of the first `sites`, each under the choices of a search without its fold. They
@@ -153,7 +150,7 @@ fn nested_residuals<'a>(
     sites: &Sites,
     places: &[usize],
     at_once: usize,
-    search: &(impl Fn(&[usize], Scope) -> Tuner<'a> + Sync),
+    search: &(impl Fn(&[usize], Scope) -> Result<Search<'a>> + Sync),
     monitor: &Monitor,
 ) -> Result<Option<Matrix>> {
     let count = match sites.len() {
@@ -167,7 +164,8 @@ fn nested_residuals<'a>(
     let parts = map_at_once(&folds, at_once, |&fold| {
         let tested = start(fold)..start(fold + 1);
         let others = [&places[..tested.start], &places[tested.end..]].concat();
-        let tuner = search(&others, Scope::Fold { of: folds.len() });
+        let search = search(&others, Scope::Fold { of: folds.len() })?;
+        let (tuner, sites) = (search.tuner(), &search.sample().merged_sites().select(places));
         // Options that suit all rows may not suit a part of them. Then there is no estimate.
         match tuner.run().and_then(|found| tuner.left_out_residuals(&found, sites, tested)) {
             Err(Error::Cancelled) => Err(Error::Cancelled),

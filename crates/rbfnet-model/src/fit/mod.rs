@@ -120,6 +120,7 @@ fn survey_and_plan(
     let Surveyed { schema, sample, rows, warnings } = builder.surveyed(batches)?;
     let plan = Plan::new(builder, schema, &sample, warnings, algebra)?;
     if !plan.wants_all_rows {
+        let sample = if plan.warps.is_identity() { sample } else { sample.warped(&plan.warps) };
         return Ok((plan, sample, rows));
     }
     drop((plan, sample));

@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Error, Result, Scaling, Sites, text};
 use rbfnet_data::schema::Schema;
-use rbfnet_data::{Sample, Survey, Surveyed, Transform, Warning};
+use rbfnet_data::{Embedding, Sample, Survey, Surveyed, Transform, Warning};
 use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure, Summation};
 use rbfnet_solvers::{Algebra, SquareSize};
 use rbfnet_tune::{Centers, Found, Ridge, Tuned, Validation, tune};
@@ -14,6 +14,8 @@ use crate::{Builder, Loss, Search};
 #[derive(Debug, Clone)]
 pub(crate) struct Plan {
     pub schema: Schema,
+    /// Those of its embedding's warps that the search has learnt, and that the sample lacks.
+    pub warps: Embedding,
     pub structure: Structure,
     /// For the products of a square system.
     pub summation: Summation,
@@ -54,7 +56,7 @@ impl Plan {
     /// Chooses what the builder leaves open. `warnings` are those of the survey.
     pub fn new(
         builder: &Builder,
-        schema: Schema,
+        mut schema: Schema,
         sample: &Sample,
         mut warnings: Vec<Warning>,
         algebra: &Algebra,
@@ -74,7 +76,7 @@ impl Plan {
             Error::check_shape("coordinates of a center", schema.ranges.len(), given.columns())?;
             choices.centers = Centers::given(schema.embedding.apply(given.view()).view());
         }
-        let Tuned { found, validation } =
+        let Tuned { found, validation, warps } =
             tune(&choices, sample, &*builder.chosen_solver(), algebra)?;
         let structure = Structure { tail: found.tail, ..builder.choices.structure };
         let scale = found.scale();
@@ -85,6 +87,9 @@ impl Plan {
         let is_open =
             is_examined && choices.width.is_auto() && builder.shaping_options().is_empty();
         let notes = if is_open { suggest::suggestions(&schema, sample) } else { Vec::new() };
+        schema.warp(&warps, sample);
+        let warped = (!warps.is_identity()).then(|| sample.warped(&warps));
+        let sample = warped.as_ref().unwrap_or(sample);
         warnings.extend(few_centers(builder, &found));
         warnings.extend(found.warnings);
 
@@ -116,12 +121,14 @@ impl Plan {
             scale: scale.into(),
             notes,
             relevance: (scale == "learned"
+                && choices.learnt_warp.is_none()
                 && schema.embedding.parts.iter().all(|part| part.width() == 1))
             .then(|| relevance(basis.scaling(), &schema, sample)),
             validated,
             validation,
             fading: builder.uncertainty.then(|| Fading::of(&basis, sample, found.on_all_sites)),
             schema,
+            warps,
             structure,
             summation: builder.choices.summation,
             basis,

@@ -18,12 +18,13 @@ use rbfnet_kernels::{Gaussian, Kernel, Matern12, Matern32, Matern52};
 use rbfnet_solvers::{Algebra, Solver};
 
 use crate::cost::Dimensions;
+use crate::geometry::Geometry;
 use crate::grow::FIRST_CENTERS;
 use crate::limits::Limits;
 use crate::loss::{Assessment, Loss};
 use crate::options::{CenterChoice, WidthChoice};
 use crate::projection::Projection;
-use crate::shape::{Metric, Shape};
+use crate::shape::{Metric, Origin, Shape};
 use crate::validator::Validator;
 use crate::{Choices, neighborhoods};
 
@@ -70,7 +71,7 @@ pub(crate) enum Scope {
 }
 
 impl Scope {
-    fn share_of_budget(self) -> f64 {
+    pub fn share_of_budget(self) -> f64 {
         match self {
             Self::Whole => 1.0,
             Self::BesideFolds => 0.5,
@@ -159,6 +160,18 @@ impl<'a> Tuner<'a> {
             context: OnceLock::new(),
             metrics: OnceLock::new(),
         }
+    }
+
+    /// The same search, under this learnt `geometry` alone. Its sample must have the geometry's warps.
+    pub fn under(self, geometry: &Geometry) -> Self {
+        let Geometry { scaling, ridge, sites, .. } = geometry;
+        let kernel = self.kernels[0].clone();
+        let origin =
+            Origin { kernel, epsilon: 1.0, ridge: *ridge, sites: *sites, is_shared: false };
+        let name = if scaling.mixing.is_some() { "learned-metric" } else { "learned" };
+        let scaling = self.sample.constrained(scaling.clone());
+        let metric = Metric { origin: Some(origin), ..Metric::plain(scaling, name) };
+        Self { metrics: vec![metric].into(), ..self }
     }
 
     pub fn run(&self) -> Result<Found> {

@@ -50,6 +50,7 @@ impl State {
         let plan = Plan {
             summation: Default::default(),
             wants_all_rows: false,
+            warps: Default::default(),
             structure: builder.choices.structure,
             offsets: coefficients.iter_rows().map(constant).collect(),
             ridge: report.ridge,

@@ -199,6 +199,7 @@ impl StoredPlan {
         Ok(Plan {
             summation: Default::default(),
             wants_all_rows: false,
+            warps: Default::default(),
             schema: Schema {
                 features: features.collect::<Result<_>>()?,
                 targets: self.targets,
