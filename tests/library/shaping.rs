@@ -239,10 +239,12 @@ fn learnt_centers_find_the_bumps_that_made_the_data() {
 fn a_wide_search_beats_a_plain_one_on_thresholds_and_keeps_what_is_fixed() {
     let [x, queries] = [(240, 12), (500, 13)].map(|(rows, seed)| cube(rows, 4, seed));
     let steps = |row: &[f64]| row.iter().map(|&x| f64::from(x > 0.4)).sum::<f64>() - 2.0;
+    // With no noise, the error would be that of the two or three rows beside a threshold.
     let wide = quick().budget(2.0).search(Search::Wide);
-    let [plain, model] = [&quick(), &wide].map(|builder| builder.fit(&x, &of(&x, steps)).unwrap());
+    let [plain, model] =
+        [&quick(), &wide].map(|builder| builder.fit(&x, &noisy(of(&x, steps), 0.1)).unwrap());
     let [before, after] =
-        [&plain, &model].map(|model| rmse_at(model, &queries, &of(&queries, steps)));
+        [&plain, &model].map(|model| rmse_at(model, &queries, &noisy(of(&queries, steps), 0.1)));
     let reported = model.report().cross_validated.as_ref().unwrap().rmse.unwrap();
     assert!(
         after < 0.6 * before && (0.6..1.4).contains(&(reported / after)),
@@ -252,6 +254,20 @@ fn a_wide_search_beats_a_plain_one_on_thresholds_and_keeps_what_is_fixed() {
 
     let fixed = wide.distance(Distance::Euclidean).warp(Warp::None).width(Width::cv());
     assert!(fixed.fit(&x, &of(&x, steps)).unwrap().is_plain());
+}
+
+#[test]
+fn a_wide_search_finds_a_ridge_across_features_that_are_skewed_in_different_ways() {
+    let [x, queries] = [(300, 15), (500, 16)].map(|(rows, seed)| cube(rows, 5, seed));
+    let ridge = |row: &[f64]| (6.0 * (row[0] + row[1] - row[2])).sin();
+    let skewed = |x: &Matrix| {
+        Matrix::from_fn(x.rows(), 5, |i, j| ([8.0, -5.0, 3.0, 1.0, 1.0][j] * x[(i, j)]).exp())
+    };
+    let [before, after] = [quick(), quick().budget(4.0).search(Search::Wide)].map(|builder| {
+        let model = builder.fit(&skewed(&x), &noisy(of(&x, ridge), 0.05)).unwrap();
+        rmse_at(&model, &skewed(&queries), &of(&queries, ridge))
+    });
+    assert!(after < 0.5 * before, "{before} and {after}");
 }
 
 #[test]

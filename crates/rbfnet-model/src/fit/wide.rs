@@ -3,9 +3,12 @@
 //! Every candidate measures its error on the same sites, which none of their searches has seen. The
 //! blend is chosen on those residuals, by adding one equal share at a time (Caruana and others, 2004).
 
+use std::sync::Arc;
+
 use rbfnet_core::{Distance, Error, Matrix, Random, Result, named_options, text};
 use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
-use rbfnet_tune::{Centers, Measured, Scale, Validation, Width};
+use rbfnet_kernels::{Definiteness, Kernel, Matern12, Matern32};
+use rbfnet_tune::{Centers, Choices, LearntWarp, Measured, Scale, Validation};
 
 use super::{Fitted, fit_with_loss};
 use crate::network::component::Component;
@@ -106,24 +109,43 @@ fn compare(
         first = logs.filter(|logs| logs.loss() < first.loss()).unwrap_or(first);
     }
 
-    let base = first.builder.clone();
-    let mut variations = Vec::new();
-    if base.distance.is_none() {
-        variations.push(base.clone().distance(Distance::Manhattan));
-    }
-    if base.shaping.warp.is_none() {
-        let unwarped = Vec::from_iter(variations.iter().chain([&base]).cloned());
-        variations.extend(unwarped.into_iter().map(|builder| builder.warp(Warp::Quantile)));
-    }
-    let has_directions = first.network.columns().len() > 1;
-    if base.choices.width.is_auto() && base.choices.scale == Scale::Auto && has_directions {
-        variations.push(base.width(Width::learn_metric()));
-    }
+    let variations = variations(&first.builder);
     let mut candidates = vec![first];
     for builder in variations {
         candidates.extend(attempt(builder)?);
     }
     Ok(Ok(candidates))
+}
+
+/// The other geometries that the options of `base` leave open.
+fn variations(base: &Builder) -> Vec<Builder> {
+    let Choices { kernel, width, scale, centers, .. } = &base.choices;
+    let distance = |usual| base.distance.unwrap_or(usual);
+    let is_covariance =
+        kernel.as_ref().is_none_or(|it| it.definiteness() == Definiteness::Positive);
+    let mut variations = Vec::new();
+    if width.is_auto() && *scale == Scale::Auto && is_covariance && centers.points().is_none() {
+        let rough: Arc<dyn Kernel> = Arc::new(Matern12);
+        let smooth: Arc<dyn Kernel> = Arc::new(Matern32);
+        let usual = [
+            (Some(rough.clone()), Distance::Manhattan, LearntWarp::Thresholds),
+            (Some(rough), Distance::Euclidean, LearntWarp::Gradual),
+            (kernel.is_none().then_some(smooth), Distance::Euclidean, LearntWarp::Gradual),
+        ];
+        for (own, usual, warp) in usual.into_iter().filter(|(own, ..)| own.is_some()) {
+            let mut builder = base.clone().distance(distance(usual));
+            builder.choices.kernel = kernel.clone().or(own);
+            builder.choices.learnt_warp =
+                Some(if base.shaping.warp.is_none() { warp } else { LearntWarp::None });
+            variations.push(builder);
+        }
+    } else {
+        variations
+            .extend(base.distance.is_none().then(|| base.clone().distance(Distance::Manhattan)));
+        variations.extend(base.shaping.warp.is_none().then(|| base.clone().warp(Warp::Quantile)));
+    }
+    variations.retain(|builder| builder.check().is_ok());
+    variations
 }
 
 impl Candidate {
@@ -146,9 +168,12 @@ impl Candidate {
         if self.builder.distance == Some(Distance::Manhattan) {
             words.push("the Manhattan distance".into());
         }
-        if self.builder.shaping.warp == Some(Warp::Quantile) {
-            words.push("warped features".into());
-        }
+        words.extend(match (self.builder.choices.learnt_warp, self.builder.shaping.warp) {
+            (Some(LearntWarp::Thresholds), _) => Some("features stretched at thresholds".into()),
+            (Some(LearntWarp::Gradual), _) => Some("learnt warps".into()),
+            (_, Some(Warp::Quantile)) => Some("warped features".into()),
+            _ => None,
+        });
         words.push(match &*report.scale {
             "learned-metric" => "a learnt full metric".into(),
             "learned" => "learnt scales".into(),
