@@ -25,6 +25,7 @@ pub use parameters::Parameters;
 #[doc(hidden)]
 pub use {
     definiteness::{HIGHEST_DIMENSION, first_failure},
+    expression::syntax,
     kernel::can_be_negative,
     real::{Extended, Real},
     registry::KernelRegistry,

@@ -26,6 +26,8 @@ pub use registry::Registry;
 pub use {
     file::write_atomically,
     nearest::NearestFits,
-    network::{compute::Quantity, input_check::InputCheck},
+    network::{
+        Classes, NetworkParts, component::Component, compute::Quantity, input_check::InputCheck,
+    },
     options::{MODEL_OPTIONS, ModelOption},
 };

@@ -5,7 +5,8 @@
 use crate::{Extended, Real};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Operator {
+#[doc(hidden)]
+pub enum Operator {
     Add,
     Subtract,
     Multiply,
@@ -13,7 +14,8 @@ pub(super) enum Operator {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Function {
+#[doc(hidden)]
+pub enum Function {
     Exp,
     Ln,
     Sqrt,

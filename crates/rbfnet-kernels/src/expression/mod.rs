@@ -17,8 +17,15 @@ use std::sync::Arc;
 use arithmetic::Dual;
 use program::Program;
 use rbfnet_core::{Error, Result};
+use tree::Tree;
 
 use crate::{Extended, Real};
+
+/// The parts of a parsed formula, for writing it in another language.
+pub mod syntax {
+    pub use super::arithmetic::{Function, Operator};
+    pub use super::tree::{Binary, Leaf, Tree, Unary};
+}
 
 /// A formula in the scaled distance `s`, made by [`str::parse`].
 ///
@@ -39,6 +46,7 @@ pub struct Expression(Arc<Compiled>);
 struct Compiled {
     /// The formula as it was written, less its spaces.
     text: String,
+    tree: Tree,
     program: Program,
     at_zero: Extended,
 }
@@ -64,6 +72,11 @@ impl Expression {
         self.0.program.run(square.sqrt(), square)
     }
 
+    #[doc(hidden)]
+    pub fn tree(&self) -> &Tree {
+        &self.0.tree
+    }
+
     /// As [`Kernel::values`](crate::Kernel::values), by SIMD.
     pub(crate) fn values(&self, squares: &mut [f64]) {
         vector::values(&self.0.program, self.0.at_zero.0, squares);
@@ -79,12 +92,13 @@ impl FromStr for Expression {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let program = Program::compile(&parse::parse(text)?);
+        let tree = parse::parse(text)?;
+        let program = Program::compile(&tree);
         let text = String::from_iter(text.split_whitespace());
         let at_zero = limit::at_zero(&program).ok_or_else(|| {
             Error::invalid("formula", format!("{text} has no finite value or limit at s = 0"))
         })?;
-        Ok(Self(Arc::new(Compiled { text, program, at_zero })))
+        Ok(Self(Arc::new(Compiled { text, tree, program, at_zero })))
     }
 }
 

@@ -4,14 +4,16 @@ use super::arithmetic::{Arithmetic, Function, Operator};
 use crate::Extended;
 
 #[derive(Debug, Clone)]
-pub(super) enum Tree {
+#[doc(hidden)]
+pub enum Tree {
     Leaf(Leaf),
     Unary(Unary, Box<Tree>),
     Binary(Binary, Box<Tree>, Box<Tree>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Leaf {
+#[doc(hidden)]
+pub enum Leaf {
     Number(Extended),
     Distance,
     /// `s²`, which is what a kernel is given. A formula in it alone takes no square root.
@@ -19,7 +21,8 @@ pub(super) enum Leaf {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Unary {
+#[doc(hidden)]
+pub enum Unary {
     Call(Function),
     Abs,
     /// Of at least 1.
@@ -27,7 +30,8 @@ pub(super) enum Unary {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Binary {
+#[doc(hidden)]
+pub enum Binary {
     Apply(Operator),
     Min,
     Max,
@@ -35,7 +39,7 @@ pub(super) enum Binary {
 
 impl Unary {
     #[inline(always)]
-    pub fn on<T: Arithmetic>(self, argument: T) -> T {
+    pub(super) fn on<T: Arithmetic>(self, argument: T) -> T {
         match self {
             Self::Call(function) => argument.call(function),
             Self::Abs => argument.magnitude(),
@@ -46,7 +50,7 @@ impl Unary {
 
 impl Binary {
     #[inline(always)]
-    pub fn on<T: Arithmetic>(self, left: T, right: T) -> T {
+    pub(super) fn on<T: Arithmetic>(self, left: T, right: T) -> T {
         match self {
             Self::Apply(operator) => left.apply(operator, right),
             Self::Min => left.if_less(right, left, right.if_less(left, right, mean(left, right))),

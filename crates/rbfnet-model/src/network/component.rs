@@ -18,7 +18,8 @@ const LEAST_ERROR: f64 = 1e-11;
 const MOST_ERROR: f64 = 2e-7;
 
 #[derive(Debug, Clone)]
-pub(crate) struct Component {
+#[doc(hidden)]
+pub struct Component {
     pub embedding: Embedding,
     /// It takes the embedding's coordinates, and has its centers in those.
     pub basis: Basis,

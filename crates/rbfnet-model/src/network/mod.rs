@@ -52,11 +52,21 @@ pub struct Network {
 
 /// What a classifier's outputs mean.
 #[derive(Debug, Clone)]
-pub(crate) struct Classes {
+#[doc(hidden)]
+pub struct Classes {
     pub names: Vec<String>,
     pub labels: Labels,
     /// The factor on the scores under the softmax.
     pub sharpness: f64,
+}
+
+/// All that a network's predictions are made from, for exporting it.
+#[doc(hidden)]
+pub struct NetworkParts<'a> {
+    pub features: &'a [Feature],
+    pub components: &'a [Component],
+    pub log_factors: Option<&'a [f64]>,
+    pub classes: Option<&'a Classes>,
 }
 
 impl Classes {
@@ -217,6 +227,16 @@ impl Network {
     #[doc(hidden)]
     pub fn has_uncertainty(&self) -> bool {
         self.uncertainty.is_some()
+    }
+
+    #[doc(hidden)]
+    pub fn parts(&self) -> NetworkParts<'_> {
+        NetworkParts {
+            features: &self.features,
+            components: &self.components,
+            log_factors: self.log_factors.as_deref(),
+            classes: self.classes.as_ref(),
+        }
     }
 
     pub(crate) fn first(&self) -> &Component {
