@@ -106,6 +106,11 @@ pub mod results {
     };
 }
 
+/// A fitted network as C source or as an ONNX graph.
+pub mod export {
+    pub use rbfnet_export::{c_source, onnx_graph};
+}
+
 /// A check for each trait. All built-ins pass them; call them from your tests.
 pub mod conformance {
     pub use rbfnet_centers::conformance::{center_selector, width_rule};
