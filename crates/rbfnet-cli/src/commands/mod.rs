@@ -5,6 +5,7 @@ mod completions;
 mod cv;
 mod demo;
 mod evaluate;
+mod export;
 mod fit;
 mod inspect;
 mod kernel;
@@ -28,6 +29,8 @@ pub enum Command {
     Predict(predict::Predict),
     /// Measure a saved model's errors on a table
     Evaluate(evaluate::Evaluate),
+    /// Write a saved model as C source or as an ONNX graph
+    Export(export::Export),
     /// Show what is in a saved model
     Inspect(inspect::Inspect),
     /// Estimate the error on new rows by cross-validation
@@ -52,6 +55,7 @@ impl Command {
             Self::Fit(fit) => fit.run(app),
             Self::Predict(predict) => predict.run(app),
             Self::Evaluate(evaluate) => evaluate.run(app),
+            Self::Export(export) => export.run(app),
             Self::Inspect(inspect) => inspect.run(app),
             Self::Compare(compare) => compare.run(app),
             Self::Kernel(examine) => examine.run(app),

@@ -1,0 +1,118 @@
+"""Exported C under gcc, and exported graphs under ONNX Runtime, against `predict`."""
+
+import ctypes
+import io
+import json
+import subprocess
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+
+GCC = "gcc -std=c99 -pedantic -Wall -Wextra -Werror -O2".split()
+KINDS = ['a "*/ b', "é/*??/", "z\\"]
+KERNELS = [
+    *"gaussian linear thin-plate logistic cubic quintic multiquadric inverse-multiquadric".split(),
+    *"inverse-quadratic matern12 matern32 matern52 wendland".split(),
+    "formula:sin(s)/s",
+    "formula:min(2,abs(cos(s))^1.7+tanh(s))*(1+s^2)^-1.5",
+    "formula:2",
+]
+FEW = "--centers 12 --width spacing --scale standard --ridge 1e-4"
+OPTIONS = [
+    *(f"{FEW} --kernel {kernel}" for kernel in KERNELS),
+    *(
+        f"--centers 12 --epsilon 3 --scale standard --normalized --kernel {kernel}"
+        for kernel in ["gaussian", "logistic", "matern52", "wendland", "formula:exp(-s^2)"]
+    ),
+    f"{FEW} --tail none",
+    f"{FEW} --tail cubic --features time,lon",
+    f"{FEW} --target y,size",
+    f"{FEW} --na -999",
+    f"{FEW} --transform log --warp quantile",
+    f"{FEW} --periodic time=1y,time=1w,size=2.5 --geographic lon,lat --tail linear",
+    "--features time --centers all --kernel cubic --ridge 0",
+    "--features time --centers all --kernel gaussian --sigma 3e6 --ridge 1e-9",
+    "--centers 12 --width neighbors:2",
+    "--distance manhattan --budget 0.1",
+    "--width learn-metric --budget 0.1",
+    "--search wide --budget 1 --geographic lon,lat",
+    f"{FEW} --target kind",
+    f"{FEW} --target kind --labels ordinal",
+    "--target kind --search wide --budget 1",
+]
+
+
+def table(rows, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "time": np.round(random.uniform(1.5e9, 1.7e9, rows)),
+            "lon": random.uniform(-180, 180, rows),
+            "lat": random.uniform(-90, 90, rows),
+            "size": random.lognormal(size=rows),
+            "kind": random.integers(0, 3, rows).astype(float),
+        }
+    )
+    waves = np.sin(frame.time / 5e6) + np.cos(np.radians(frame.lat - frame.lon))
+    return frame.assign(y=4 + waves + (frame["size"] > 1) + frame.kind)
+
+
+def queries(training):
+    """New rows, rows on centers, rows far away and before 1970, and rows with gaps."""
+    far = table(12, 2).assign(size=np.geomspace(1e-3, 3e3, 12), time=np.linspace(-2.3e9, 4.2e9, 12))
+    rows = pd.concat([table(30, 1), training[:5], far.round({"time": 0})], ignore_index=True)
+    rows.loc[0, "size"], rows.loc[1, "kind"], rows.loc[2, "time"] = np.nan, np.nan, np.nan
+    rows.loc[3, "kind"], rows.loc[4, "lat"], rows.loc[5, "size"] = 3, -90, -999
+    # The leap day of 2024, and the first second after it.
+    rows.loc[6:7, "time"] = [1709208000, 1709251200]
+    return rows
+
+
+def write(rbfnet, name, frame):
+    names = frame.kind.map(dict(enumerate([*sorted(KINDS), "unseen"])))
+    frame = frame.assign(time=pd.to_datetime(frame.time, unit="s"), kind=names)
+    frame.to_csv(rbfnet.directory / name, index=False)
+    return name
+
+
+def by_c(directory, features, outputs):
+    subprocess.run([*GCC, "-shared", "-fPIC", "net.c", "-o", "net.so", "-lm"], cwd=directory, check=True)
+    function = ctypes.CDLL(str(directory / "net.so")).net_predict
+    function.argtypes = [np.ctypeslib.ndpointer(np.float64, flags="C")] * 2
+    results = np.empty((len(features), outputs))
+    for row, result in zip(features, results, strict=True):
+        function(row, result)
+    return results
+
+
+def by_onnx(directory, features):
+    graph = onnx.load(directory / "net.onnx")
+    onnx.checker.check_model(graph, full_check=True)
+    assert {node.domain for node in graph.graph.node} == {""}
+    session = onnxruntime.InferenceSession(directory / "net.onnx")
+    return session.run(["outputs"], {"features": features})[0]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+def test_both_exports_equal_predict(rbfnet, options):
+    training = table(80, 0)
+    rbfnet.run("fit", write(rbfnet, "data.csv", training), "-o", "model.json", *options.split())
+    model = json.loads(rbfnet.run("inspect", "model.json", "--json"))
+    rows = queries(training)
+    extra = ["--proba"] if model["classes"] else []
+    written = rbfnet.run("predict", "model.json", write(rbfnet, "new.csv", rows), *extra)
+    expected = pd.read_csv(io.StringIO(written), float_precision="round_trip")
+    expected = expected.iloc[:, len(extra) :].to_numpy()
+
+    features = np.ascontiguousarray(rows[model["features"]].to_numpy())
+    rbfnet.run("export", "model.json", "-o", "net.c")
+    rbfnet.run("export", "model.json", "-o", "net.onnx")
+    size = max(np.abs(component["weights"]).max() for component in model["components"])
+    # Far outside the data, a kernel that grows gives results far above the weights.
+    allowed = 1e-9 * np.maximum(size, np.abs(expected))
+    for got in by_c(rbfnet.directory, features, expected.shape[1]), by_onnx(rbfnet.directory, features):
+        assert got.shape == expected.shape
+        assert (np.abs(got - expected) <= allowed).all()
