@@ -1,8 +1,10 @@
 //! Results laid out for people.
 
+use std::path::Path;
+
 use comfy_table::{CellAlignment, Table, presets};
 use rbfnet::Evaluation;
-use rbfnet::internal::text::{printable, short};
+use rbfnet::internal::text::{self, printable, short};
 use rbfnet::results::ClassMetrics;
 
 /// A confusion matrix of more classes would not fit a terminal.
@@ -39,34 +41,47 @@ pub fn words(words: &[&str]) -> Vec<String> {
     words.iter().map(|&word| word.into()).collect()
 }
 
-/// What an evaluation has beyond its one line, after a blank line; or nothing.
-pub fn details(evaluation: &Evaluation) -> String {
+/// What an evaluation has beyond its one line, after a blank line; or nothing. `rows` names those that
+/// it is from.
+pub fn details(evaluation: &Evaluation, rows: &str) -> String {
     match evaluation {
         Evaluation::Regression(metrics) if metrics.per_target.len() > 1 => {
-            let rows = metrics
+            let lines = metrics
                 .per_target
                 .iter()
                 .map(|t| vec![t.target.clone(), short(t.rmse), short(t.mae), short(t.r2)]);
-            format!("\n\n{}", table(words(&["target", "RMSE", "MAE", "R²"]), rows, 1))
+            format!("\n\nOn {rows}:\n{}", table(words(&["target", "RMSE", "MAE", "R²"]), lines, 1))
         }
-        Evaluation::Classification(metrics) => format!("\n\n{}", by_class(metrics)),
+        Evaluation::Classification(metrics) => format!("\n\nOn {rows}:\n{}", by_class(metrics)),
         _ => String::new(),
     }
+}
+
+/// As in `30 rows of test.csv`.
+pub fn rows_of(count: usize, path: &Path) -> String {
+    let name = if path == "-" {
+        "standard input".into()
+    } else {
+        path.file_name().unwrap_or_default().to_string_lossy()
+    };
+    format!("{} of {}", text::count(count, "row"), printable(&name))
+}
+
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", 100.0 * share)
 }
 
 fn by_class(metrics: &ClassMetrics) -> String {
     let shown =
         if metrics.classes.len() <= MAX_CONFUSION_CLASSES { metrics.classes.len() } else { 0 };
-    let mut header = words(&["class", "recall"]);
+    let mut header = words(&["class", "recall", "precision"]);
     header.extend(metrics.classes[..shown].iter().map(|class| format!("as {class}")));
-    let rows = metrics.classes.iter().zip(&metrics.recall).zip(&metrics.confusion).map(
-        |((class, recall), counts)| {
-            let recall = recall.map_or("-".into(), |recall| format!("{:.1}%", 100.0 * recall));
-            [class.clone(), recall]
-                .into_iter()
-                .chain(counts[..shown].iter().copied().map(short))
-                .collect()
-        },
-    );
-    table(header, rows, 1)
+    let line = |(place, class): (usize, &String)| {
+        let shares = [metrics.recall[place], metrics.precision[place]];
+        let mut cells = vec![class.clone()];
+        cells.extend(shares.map(|share| share.map_or("-".into(), percent)));
+        cells.extend(metrics.confusion[place][..shown].iter().copied().map(short));
+        cells
+    };
+    table(header, metrics.classes.iter().enumerate().map(line), 1)
 }

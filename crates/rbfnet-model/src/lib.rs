@@ -24,6 +24,7 @@ pub use network::tail::Polynomial;
 pub use registry::Registry;
 #[doc(hidden)]
 pub use {
+    assess::ranking::Curves,
     file::write_atomically,
     nearest::NearestFits,
     network::{

@@ -54,6 +54,9 @@ impl Cv {
         if self.json {
             return output::print_json(&serde_json::json!(evaluation));
         }
-        output::print(format!("{count} folds: {evaluation}{}", render::details(&evaluation)))
+        output::print(format!(
+            "{count} folds: {evaluation}{}",
+            render::details(&evaluation, "all rows, each left out once")
+        ))
     }
 }

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::internal::InputCheck;
-use rbfnet::internal::text;
 use rbfnet::{Batches, Dataset};
 
 use crate::input::{Known, ReadingOptions, Roles};
@@ -46,11 +45,8 @@ impl Evaluate {
         if self.json {
             return output::print_json(&serde_json::json!(evaluation));
         }
-        output::print(format!(
-            "{}: {evaluation}{}",
-            text::count(evaluation.rows(), "row"),
-            render::details(&evaluation)
-        ))
+        let rows = render::rows_of(evaluation.rows(), &self.data);
+        output::print(format!("{rows}: {evaluation}{}", render::details(&evaluation, &rows)))
     }
 }
 

@@ -96,7 +96,11 @@ impl Fit {
                     (if place == 0 { "largest misses" } else { "" }, residual.to_string())
                 }));
             output::print(
-                render::labelled(lines) + &render::details(holdout.as_ref().unwrap_or(&training)),
+                render::labelled(lines)
+                    + &render::details(
+                        holdout.as_ref().unwrap_or(&training),
+                        if holdout.is_some() { "the rows set aside" } else { "the training rows" },
+                    ),
             )?;
         }
         Ok(model)

@@ -3,10 +3,14 @@
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, vector};
 use rbfnet_data::{Batches, Dataset, Targets, check_counts, classes_of, for_each_checked, schema};
 
-use crate::assess::evaluation::r_squared;
+use super::evaluation::r_squared;
+use super::ranking::Ranking;
 use crate::{ClassMetrics, Evaluation, Network, RegressionMetrics, TargetMetrics};
 
 const LEAST_CHANCE: f64 = 1e-15;
+/// The rankings of all classes have room for this many rows together, and each for at least this many.
+const RANKED_ROWS: usize = 1 << 17;
+const FEWEST_RANKED: usize = 1000;
 /// The scores that are held at a time.
 const SCORES_PER_BLOCK: usize = 1 << 18;
 
@@ -38,10 +42,7 @@ pub(super) struct Evaluator<'a> {
 
 impl<'a> Evaluator<'a> {
     pub fn new(model: &'a Network) -> Self {
-        let classes = ClassErrors {
-            names: model.classes().unwrap_or_default().into(),
-            ..ClassErrors::default()
-        };
+        let classes = ClassErrors::new(model.classes().unwrap_or_default());
         Self { model, rows: 0, numbers: NumberErrors::default(), classes }
     }
 
@@ -127,7 +128,8 @@ impl NumberErrors {
             per_target.iter().map(metric).sum::<f64>() / names.len() as f64
         };
         let (rmse, mae, r2) = (mean(|t| t.rmse), mean(|t| t.mae), mean(|t| t.r2));
-        Some(RegressionMetrics { rows, rmse, mae, r2, per_target })
+        let baseline = deviation.iter().map(|spread| spread / names.len() as f64).sum();
+        Some(RegressionMetrics { rows, rmse, mae, r2, baseline, per_target })
     }
 }
 
@@ -136,9 +138,18 @@ struct ClassErrors {
     names: Vec<String>,
     confusion: Vec<Vec<f64>>,
     surprise: f64,
+    /// Of each of the model's classes, with its place. Of two classes, the second says all.
+    rankings: Vec<(usize, Ranking)>,
 }
 
 impl ClassErrors {
+    fn new(names: &[String]) -> Self {
+        let ranked = usize::from(names.len() == 2)..names.len();
+        let room = (RANKED_ROWS / ranked.len().max(1)).max(FEWEST_RANKED);
+        let rankings = ranked.map(|class| (class, Ranking::new(room))).collect();
+        Self { names: names.into(), rankings, ..Self::default() }
+    }
+
     /// The place of each of `labels`, after making one for those that are new.
     fn admit(&mut self, labels: &[String]) -> Result<Vec<usize>> {
         let known = schema::places(labels, &self.names);
@@ -172,6 +183,10 @@ impl ClassErrors {
             let chance = chances.row(row).get(actual).map_or(LEAST_CHANCE, |p| p.max(LEAST_CHANCE));
             self.confusion[actual][predicted] += dataset.weight(row);
             self.surprise += dataset.weight(row) * chance.recip().ln();
+            for (class, ranking) in self.rankings.iter_mut().filter(|_| dataset.weight(row) > 0.0) {
+                let chance = chances.row(row).get(*class).copied().unwrap_or(0.0);
+                ranking.add(chance, actual == *class, dataset.weight(row));
+            }
         }
     }
 
@@ -179,8 +194,19 @@ impl ClassErrors {
         let totals: Vec<f64> = self.confusion.iter().map(|row| row.iter().sum()).collect();
         let right = Vec::from_iter((0..totals.len()).map(|class| self.confusion[class][class]));
         let total: f64 = totals.iter().sum();
+        let precision = |(class, right): (usize, &f64)| {
+            let predicted: f64 = self.confusion.iter().map(|row| row[class]).sum();
+            (predicted > 0.0).then(|| right / predicted)
+        };
+        let curves = self.rankings.into_iter().filter_map(|(class, ranking)| ranking.curves(class));
+        let curves = Vec::from_iter(curves);
+        let areas: f64 = curves.iter().map(|curves| curves.area).sum();
         ClassMetrics {
             rows,
+            baseline: vector::max_abs(&totals) / total,
+            precision: right.iter().enumerate().map(precision).collect(),
+            auc: (!curves.is_empty()).then(|| areas / curves.len() as f64),
+            curves,
             accuracy: right.iter().sum::<f64>() / total,
             recall: right
                 .iter()
@@ -223,6 +249,10 @@ mod tests {
         errors.add(pairs.into_iter(), &chances, &Dataset::regression(&[0.0; 4], &[0.0; 4]));
         let metrics = errors.metrics(4);
         assert!((metrics.log_loss - 2_f64.ln()).abs() < 1e-15);
+        assert_eq!(
+            (metrics.baseline, &metrics.precision[..]),
+            (0.5, &[Some(1.0), Some(2.0 / 3.0), None][..])
+        );
         assert_eq!(metrics.confusion[0], [1.0, 1.0, 0.0]);
         assert_eq!((metrics.accuracy, metrics.recall), (0.75, vec![Some(0.5), Some(1.0), None]));
     }

@@ -4,3 +4,4 @@ pub(crate) mod comparison;
 pub(crate) mod cross_validation;
 pub(crate) mod evaluation;
 mod evaluator;
+pub(crate) mod ranking;
