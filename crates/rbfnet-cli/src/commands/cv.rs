@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::Folds;
+use rbfnet::internal::{text, vector};
+use rbfnet::results::CrossValidation;
+use rbfnet::{Evaluation, Folds};
+use serde_json::json;
 
 use crate::model_options::{ModelOptions, Source};
 use crate::{App, output, render};
@@ -50,13 +53,27 @@ impl Cv {
         };
         let validation = builder.cross_validate(&rows.dataset(), folds)?;
         output::warn(&validation.warnings);
-        let evaluation = validation.evaluation;
+        let CrossValidation { evaluation, folds, .. } = &validation;
+        let mean = folds.iter().sum::<f64>() / count as f64;
+        let deviations = Vec::from_iter(folds.iter().map(|fold| fold - mean));
+        let spread = vector::norm(&deviations) / (count as f64 - 1.0).sqrt();
         if self.json {
-            return output::print_json(&serde_json::json!(evaluation));
+            let mut json = json!(evaluation);
+            json["folds"] = json!(folds);
+            json["spread"] = json!(spread);
+            return output::print_json(&json);
         }
+        let (name, spell): (_, fn(f64) -> String) = match evaluation {
+            Evaluation::Regression(_) => ("RMSE", text::short),
+            _ => ("accuracy", render::percent),
+        };
+        let [least, greatest, spread] =
+            [vector::smallest(folds).1, vector::max_abs(folds), spread].map(spell);
+        let rows = format!("{}, each left out once", text::count(evaluation.rows(), "row"));
         output::print(format!(
-            "{count} folds: {evaluation}{}",
-            render::details(&evaluation, "all rows, each left out once")
+            "{count} folds: {evaluation}\n\
+             by fold: {name} from {least} to {greatest}, with a standard deviation of {spread}{}",
+            render::details(evaluation, &rows)
         ))
     }
 }

@@ -1,6 +1,6 @@
 //! Cross-validation, holdouts and probabilities.
 
-use crate::shell::Shell;
+use crate::shell::{LINEAR, Shell};
 
 #[test]
 fn every_iris_is_predicted_once_in_cross_validation() {
@@ -22,6 +22,21 @@ fn blocks_and_groups_hold_out_whole_species() {
         150
     );
     shell.fails("cv iris.csv --group Species --target 4", 1, "the 3 rows or groups");
+}
+
+#[test]
+fn cross_validation_gives_each_fold_and_their_spread() {
+    // A line through either half is exact there, and misses the other half by the step of 3.
+    let shell = Shell::new();
+    let row = |i: i32| format!("{i},{}\n", i + 3 * (i / 10));
+    shell.write("step.csv", format!("x,y\n{}", String::from_iter((0..20).map(row))));
+    let report = shell.json(&format!("cv step.csv --folds 2 --blocks {LINEAR}"));
+    for (got, expected) in
+        [(&report["folds"][0], 3.0), (&report["folds"][1], 3.0), (&report["spread"], 0.0)]
+    {
+        assert!((got.as_f64().unwrap() - expected).abs() < 1e-6, "{report}");
+    }
+    assert!(shell.ok("cv iris.csv --folds 3 --centers 6").contains("by fold: accuracy from"));
 }
 
 #[test]

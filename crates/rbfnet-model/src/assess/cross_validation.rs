@@ -26,6 +26,8 @@ enum Division<'a> {
 pub struct CrossValidation {
     /// The errors of all rows, each predicted by the fit that did not see it.
     pub evaluation: Evaluation,
+    /// The RMSE or the accuracy on each fold alone.
+    pub folds: Vec<f64>,
     /// The first warning of each kind that a fold's fit gave.
     pub warnings: Vec<Warning>,
 }
@@ -132,9 +134,17 @@ impl Builder {
         let [scores, chances] =
             [scores, chances].map(|pooled| pooled.scatter_rows(&folds.concat(), total));
         let model = last.ok_or(Error::Empty { what: "folds" })?;
-        let mut evaluator = Evaluator::new(&model);
-        evaluator.add_predicted(dataset, &scores, &chances)?;
-        Ok(CrossValidation { evaluation: evaluator.finish(), warnings })
+        let evaluate = |rows: &Dataset| {
+            let mut evaluator = Evaluator::new(&model);
+            evaluator.add_predicted(rows, &scores, &chances).map(|()| evaluator.finish())
+        };
+        let of_fold = |fold: &Vec<usize>| {
+            let mut weights = vec![0.0; total];
+            fold.iter().for_each(|&row| weights[row] = dataset.weight(row));
+            Ok(evaluate(&dataset.weights(&weights))?.headline())
+        };
+        let folds = folds.iter().map(of_fold).collect::<Result<_>>()?;
+        Ok(CrossValidation { evaluation: evaluate(dataset)?, folds, warnings })
     }
 }
 
