@@ -1,19 +1,22 @@
 //! Setting rows aside.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
-use rbfnet_core::{Error, Random, Result};
+use rbfnet_core::{Data, Error, Random, Result, Values};
 
 use crate::schema::sort_labels;
-use crate::{Batches, Dataset, Targets, for_each_checked};
+use crate::{Batches, Dataset, Targets, Warning, for_each_checked};
 
-/// A division of some batches into rows to fit and rows set aside, at random and evenly within each
-/// class. Each side is the same batches, with a weight of zero on the rows of the other.
+/// A division of some batches into rows to fit and rows set aside, either the last ones, or at
+/// random and evenly within each class. Each side is the same batches, with a weight of zero on the rows of the other.
 #[doc(hidden)]
 pub struct Holdout<'a> {
     batches: &'a dyn Batches,
     quotas: HashMap<String, Quota>,
-    seed: u64,
+    /// Without one, the last rows are set aside.
+    seed: Option<u64>,
+    /// Of setting the last rows aside where they are not the latest.
+    pub warning: Option<Warning>,
 }
 
 /// Of one class's `rows` that are still to come, `aside` are to be set aside.
@@ -25,10 +28,12 @@ struct Quota {
 
 impl<'a> Holdout<'a> {
     /// It takes a pass to count the rows of each class.
-    pub fn new(batches: &'a dyn Batches, share: f64, seed: u64) -> Result<Self> {
+    pub fn new(batches: &'a dyn Batches, share: f64, seed: Option<u64>) -> Result<Self> {
+        let mut order = DateOrder::default();
         let mut quotas = HashMap::<String, Quota>::new();
         for_each_checked(batches, |batch, _| {
-            for_each_counted_row(batch, &mut quotas, |_, quota| quota.rows += 1);
+            for_each_counted_row(batch, seed.is_some(), &mut quotas, |_, quota| quota.rows += 1);
+            order.add(batch);
             Ok(())
         })?;
         let mut classes = Vec::from_iter(quotas.keys().cloned());
@@ -46,7 +51,7 @@ impl<'a> Holdout<'a> {
             let reason = format!("a share of {share} of {total} rows leaves one side empty");
             return Err(Error::invalid("holdout", reason));
         }
-        Ok(Self { batches, quotas, seed })
+        Ok(Self { batches, quotas, seed, warning: order.warning().filter(|_| seed.is_none()) })
     }
 
     pub fn training(&self) -> HoldoutSide<'_> {
@@ -55,6 +60,32 @@ impl<'a> Holdout<'a> {
 
     pub fn set_aside(&self) -> HoldoutSide<'_> {
         HoldoutSide { holdout: self, is_aside: true }
+    }
+}
+
+/// For each feature of dates, its latest value so far, or `None` once it has gone back in time.
+#[derive(Default)]
+struct DateOrder(BTreeMap<String, Option<f64>>);
+
+impl DateOrder {
+    fn add(&mut self, batch: &Dataset) {
+        let Data::Columns(columns) = batch.features else { return };
+        for column in columns.iter().filter(|column| column.notation().dates) {
+            let Values::Numbers(dates) = column.values() else { continue };
+            let latest = self.0.entry(column.name().into()).or_insert(Some(f64::MIN));
+            for date in batch.counted_rows().map(|row| dates[row]).filter(|date| !date.is_nan()) {
+                *latest = latest.filter(|&latest| latest <= date).and(Some(date));
+            }
+        }
+    }
+
+    fn warning(&self) -> Option<Warning> {
+        let name = self.0.keys().next().filter(|_| self.0.values().all(Option::is_none))?;
+        let message = format!(
+            "the rows are not in the order of {name:?}, so the last ones are not the latest; to test a \
+             forecast, sort the file with the oldest first"
+        );
+        Some(Warning::new("unsorted-dates", message))
     }
 }
 
@@ -68,11 +99,14 @@ impl Batches for HoldoutSide<'_> {
     /// Selection sampling (Knuth's algorithm S), which makes every subset equally likely.
     fn for_each_batch(&self, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
         let mut quotas = self.holdout.quotas.clone();
-        let mut random = Random::new(self.holdout.seed);
+        let mut random = self.holdout.seed.map(Random::new);
         self.holdout.batches.for_each_batch(&mut |batch| {
             let mut weights = vec![0.0; batch.check(0)?];
-            for_each_counted_row(batch, &mut quotas, |row, quota| {
-                let is_aside = random.uniform() * (quota.rows as f64) < quota.aside as f64;
+            for_each_counted_row(batch, random.is_some(), &mut quotas, |row, quota| {
+                let is_aside = match &mut random {
+                    Some(random) => random.uniform() * (quota.rows as f64) < quota.aside as f64,
+                    None => (1..=quota.aside).contains(&quota.rows),
+                };
                 quota.rows = quota.rows.saturating_sub(1);
                 quota.aside -= usize::from(is_aside);
                 if is_aside == self.is_aside {
@@ -84,15 +118,17 @@ impl Batches for HoldoutSide<'_> {
     }
 }
 
-/// Visits the rows of positive weight, each with its class's quota. Numeric targets are one class.
+/// Visits the rows of positive weight, each with its class's quota. Numeric targets are one class, and
+/// so are all rows unless they go `by_class`.
 fn for_each_counted_row(
     batch: &Dataset,
+    by_class: bool,
     quotas: &mut HashMap<String, Quota>,
     mut visit: impl FnMut(usize, &mut Quota),
 ) {
     let (classes, codes) = match batch.targets {
-        Targets::Classes(labels) => labels.categories(),
-        Targets::Numbers(_) => (vec![String::new()].into(), vec![0; batch.rows()].into()),
+        Targets::Classes(labels) if by_class => labels.categories(),
+        _ => (vec![String::new()].into(), vec![0; batch.rows()].into()),
     };
     let known = |class| quotas.get(class).copied().unwrap_or_default();
     let mut of_class = Vec::from_iter(classes.iter().map(known));
@@ -106,7 +142,7 @@ impl Dataset<'_> {
     pub fn split(&self, share: f64, seed: u64) -> Result<[Vec<f64>; 2]> {
         self.checked_rows()?;
         let mut kept = Vec::new();
-        Holdout::new(self, share, seed)?.training().for_each_batch(&mut |batch| {
+        Holdout::new(self, share, Some(seed))?.training().for_each_batch(&mut |batch| {
             kept.extend(batch.weights.unwrap_or_default());
             Ok(())
         })?;

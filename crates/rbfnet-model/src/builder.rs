@@ -276,10 +276,15 @@ impl Builder {
         Ok(())
     }
 
-    /// Sets a `share` of the rows aside, by the seed of the fit.
+    /// Sets a `share` of the rows aside: the `last` ones, or else some by the seed of the fit.
     #[doc(hidden)]
-    pub fn hold_out<'a>(&self, batches: &'a dyn Batches, share: f64) -> Result<Holdout<'a>> {
-        Holdout::new(batches, share, self.choices.seed)
+    pub fn hold_out<'a>(
+        &self,
+        batches: &'a dyn Batches,
+        share: f64,
+        last: bool,
+    ) -> Result<Holdout<'a>> {
+        Holdout::new(batches, share, (!last).then_some(self.choices.seed))
     }
 
     /// Those options that may give more than a plain network, or repeat the fit, as text.

@@ -25,9 +25,9 @@ pub struct Fit {
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
 
-    /// Set this share of the rows aside, fit the others, and report the error on both
-    #[arg(long, value_name = "SHARE", value_parser = share)]
-    holdout: Option<f64>,
+    /// Set this share of the rows aside, at random or the last ones, and report the error on them
+    #[arg(long, value_name = "SHARE|last:SHARE", value_parser = holdout)]
+    holdout: Option<Holdout>,
 
     /// Draw the fit, as .svg or .png
     #[arg(long, value_name = "FILE", value_parser = pictures::path)]
@@ -41,6 +41,12 @@ pub struct Fit {
     model: ModelOptions,
 }
 
+#[derive(Clone, Copy)]
+struct Holdout {
+    share: f64,
+    is_last: bool,
+}
+
 impl Fit {
     pub fn run(&self, app: &App) -> Result<()> {
         let inputs = || self.model.centers_file().into_iter().chain([&*self.data]);
@@ -50,7 +56,9 @@ impl Fit {
 
     pub fn run_on(&self, app: &App, source: Source) -> Result<Network> {
         let (builder, roles) = self.model.prepare(&app.registry, None, source)?;
-        let division = self.holdout.map(|share| builder.hold_out(&roles, share)).transpose()?;
+        let division =
+            self.holdout.map(|it| builder.hold_out(&roles, it.share, it.is_last)).transpose()?;
+        output::warn(division.as_ref().map_or(&[], |division| division.warning.as_slice()));
         let kept = division.as_ref().map(|division| division.training());
         let aside = division.as_ref().map(|division| division.set_aside());
         let fitted = kept.as_ref().map_or(&roles as &dyn Batches, |kept| kept);
@@ -107,9 +115,7 @@ impl Fit {
     }
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&share| share > 0.0 && share < 1.0)
-        .ok_or("it must lie between 0 and 1")
+fn holdout(text: &str) -> Result<Holdout, &'static str> {
+    let last = text.strip_prefix("last:");
+    Ok(Holdout { share: super::share(last.unwrap_or(text))?, is_last: last.is_some() })
 }

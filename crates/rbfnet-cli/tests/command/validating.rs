@@ -49,6 +49,20 @@ fn a_holdout_is_kept_out_of_the_fit() {
 }
 
 #[test]
+fn the_last_rows_can_be_set_aside_and_should_be_the_latest() {
+    // The line through the first 15 days misses each of the last 5 by 2.
+    let shell = Shell::new();
+    let row = |day: i32| format!("2024-03-{day:02},{}\n", day + 2 * i32::from(day > 15));
+    shell.write("rising.csv", format!("day,y\n{}", String::from_iter((1..=20).map(row))));
+    shell.write("falling.csv", format!("day,y\n{}", String::from_iter((1..=20).rev().map(row))));
+    let holdout = &shell.json(&format!("fit rising.csv --holdout last:0.25 {LINEAR}"))["holdout"];
+    assert!(holdout["rows"] == 5 && (holdout["rmse"].as_f64().unwrap() - 2.0).abs() < 1e-6);
+    assert!(!shell.run("fit rising.csv --holdout last:0.25").2.contains("not the latest"));
+    shell.remarks("fit falling.csv --holdout last:0.25", "not the latest");
+    shell.fails("fit rising.csv --holdout last:5", 2, "between 0 and 1");
+}
+
+#[test]
 fn text_features_are_encoded_and_probabilities_are_named() {
     let shell = Shell::new();
     shell.ok("fit iris.csv --target Petal.Width -o width.json");
