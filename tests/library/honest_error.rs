@@ -1,6 +1,6 @@
 //! The reported error, beside the error on new rows from the same source.
 
-use rbfnet::centers::Random;
+use rbfnet::centers::{KMeans, Random};
 use rbfnet::{Centers, Column, Dataset, Evaluation, Matrix, Network, Width};
 
 use crate::fixtures::*;
@@ -151,4 +151,19 @@ fn the_row_with_a_slip_heads_the_largest_residuals() {
     assert_eq!((worst.row, worst.actual), (41, y[41]));
     assert_close(&[worst.predicted], &[truth], 0.1);
     assert!(worst.to_string().starts_with("row 42: "));
+}
+
+#[test]
+fn a_slip_is_found_among_more_rows_than_the_error_is_measured_on() {
+    for (rows, builder) in [
+        (12_000, Network::builder().centers(KMeans::new(30))),
+        (2700, Network::builder().centers(Centers::all())),
+    ] {
+        let x = cube(rows, 2, 2);
+        let mut y = waves(&x, 0.05);
+        let slipped = [100, 1100, 2100];
+        slipped.iter().zip([0.9, 0.7, 0.5]).for_each(|(&row, slip)| y[row] += slip);
+        let model = builder.width(Width::sigma(0.3)).budget(0.2).fit(&x, &y).unwrap();
+        assert_eq!(Vec::from_iter(model.largest_residuals()[..3].iter().map(|it| it.row)), slipped);
+    }
 }

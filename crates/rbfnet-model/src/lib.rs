@@ -17,9 +17,9 @@ pub use assess::evaluation::{ClassMetrics, Evaluation, RegressionMetrics, Target
 pub use builder::Builder;
 pub use fit::{Incremental, Loss, Search};
 pub use network::Network;
+pub use network::left_out::Residual;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
-pub use network::residual::Residual;
 pub use network::tail::Polynomial;
 pub use registry::Registry;
 #[doc(hidden)]

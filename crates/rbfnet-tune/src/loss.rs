@@ -35,6 +35,8 @@ pub struct Estimate {
     pub rows: usize,
     /// The RMSE as a mean over the targets, or for classes the accuracy.
     pub value: f64,
+    /// The same for the mean, or for the most common class.
+    pub baseline: f64,
 }
 
 impl Assessment {
@@ -121,12 +123,19 @@ impl Loss {
         sites: &Sites,
         residuals: &Matrix,
     ) -> Option<Estimate> {
-        let value = match self.classes {
-            Some(_) => accuracy(sites, residuals),
-            None => self.rmse(sites, residuals).iter().sum::<f64>() / residuals.columns() as f64,
+        let mean_rmse =
+            |of: &Matrix| self.rmse(sites, of).iter().sum::<f64>() / of.columns() as f64;
+        let (value, baseline) = match self.classes {
+            Some(classes) => (accuracy(sites, residuals), largest_share(sites, classes)),
+            None => (mean_rmse(residuals), mean_rmse(&about_their_mean(sites))),
         };
         let rows = sites.members.iter().map(Vec::len).sum();
-        (residuals.is_finite() && value.is_finite()).then_some(Estimate { method, rows, value })
+        (residuals.is_finite() && value.is_finite()).then_some(Estimate {
+            method,
+            rows,
+            value,
+            baseline,
+        })
     }
 
     /// That of each output on a row. The factors keep the squares of tiny targets from underflowing.
@@ -141,6 +150,23 @@ impl Loss {
         };
         self.factors.iter().enumerate().map(of_output).collect()
     }
+}
+
+pub(crate) fn about_their_mean(sites: &Sites) -> Matrix {
+    Scaling::diagonal(sites.target_means(), vec![1.0; sites.targets.columns()])
+        .apply(sites.targets.view())
+}
+
+/// That of one of the `classes` in the weight of the `sites`.
+fn largest_share(sites: &Sites, classes: usize) -> f64 {
+    if sites.targets.columns() == classes {
+        return vector::max_abs(&sites.target_means());
+    }
+    let mut totals = vec![0.0; classes];
+    for (ordinal, weight) in sites.targets.as_slice().iter().zip(&sites.weights) {
+        totals[(ordinal.round() as usize).clamp(1, classes) - 1] += weight;
+    }
+    vector::max_abs(&totals) / totals.iter().sum::<f64>()
 }
 
 /// A site's one-hot targets are the shares of its rows in each class.

@@ -10,7 +10,7 @@ use rbfnet_data::{Embedding, FEW_ROWS, Sample};
 use rbfnet_solvers::{Algebra, Solver};
 
 use crate::Choices;
-use crate::loss::{Estimate, Loss};
+use crate::loss::{Estimate, Loss, about_their_mean};
 use crate::parallel::map_at_once;
 use crate::search::Search;
 use crate::tuner::{Found, Scope, Tuner};
@@ -78,6 +78,8 @@ pub struct Measured {
     pub log_factors: Vec<f64>,
     /// Those of the first sites.
     pub residuals: Matrix,
+    /// The same as the error counts them, which for classes differs a little.
+    pub corrected: Matrix,
 }
 
 /// Chooses whatever `choices` leave open, around what they fix and for this `solver`.
@@ -177,9 +179,9 @@ fn nested_residuals<'a>(
 }
 
 impl Validation {
-    /// The size of a residual in units of its output's spread.
-    pub fn size(&self, output: usize, residual: f64) -> f64 {
-        (self.loss.factors[output] * residual).abs()
+    /// What each output's residuals are multiplied by, so that all outputs count alike.
+    pub fn factors(&self) -> &[f64] {
+        &self.loss.factors
     }
 
     /// The error that these left-out `residuals` of the first sites come to, if they are finite.
@@ -213,6 +215,11 @@ impl Validation {
             estimate.value = Some(mean(|error| error)).filter(|value| value.is_finite())?;
             loss = mean(|error| 2.0 * error.max(f64::MIN_POSITIVE).ln());
         }
+        if self.has_log_targets {
+            let centered = about_their_mean(&sites);
+            let of_output = |j| undo_logarithm(&sites, &centered, j).1 / errors.len() as f64;
+            estimate.baseline = (0..errors.len()).map(of_output).sum();
+        }
         Some(Measured {
             estimate,
             sites: sites.len(),
@@ -222,6 +229,7 @@ impl Validation {
             loss,
             log_factors,
             residuals: given,
+            corrected: residuals,
         })
     }
 }

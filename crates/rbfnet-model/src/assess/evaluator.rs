@@ -33,7 +33,7 @@ impl Network {
 }
 
 /// The errors on the rows so far.
-pub(super) struct Evaluator<'a> {
+pub(crate) struct Evaluator<'a> {
     model: &'a Network,
     rows: usize,
     numbers: NumberErrors,

@@ -3,5 +3,5 @@
 pub(crate) mod comparison;
 pub(crate) mod cross_validation;
 pub(crate) mod evaluation;
-mod evaluator;
+pub(crate) mod evaluator;
 pub(crate) mod ranking;

@@ -76,6 +76,8 @@ pub(super) struct StoredHeldOut {
     rows: usize,
     rmse: Option<f64>,
     accuracy: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    baseline: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -104,7 +106,7 @@ macro_rules! stored_as {
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
-stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy);
+stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline);
 
 impl From<Report> for StoredReport {
     fn from(report: Report) -> Self {

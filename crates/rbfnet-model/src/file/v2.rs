@@ -142,6 +142,7 @@ impl File {
             coverage,
             uncertainty,
             report,
+            left_out: Default::default(),
             largest_residuals: Vec::new(),
             summation: Default::default(),
         })

@@ -35,7 +35,7 @@ pub(super) fn finish(
         sharpness: validated.sharpness,
     });
     let coverage = figures.extent.coverage(&algebra.monitor)?;
-    Ok(Network {
+    let network = Network {
         features: plan.schema.features.clone(),
         classes,
         components: vec![Component::new(plan.schema.embedding.clone(), basis, coefficients)],
@@ -51,9 +51,11 @@ pub(super) fn finish(
         coverage,
         uncertainty,
         report,
-        largest_residuals: validated.largest_residuals,
+        left_out: Default::default(),
+        largest_residuals: Vec::new(),
         summation: builder.choices.summation,
-    })
+    };
+    Ok(network.with_left_out(validated.left_out))
 }
 
 fn report(

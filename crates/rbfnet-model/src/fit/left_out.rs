@@ -5,14 +5,17 @@
 
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, Result, Sites, vector};
-use rbfnet_data::Sample;
+use rbfnet_data::{FEW_ROWS, Sample};
 use rbfnet_design::Locator;
 use rbfnet_solvers::{Algebra, SquareSolution};
+use rbfnet_tune::Validation;
 
 use super::equations::{Factors, Solved};
 use super::{Plan, RidgeOrigin};
 use crate::network::component::EXACT_CENTERS;
 
+/// So many sites with the largest training residuals are left out too, to find the largest misses.
+const SUSPECTS: usize = 50;
 const BLOCK_SITES: usize = 256;
 /// A large square system is assessed on one site in this many, which costs less than half of its
 /// solve, but on no fewer than this.
@@ -23,7 +26,7 @@ const WORST_CONDITION: f64 = 1e14;
 /// A site whose leverage is this close to 1 has no residual to speak of.
 const LEAST_FREEDOM: f64 = 1e-10;
 
-/// The first of some sites, each in a fit without it.
+/// Some sites, each in a fit without it.
 pub(super) struct LeftOut {
     pub residuals: Matrix,
     /// What the error bars of such a fit would be made of, at each site: the kriging variance of a
@@ -31,14 +34,12 @@ pub(super) struct LeftOut {
     pub variances: Vec<f64>,
 }
 
-/// `None` if the system is too near to singular. `sites` hold rows of a sample of this many `rows`. A
-/// large square system leaves out only the first of them, unless it is to take `every` one.
+/// `None` if the system is too near to singular. `sites` hold rows of a sample of this many `rows`.
 pub(super) fn left_out(
     plan: &Plan,
     solved: &Solved,
     sites: &Sites,
     rows: usize,
-    every: bool,
     algebra: &Algebra,
 ) -> Result<Option<LeftOut>> {
     let diagnostics = &solved.solution.diagnostics;
@@ -47,7 +48,7 @@ pub(super) fn left_out(
     let Some(all) = plan.square_sites()? else {
         return of_least_squares(plan, solved, sites, algebra);
     };
-    let groups = groups(all, sites, rows, every);
+    let groups = groups(all, sites, rows);
     let (precisions, weights) = match &solved.solution.factors {
         Factors::Square(_) if is_singular => return Ok(None),
         Factors::Square(square) => (exact_precisions(square, &groups, algebra)?, &square.weights),
@@ -68,6 +69,62 @@ pub(super) fn left_out(
     Ok(Some(LeftOut { residuals, variances }))
 }
 
+/// The sites to leave out, and how many of them are the first of the `validation`. Any others are those
+/// that the fit misses the most.
+pub(super) fn sites_to_leave_out(
+    plan: &Plan,
+    solved: &Solved,
+    sample: &Sample,
+    validation: &Validation,
+) -> Result<(Sites, usize)> {
+    let merged = sample.merged_sites();
+    let mut place_of_row = vec![0; sample.rows()];
+    for (place, members) in merged.members.iter().enumerate() {
+        members.iter().for_each(|&row| place_of_row[row] = place);
+    }
+    let square = plan.square_sites()?;
+    let count = match square.map(Sites::len) {
+        Some(many) if many > FEW_ROWS => FEWEST_ASSESSED.max(many / SITES_PER_ASSESSED),
+        _ => usize::MAX,
+    };
+    let place = |members: &Vec<usize>| place_of_row[members[0]];
+    let mut places = Vec::from_iter(validation.sites.members.iter().take(count).map(place));
+    let assessed = places.len();
+    if sample.classes.is_none() && assessed < merged.len() {
+        let sites = square.unwrap_or(merged);
+        let sizes = misfits(plan, solved, sites, square.is_some(), validation.factors());
+        let mut order = Vec::from_iter(0..sites.len());
+        order.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+        for site in order.into_iter().take(SUSPECTS) {
+            let suspect = place(&sites.members[site]);
+            places.extend((!places.contains(&suspect)).then_some(suspect));
+        }
+    }
+    Ok((merged.select(&places), assessed))
+}
+
+/// What ranks the `sites` about as their left-out residuals do: their training residuals, or in a square
+/// system their weights, which are in proportion to those and are there with no ridge too.
+fn misfits(
+    plan: &Plan,
+    solved: &Solved,
+    sites: &Sites,
+    is_square: bool,
+    factors: &[f64],
+) -> Vec<f64> {
+    let weights = &solved.solution.weights;
+    let fitted = (!is_square)
+        .then(|| solved.unknowns.basis.evaluate(sites.points.view(), &weights.transposed()));
+    let misfit = |site: usize, j: usize| match &fitted {
+        Some(fitted) => sites.targets[(site, j)] - plan.offsets[j] - fitted[(site, j)],
+        None => weights[(site, j)] / sites.weights[site],
+    };
+    let largest = |site| {
+        factors.iter().enumerate().map(|(j, it)| (it * misfit(site, j)).abs()).fold(0.0, f64::max)
+    };
+    (0..sites.len()).map(largest).collect()
+}
+
 /// For each row of the `sample`, what a fit without its site predicts there.
 pub(super) fn predictions(
     plan: &Plan,
@@ -76,7 +133,7 @@ pub(super) fn predictions(
     algebra: &Algebra,
 ) -> Result<Option<Matrix>> {
     let sites = sample.merged_sites();
-    let left_out = left_out(plan, solved, sites, sample.rows(), true, algebra)?;
+    let left_out = left_out(plan, solved, sites, sample.rows(), algebra)?;
     Ok(left_out.filter(|it| it.residuals.is_finite()).map(|LeftOut { residuals, .. }| {
         let mut of_sites = sites.targets.clone();
         of_sites.add_scaled(-1.0, &residuals);
@@ -88,8 +145,8 @@ pub(super) fn predictions(
     }))
 }
 
-/// For each of the first `sites`, those among `all` that hold its rows.
-fn groups(all: &Sites, sites: &Sites, rows: usize, every: bool) -> Vec<Vec<usize>> {
+/// For each of the `sites`, those among `all` that hold its rows.
+fn groups(all: &Sites, sites: &Sites, rows: usize) -> Vec<Vec<usize>> {
     let mut site_of_row = vec![0; rows];
     for (site, members) in all.members.iter().enumerate() {
         members.iter().for_each(|&row| site_of_row[row] = site);
@@ -101,11 +158,7 @@ fn groups(all: &Sites, sites: &Sites, rows: usize, every: bool) -> Vec<Vec<usize
         group.dedup();
         group
     };
-    let count = match all.len() {
-        few if every || few <= rbfnet_data::FEW_ROWS => sites.len(),
-        many => FEWEST_ASSESSED.max(many / SITES_PER_ASSESSED),
-    };
-    sites.members.iter().take(count).map(group).collect()
+    sites.members.iter().map(group).collect()
 }
 
 /// For each group, the sum of its block of the inverse system.

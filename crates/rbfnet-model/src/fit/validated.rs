@@ -1,18 +1,17 @@
 //! What left-out rows say of a fit: its error, its calibration, and what its user should be told.
 
 use rbfnet_core::text::short;
-use rbfnet_core::{Matrix, Result, remedy, vector};
+use rbfnet_core::{Matrix, Result, Sites, remedy, vector};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Measured, Validation};
 
 use super::Plan;
 use super::equations::Solved;
-use super::left_out::{LeftOut, left_out};
+use super::left_out::{LeftOut, left_out, sites_to_leave_out};
 use crate::HeldOutFit;
-use crate::network::residual::Residual;
+use crate::network::left_out::{LeftOutRows, Predictions};
 
-const LISTED_RESIDUALS: usize = 5;
 /// A model must remove this share of the squared error about the mean...
 const LEAST_SKILL: f64 = 0.01;
 /// ...and this much more over the number of sites, which luck can give it, up to this share.
@@ -34,7 +33,7 @@ pub(crate) struct Validated {
     pub residuals: Option<Matrix>,
     /// For log targets, what `exp` of each output is multiplied by. It is empty if that is not known.
     pub log_factors: Vec<f64>,
-    pub largest_residuals: Vec<Residual>,
+    pub left_out: LeftOutRows,
     pub warnings: Vec<Warning>,
 }
 
@@ -55,7 +54,7 @@ impl Default for Validated {
             calibration: None,
             residuals: None,
             log_factors: Vec::new(),
-            largest_residuals: Vec::new(),
+            left_out: LeftOutRows::default(),
             warnings: Vec::new(),
         }
     }
@@ -72,30 +71,38 @@ impl Validated {
         let mut validated = plan.validated.clone();
         let Some(validation) = &plan.validation else { return Ok(validated) };
         let is_regression = sample.classes.is_none();
-        let left_out = match solved.filter(|_| is_regression || !validation.were_seen) {
-            Some(solved) => {
-                left_out(plan, solved, &validation.sites, sample.rows(), false, algebra)?
+        let mut assessed = None;
+        if let Some(solved) = solved.filter(|_| is_regression || !validation.were_seen) {
+            let (sites, count) = sites_to_leave_out(plan, solved, sample, validation)?;
+            let all = left_out(plan, solved, &sites, sample.rows(), algebra)?;
+            if let Some(mut all) = all.filter(|all| all.residuals.is_finite()) {
+                if is_regression {
+                    validated.left_out.inspected =
+                        by_row(plan, sample, &sites, &all.residuals, &[]);
+                }
+                all.variances.truncate(count);
+                let residuals = all.residuals.view().row_range(0..count).to_matrix();
+                assessed = Some(LeftOut { residuals, ..all });
             }
-            None => None,
-        };
-        let left_out = left_out.filter(|left_out| left_out.residuals.is_finite());
-        if let Some(LeftOut { residuals, .. }) = left_out.as_ref().filter(|_| is_regression) {
-            validated.largest_residuals = largest_residuals(plan, sample, validation, residuals);
         }
-
-        let measured = match &left_out {
-            Some(left_out) if !validation.were_seen => {
-                validation.measure(left_out.residuals.clone())
+        let measured = match &assessed {
+            Some(assessed) if !validation.were_seen => {
+                validation.measure(assessed.residuals.clone())
             }
             _ => validation.measured.clone(),
         };
         let Some(measured) = measured else { return Ok(validated) };
+        if solved.is_some() {
+            let variances = assessed.as_ref().map_or(&[][..], |assessed| &assessed.variances);
+            validated.left_out.measured =
+                by_row(plan, sample, &validation.sites, &measured.corrected, variances);
+        }
         let calibration = |LeftOut { variances, .. }: LeftOut| {
             let weights = &validation.sites.weights[..variances.len()];
             let variance = vector::dot(&variances, weights) / weights.iter().sum::<f64>();
             Calibration { rmse: measured.rmse.clone(), variance }
         };
-        validated.calibration = left_out.filter(|_| validation.was_searched).map(calibration);
+        validated.calibration = assessed.filter(|_| validation.was_searched).map(calibration);
         validated.cross_validated = Some(HeldOutFit::new(measured.estimate, !is_regression));
         validated.sharpness = measured.sharpness;
         validated.warnings.extend(no_skill(&measured, is_regression));
@@ -109,33 +116,35 @@ impl Validated {
     }
 }
 
-fn largest_residuals(
+/// The rows of the first `sites`, which have these `residuals` and any `variances`.
+fn by_row(
     plan: &Plan,
     sample: &Sample,
-    validation: &Validation,
+    sites: &Sites,
     residuals: &Matrix,
-) -> Vec<Residual> {
-    let sites = &validation.sites;
-    // Each row has the residual of its site, and its own difference from the site's mean.
-    let residual =
-        |site, row, j| residuals[(site, j)] + (sample.targets[(row, j)] - sites.targets[(site, j)]);
-    let worst_of_row = |site: usize, row: usize| {
-        let size = |j| validation.size(j, residual(site, row, j));
-        let output = vector::argmax(&Vec::from_iter((0..residuals.columns()).map(size)));
-        (size(output), site, row, output)
+    variances: &[f64],
+) -> Predictions {
+    let of_site = |site: usize| sites.members[site].iter().map(move |&row| (row, site));
+    let (rows, sites_of_rows): (Vec<_>, Vec<_>) = (0..residuals.rows()).flat_map(of_site).unzip();
+    let mut predicted = sites.targets.select_rows(&sites_of_rows);
+    predicted.add_scaled(-1.0, &residuals.select_rows(&sites_of_rows));
+    // Precision is of the rows as they are, not as balancing has weighed them.
+    let factors = plan.schema.classes.as_ref().and_then(|classes| classes.factors.as_ref());
+    let weight = |&row: &usize| {
+        let factor =
+            factors.zip(sample.row_classes.as_ref()).map_or(1.0, |(of, classes)| of[classes[row]]);
+        sample.weights.as_ref().map_or(1.0, |weights| weights[row]) / factor
     };
-    let of_site = |site: usize| sites.members[site].iter().map(move |&row| worst_of_row(site, row));
-    let mut rows = Vec::from_iter((0..residuals.rows()).flat_map(of_site));
-    rows.retain(|&(size, ..)| size > 0.0);
-    rows.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let own = |value: f64| if sample.has_log_targets { value.exp() } else { value };
-    let listed = rows.into_iter().take(LISTED_RESIDUALS).map(|(_, site, row, output)| Residual {
-        row: sample.positions[row],
-        target: plan.schema.targets[output].clone(),
-        actual: own(sample.targets[(row, output)]),
-        predicted: own(sample.targets[(row, output)] - residual(site, row, output)),
-    });
-    listed.collect()
+    Predictions {
+        weights: rows.iter().map(weight).collect(),
+        actual: match &sample.row_classes {
+            Some(classes) => Matrix::from_fn(rows.len(), 1, |i, _| classes[rows[i]] as f64),
+            None => sample.targets.select_rows(&rows),
+        },
+        predicted,
+        variances: sites_of_rows.iter().filter_map(|&site| variances.get(site).copied()).collect(),
+        rows: rows.iter().map(|&row| sample.positions[row]).collect(),
+    }
 }
 
 fn no_skill(measured: &Measured, is_regression: bool) -> Option<Warning> {

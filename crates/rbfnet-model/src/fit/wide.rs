@@ -12,6 +12,7 @@ use rbfnet_tune::{Centers, Choices, LearntWarp, Measured, Scale, Validation};
 
 use super::{Fitted, fit_with_loss};
 use crate::network::component::Component;
+use crate::network::left_out::{LeftOutRows, Predictions};
 use crate::{Builder, HeldOutFit, Network};
 
 /// Candidates are compared on at most this many rows. Of more, only the chosen ones see all.
@@ -246,6 +247,15 @@ fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
         Component::new(embedding, basis, coefficients)
     };
     let components = Vec::from_iter(parts.iter().map(scaled));
+    let blended = |rows: fn(&LeftOutRows) -> &Predictions| {
+        Predictions::blend(&Vec::from_iter(
+            parts.iter().map(|(part, share)| (rows(&part.network.left_out), *share)),
+        ))
+    };
+    let left_out = LeftOutRows {
+        measured: blended(|it| &it.measured),
+        inspected: blended(|it| &it.inspected),
+    };
     let Candidate { mut network, validation, residuals, .. } = parts.swap_remove(0).0;
     network.report.centers = components.iter().map(|it| it.basis.centers().rows()).sum();
     network.report.notes = notes;
@@ -263,5 +273,5 @@ fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
     network.log_factors = network.log_factors.map(|_| blend.log_factors);
     network.report.cross_validated =
         Some(HeldOutFit::new(blend.estimate, network.classes.is_some()));
-    network
+    network.with_left_out(left_out)
 }

@@ -4,21 +4,21 @@ pub(crate) mod component;
 pub(crate) mod compute;
 pub(crate) mod coverage;
 pub(crate) mod input_check;
+pub(crate) mod left_out;
 pub(crate) mod predictor;
 pub(crate) mod report;
-pub(crate) mod residual;
 pub(crate) mod tail;
 pub(crate) mod uncertainty;
 
 use component::Component;
 use compute::Quantity;
 use coverage::Coverage;
+use left_out::{LeftOutRows, Residual};
 use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
 use rbfnet_data::{Labels, Warning};
 use rbfnet_design::Summation;
 use rbfnet_kernels::Kernel;
-use residual::Residual;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
@@ -46,6 +46,7 @@ pub struct Network {
     pub(crate) coverage: Coverage,
     pub(crate) uncertainty: Option<Uncertainty>,
     pub(crate) report: Report,
+    pub(crate) left_out: LeftOutRows,
     pub(crate) largest_residuals: Vec<Residual>,
     pub(crate) summation: Summation,
 }

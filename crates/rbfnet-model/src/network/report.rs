@@ -126,15 +126,19 @@ pub struct HeldOutFit {
     pub rmse: Option<f64>,
     /// For classes.
     pub accuracy: Option<f64>,
+    /// The same on these rows for their mean, or for their most common class. Files of the first release
+    /// lack it.
+    pub baseline: Option<f64>,
 }
 
 impl HeldOutFit {
-    pub(crate) fn new(Estimate { method, rows, value }: Estimate, classes: bool) -> Self {
+    pub(crate) fn new(Estimate { method, rows, value, baseline }: Estimate, classes: bool) -> Self {
         Self {
             method: method.into(),
             rows,
             rmse: (!classes).then_some(value),
             accuracy: classes.then_some(value),
+            baseline: baseline.is_finite().then_some(baseline),
         }
     }
 }
