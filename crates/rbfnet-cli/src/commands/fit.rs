@@ -1,10 +1,12 @@
 //! `rbfnet fit`
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::{Batches, Network};
+use rbfnet::internal::text;
+use rbfnet::{Batches, Evaluation, Network, Warning};
 use serde_json::json;
 
 use crate::model_options::{ModelOptions, Source};
@@ -75,44 +77,76 @@ impl Fit {
         if let Some(path) = &self.output {
             model.save(path)?;
         }
-        output::warn(&model.report().warnings);
+        let errors = Errors { left_out: model.left_out_evaluation()?, training, holdout };
         if let Some(path) = &self.plot {
             pictures::save(&pictures::fit(&model, Some(&Shown::new(fitted, aside)?))?, path)?;
         }
-
-        if self.json {
-            let mut report = model.report().to_json();
-            report["training"] = json!(training);
-            report["holdout"] = json!(holdout);
-            report["largest_residuals"] = json!(model.largest_residuals());
-            output::print_json(&report)?;
-        } else {
-            let errors = [
-                ("training", Some(training.to_string())),
-                (
-                    "cross-validated",
-                    model.report().cross_validated.as_ref().map(ToString::to_string),
-                ),
-                ("holdout", holdout.as_ref().map(ToString::to_string)),
-            ];
-            let lines = model
-                .report()
-                .lines()
-                .into_iter()
-                .chain(errors.into_iter().filter_map(|(label, line)| Some((label, line?))))
-                .chain(model.largest_residuals().iter().enumerate().map(|(place, residual)| {
-                    (if place == 0 { "largest misses" } else { "" }, residual.to_string())
-                }));
-            output::print(
-                render::labelled(lines)
-                    + &render::details(
-                        holdout.as_ref().unwrap_or(&training),
-                        if holdout.is_some() { "the rows set aside" } else { "the training rows" },
-                    ),
-            )?;
+        match self.json {
+            true => print_json(&model, &errors)?,
+            false => self.print(&model, &errors)?,
         }
         Ok(model)
     }
+
+    /// The error to expect, then the warnings, then what was chosen.
+    fn print(&self, model: &Network, errors: &Errors) -> Result<()> {
+        let report = model.report();
+        let which = if self.holdout.is_some_and(|it| it.is_last) { "last " } else { "" };
+        let named = |evaluation: &Evaluation, noun| text::count(evaluation.rows(), noun);
+        let holdout = errors
+            .holdout
+            .as_ref()
+            .map(|it| (it, format!("the {which}{} set aside", named(it, "row"))));
+        let left_out = errors.left_out.as_ref().map(|it| (it, named(it, "left-out row")));
+
+        let mut lead = Vec::from_iter(
+            holdout.iter().map(|(it, rows)| ("holdout", format!("{it}  (on {rows})"))),
+        );
+        lead.push(report.expected_error());
+        if let Some((Evaluation::Classification(metrics), _)) = &left_out {
+            let auc = metrics.auc.map_or(String::new(), |auc| format!(", AUC {auc:.3}"));
+            lead.push((
+                "",
+                format!("log loss {}{auc}  (on the same rows)", text::short(metrics.log_loss)),
+            ));
+        }
+        // The warnings go to standard error, which a saved report would otherwise not hint at.
+        if !report.warnings.is_empty() && !io::stdout().is_terminal() {
+            lead.push(("warnings", text::some_of(report.warnings.iter().map(Warning::code))));
+        }
+        output::print(render::labelled(lead))?;
+        output::warn(&report.warnings);
+
+        let mut lines = report.lines();
+        lines.push(("training rows", errors.training.to_string()));
+        let misses = model.largest_residuals().iter().map(ToString::to_string);
+        lines.extend(["left-out misses"].into_iter().chain(std::iter::repeat("")).zip(misses));
+        let training =
+            (&errors.training, format!("the {}", named(&errors.training, "training row")));
+        let (evaluation, rows) = holdout.or(left_out).unwrap_or(training);
+        output::print(format!(
+            "\n{}{}",
+            render::labelled(lines),
+            render::details(evaluation, &rows)
+        ))
+    }
+}
+
+/// A fit's errors on each kind of rows that it has.
+struct Errors {
+    training: Evaluation,
+    left_out: Option<Evaluation>,
+    holdout: Option<Evaluation>,
+}
+
+fn print_json(model: &Network, errors: &Errors) -> Result<()> {
+    output::warn(&model.report().warnings);
+    let mut report = model.report().to_json();
+    report["training"] = json!(errors.training);
+    report["holdout"] = json!(errors.holdout);
+    report["left_out"] = json!(errors.left_out);
+    report["largest_residuals"] = json!(model.largest_residuals());
+    output::print_json(&report)
 }
 
 fn holdout(text: &str) -> Result<Holdout, &'static str> {

@@ -95,3 +95,27 @@ fn the_report_lists_the_rows_that_are_missed_the_most() {
     assert!(shell.ok("fit line.csv").contains("row 12: y is 16, predicted 1"));
     assert_eq!(shell.json("fit line.csv")["largest_residuals"][0]["row"], 11);
 }
+
+#[test]
+fn the_report_leads_with_new_rows_and_its_table_is_not_of_the_training_rows() {
+    // The labels are noise, which an interpolant learns by heart.
+    let shell = Shell::new();
+    let mut random = rbfnet::centers::Random::new(0);
+    let row = |i: u64| format!("{i},{}\n", if random.uniform() < 0.5 { "no" } else { "yes" });
+    shell.write("noise.csv", format!("x,label\n{}", String::from_iter((0..200).map(row))));
+    let line = "fit noise.csv --kernel linear --centers all --ridge 0";
+    let report = shell.json(line);
+    assert_eq!(report["training"]["recall"][0], 1.0);
+    assert!(report["left_out"]["recall"][0].as_f64().unwrap() < 0.7);
+    let accuracy = |key: &str| report[key]["accuracy"].as_f64().unwrap();
+    assert!((accuracy("left_out") - accuracy("cross_validated")).abs() < 1e-12);
+
+    let text = shell.ok(line);
+    let places =
+        ["new rows", "for the most common class", "no-skill", "kernel", "On 200 left-out rows"];
+    assert!(
+        text.starts_with(places[0]) && places.map(|words| text.find(words).unwrap()).is_sorted(),
+        "{text}"
+    );
+    assert!(!text.split("On 200").nth(1).unwrap().contains("100.0%"), "{text}");
+}

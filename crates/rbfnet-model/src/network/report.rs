@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
 use rbfnet_core::text::{self, short, some_of};
+use rbfnet_data::Warning;
 use rbfnet_tune::Estimate;
 use serde::{Deserialize, Serialize};
 
-use rbfnet_data::Warning;
+use crate::assess::evaluation::against_baseline;
 
 /// The account of a fit. It prints as a few lines for people, and is stored with the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,7 +30,9 @@ pub struct Report {
     pub epsilon_range: [f64; 2],
     /// `none`, `standard`, `range`, `learned` or `learned-metric`.
     pub scale: String,
-    /// With learnt scales, how much each of the `features` matters, up to 1.
+    /// With learnt scales, the inverse of each feature's length scale, in its standard deviations and as a
+    /// share of the largest. A large one says that the target changes quickly with the feature, not that it
+    /// changes much; for that, see [`Network::explain`](crate::Network::explain).
     pub relevance: Option<Vec<f64>>,
     /// The tail's degree, by name.
     pub tail: String,
@@ -145,9 +148,10 @@ impl HeldOutFit {
 
 impl Display for HeldOutFit {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.rmse.iter().try_for_each(|&rmse| write!(f, "RMSE {}", short(rmse)))?;
-        self.accuracy.iter().try_for_each(|share| write!(f, "accuracy {:.2}%", 100.0 * share))?;
-        write!(f, "  ({} on {})", text::printable(&self.method), text::count(self.rows, "row"))
+        let value = self.rmse.or(self.accuracy).unwrap_or(f64::NAN);
+        let error = against_baseline(value, self.baseline, self.rmse.is_none());
+        let rows = text::count(self.rows, "left-out row");
+        write!(f, "{error}  (cross-validated on {rows}, {})", text::printable(&self.method))
     }
 }
 
@@ -160,6 +164,18 @@ impl Report {
         json["warnings"] = self.warnings.iter().map(ToString::to_string).collect();
         json["warning_codes"] = self.warnings.iter().map(Warning::code).collect();
         json
+    }
+
+    /// The line that leads the report, as a label and a text.
+    #[doc(hidden)]
+    pub fn expected_error(&self) -> (&'static str, String) {
+        let is_balanced = self.requested.class_weight == "balanced";
+        let error =
+            self.cross_validated.as_ref().map_or("not measured".into(), ToString::to_string);
+        (
+            "new rows",
+            if is_balanced { format!("with the classes balanced, {error}") } else { error },
+        )
     }
 
     /// The lines on the data and the choices, each as a label and a text.
@@ -204,7 +220,7 @@ impl Report {
             lines.insert(
                 2,
                 (
-                    "relevance",
+                    "inverse lengths",
                     some_of(ranked.iter().map(|(name, share)| format!("{name} {share:.2}"))),
                 ),
             );
@@ -243,17 +259,11 @@ impl Display for SolverReport {
 
 impl Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.lines().iter().try_for_each(|(label, line)| writeln!(f, "{label:<17}{line}"))?;
-        write!(
-            f,
-            "{:<17}RMSE {}, R² {}",
-            "training",
-            short(self.training.rmse),
-            short(self.training.r2)
-        )?;
-        self.cross_validated
-            .iter()
-            .try_for_each(|error| write!(f, "\n{:<17}{error}", "cross-validated"))?;
-        self.warnings.iter().try_for_each(|warning| write!(f, "\n{:<17}{warning}", "warning"))
+        let warnings = self.warnings.iter().map(|warning| ("warning", warning.to_string()));
+        let mut lines = [self.expected_error()].into_iter().chain(warnings).chain(self.lines());
+        lines.try_for_each(|(label, line)| writeln!(f, "{label:<17}{line}"))?;
+        let [rmse, r2] = [self.training.rmse, self.training.r2].map(short);
+        let of = if self.task == "classification" { " of the scores" } else { "" };
+        write!(f, "{:<17}RMSE {rmse}, R² {r2}{of}", "training rows")
     }
 }
