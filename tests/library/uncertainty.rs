@@ -79,3 +79,47 @@ fn small_weights_do_not_shrink_the_error_bars_below_the_noise() {
         assert!((0.085..0.14).contains(&std), "{std}");
     }
 }
+
+#[test]
+fn intervals_cover_their_share_where_the_noise_is_small_and_where_it_is_large() {
+    // The noise has long tails, and grows sevenfold with the target.
+    let draw = |rows: usize, seed: u64| {
+        let x = cube(rows, 1, seed);
+        let mut random = rbfnet::centers::Random::new(seed + 100);
+        let noisy = |x: &f64| 10.0 * x + (0.02 + 0.12 * x) * random.normal() * random.normal();
+        let y = Vec::from_iter(x.as_slice().iter().map(noisy));
+        (x, y)
+    };
+    let ((x, y), (queries, actual)) = (draw(1500, 1), draw(8000, 2));
+    let few = with(with(Network::builder(), "centers", "grid:8"), "width", "spacing");
+    for builder in [few, kernel("cubic").centers(rbfnet::Centers::all()).ridge(1.0)] {
+        let fitted = builder.uncertainty(true).fit(&x, &y).unwrap();
+        let model = Network::from_json(&fitted.to_json()).unwrap();
+        let [lower, upper] = model.interval(&queries, 0.8).unwrap();
+        let mut held = [0.0; 4];
+        for (row, actual) in actual.iter().enumerate() {
+            let is_held = (lower[(row, 0)]..upper[(row, 0)]).contains(actual);
+            held[(4.0 * queries[(row, 0)]) as usize] += f64::from(is_held) / 2000.0;
+        }
+        assert_close(&held, &[0.8; 4], 0.06);
+    }
+}
+
+#[test]
+fn under_log_an_interval_is_that_of_the_log_normal() {
+    let x = cube(4000, 1, 3);
+    let mut random = rbfnet::centers::Random::new(4);
+    let y = Vec::from_iter(x.as_slice().iter().map(|x| (2.0 * x + 0.5 * random.normal()).exp()));
+    let builder = with(with(Network::builder(), "centers", "grid:5"), "width", "spacing");
+    let builder = with(builder, "transform", "log");
+    let bounds =
+        builder.clone().uncertainty(true).fit(&x, &y).unwrap().interval(&[0.5], 0.9).unwrap();
+    assert_close(
+        &bounds.map(|bound| bound[(0, 0)].ln()),
+        &[1.0 - 0.5 * 1.645, 1.0 + 0.5 * 1.645],
+        0.08,
+    );
+
+    let error = builder.fit(&x, &y).unwrap().interval(&[0.5], 0.9).unwrap_err();
+    assert!(error.to_string().contains("fit it again with that option"), "{error}");
+}

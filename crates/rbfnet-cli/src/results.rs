@@ -8,7 +8,7 @@ use clap::Args;
 use rbfnet::{Column, Matrix, Network};
 use rbfnet_table::{Batch, Table, Writer};
 
-use crate::usage;
+use crate::{commands, usage};
 
 /// The numbers that are held at a time.
 const ENTRIES: usize = 1 << 20;
@@ -27,6 +27,10 @@ pub struct Extras {
     /// Add the standard deviation of a new observation (fit with --uncertainty)
     #[arg(long)]
     std: bool,
+
+    /// Add the bounds that hold this share of new observations, such as 0.9 (fit with --uncertainty)
+    #[arg(long, value_name = "SHARE", value_parser = commands::share)]
+    interval: Option<f64>,
 
     /// Add the derivative by each numeric feature
     #[arg(long)]
@@ -88,6 +92,12 @@ impl Extras {
         }
         if self.std {
             parts.push(Part(each("std", targets), Cells::Numbers(model.std(features)?)));
+        }
+        if let Some(share) = self.interval {
+            let bounds = ["lower", "upper"].into_iter().zip(model.interval(features, share)?);
+            parts.extend(
+                bounds.map(|(end, bounds)| Part(each(end, targets), Cells::Numbers(bounds))),
+            );
         }
         if self.gradient {
             parts.push(Part::of_gradient(model, &model.gradient(features)?));

@@ -176,7 +176,7 @@ impl Builder {
         Self { refine, ..self }
     }
 
-    /// Whether to keep what [`Network::std`] needs. For regression only.
+    /// Whether to keep what [`Network::std`] and [`Network::interval`] need. For regression only.
     pub fn uncertainty(self, uncertainty: bool) -> Self {
         Self { uncertainty, ..self }
     }

@@ -29,6 +29,7 @@ pub use {
     nearest::NearestFits,
     network::{
         Classes, NetworkParts, component::Component, compute::Quantity, input_check::InputCheck,
+        left_out::Predictions,
     },
     options::{MODEL_OPTIONS, ModelOption},
 };

@@ -75,7 +75,7 @@ fn load(app: &App, path: &Path) -> Result<Network> {
     }
 }
 
-fn share(text: &str) -> Result<f64, &'static str> {
+pub fn share(text: &str) -> Result<f64, &'static str> {
     text.parse()
         .ok()
         .filter(|&share| share > 0.0 && share < 1.0)

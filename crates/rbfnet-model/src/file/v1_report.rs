@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::network::intervals::Intervals;
 use crate::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
 use rbfnet_data::Warning;
 
@@ -30,6 +31,24 @@ pub(super) struct StoredReport {
     warnings: Vec<StoredWarning>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     notes: Vec<String>,
+    /// They are here because the first release refuses new keys anywhere else.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub intervals: Vec<StoredIntervals>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct StoredIntervals {
+    levels: Vec<[f64; 2]>,
+    quantiles: Vec<f64>,
+}
+
+impl StoredIntervals {
+    pub fn is_sound(&self) -> bool {
+        self.levels.is_sorted_by_key(|[level, _]| *level)
+            && self.levels.iter().all(|[_, spread]| *spread > 0.0)
+            && self.quantiles.is_sorted()
+            && self.quantiles.first().is_some_and(|&least| least >= 0.0)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -105,6 +124,7 @@ macro_rules! stored_as {
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
+stored_as!(Intervals, StoredIntervals: levels, quantiles);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline);
 
@@ -134,6 +154,7 @@ impl From<Report> for StoredReport {
             cross_validated: report.cross_validated.map(Into::into),
             warnings: report.warnings.iter().map(warning).collect(),
             notes: report.notes,
+            intervals: Vec::new(),
         }
     }
 }

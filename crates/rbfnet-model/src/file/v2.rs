@@ -10,7 +10,7 @@ use rbfnet_kernels::Kernel;
 use serde::{Deserialize, Serialize};
 
 use super::parts::*;
-use super::v1_report::StoredReport;
+use super::v1_report::{StoredIntervals, StoredReport};
 use super::{FORMAT, damaged};
 use crate::network::component::Component;
 use crate::{Network, Registry, Report};
@@ -68,6 +68,8 @@ pub(super) enum StoredPart {
 
 impl From<&Network> for File {
     fn from(network: &Network) -> Self {
+        let mut report = StoredReport::from(network.report.clone());
+        report.intervals = network.intervals.iter().cloned().map(Into::into).collect();
         let log = |factors| StoredTransform::Log { factors };
         Self {
             format: FORMAT.into(),
@@ -79,7 +81,7 @@ impl From<&Network> for File {
             components: network.components.iter().map(Into::into).collect(),
             coverage: network.coverage.clone().into(),
             uncertainty: network.uncertainty.clone().map(Into::into),
-            report: network.report.clone().into(),
+            report,
         }
     }
 }
@@ -92,9 +94,10 @@ impl File {
         self.assemble(kernels).map_err(damaged)
     }
 
-    fn assemble(self, kernels: Vec<Arc<dyn Kernel>>) -> Result<Network> {
+    fn assemble(mut self, kernels: Vec<Arc<dyn Kernel>>) -> Result<Network> {
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
+        let intervals = std::mem::take(&mut self.report.intervals);
         let report = Report::from(self.report);
         let names = features.iter().map(|feature| &feature.name);
         require(names.eq(&report.features), "report", "its features are not the model's")?;
@@ -110,6 +113,14 @@ impl File {
         let outputs = classes
             .as_ref()
             .map_or(Ok(targets), |classes| classes.labels.outputs(classes.names.len()))?;
+
+        let is_sound =
+            intervals.len() == targets && intervals.iter().all(StoredIntervals::is_sound);
+        require(
+            intervals.is_empty() || is_sound,
+            "intervals",
+            "each target needs rising levels and quantiles",
+        )?;
 
         let log_factors = match self.transform {
             StoredTransform::None => None,
@@ -142,6 +153,7 @@ impl File {
             coverage,
             uncertainty,
             report,
+            intervals: intervals.into_iter().map(Into::into).collect(),
             left_out: Default::default(),
             largest_residuals: Vec::new(),
             summation: Default::default(),

@@ -51,6 +51,7 @@ pub(super) fn finish(
         coverage,
         uncertainty,
         report,
+        intervals: Vec::new(),
         left_out: Default::default(),
         largest_residuals: Vec::new(),
         summation: builder.choices.summation,

@@ -71,6 +71,8 @@ impl Plan {
             kernel.check_dimension(sample.features.columns())?;
         }
         let mut choices = builder.choices.clone();
+        // Intervals are made from left-out residuals.
+        choices.estimate_error |= builder.uncertainty && !sample.awaits_more_rows;
         if let Some(given) = builder.choices.centers.points().filter(|_| !schema.ranges.is_empty())
         {
             Error::check_shape("coordinates of a center", schema.ranges.len(), given.columns())?;

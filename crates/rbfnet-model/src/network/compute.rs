@@ -23,6 +23,8 @@ pub enum Quantity {
     /// The place of the predicted class among the classes.
     Classes,
     Std,
+    /// For each target, the lower and the upper bound of this share of new rows.
+    Interval(f64),
     Gradient,
     Activations,
     Design,
@@ -104,6 +106,7 @@ impl Network {
             Ok::<_, Error>(sums)
         };
         let Component { embedding, basis, .. } = self.first();
+        let std = || self.error_bars()?.std(basis, embedding.apply(rows).view(), how.monitor);
         Ok(match quantity {
             Quantity::Scores => scores()?,
             Quantity::Probabilities => self.classifier()?.probabilities(&scores()?),
@@ -118,10 +121,7 @@ impl Network {
                 })
             }
             Quantity::Std => {
-                let reason = "the model was fitted without --uncertainty, so it has no error bars";
-                let uncertainty = self.uncertainty.as_ref();
-                let uncertainty = uncertainty.ok_or_else(|| Error::invalid("request", reason))?;
-                let mut std = uncertainty.std(basis, embedding.apply(rows).view(), how.monitor)?;
+                let mut std = std()?;
                 if self.log_factors.is_some() {
                     // That of a log-normal distribution with the predicted mean.
                     for (std, mean) in std.as_mut_slice().iter_mut().zip(scores()?.as_slice()) {
@@ -129,6 +129,10 @@ impl Network {
                     }
                 }
                 std
+            }
+            Quantity::Interval(share) => {
+                self.check_interval(share)?;
+                self.bounds(&self.sum(Order::Value, rows, how)?, &std()?, share)?
             }
             Quantity::Gradient => {
                 let mut gradients = self.sum(Order::Gradient, rows, how)?;

@@ -9,6 +9,7 @@ use rbfnet_data::Dataset;
 use serde::Serialize;
 
 use super::Network;
+use super::intervals::Intervals;
 use crate::Evaluation;
 use crate::assess::evaluator::Evaluator;
 
@@ -129,6 +130,8 @@ impl Network {
 
     /// Keeps the `left_out` rows, and what follows from them.
     pub(crate) fn with_left_out(mut self, left_out: LeftOutRows) -> Self {
+        let intervals = |uncertainty| Intervals::of(&left_out.measured, uncertainty);
+        self.intervals = self.uncertainty.as_ref().map(intervals).unwrap_or_default();
         self.left_out = left_out;
         self.largest_residuals = self.find_largest_residuals();
         self

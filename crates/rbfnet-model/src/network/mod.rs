@@ -4,6 +4,7 @@ pub(crate) mod component;
 pub(crate) mod compute;
 pub(crate) mod coverage;
 pub(crate) mod input_check;
+pub(crate) mod intervals;
 pub(crate) mod left_out;
 pub(crate) mod predictor;
 pub(crate) mod report;
@@ -13,6 +14,7 @@ pub(crate) mod uncertainty;
 use component::Component;
 use compute::Quantity;
 use coverage::Coverage;
+use intervals::Intervals;
 use left_out::{LeftOutRows, Residual};
 use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
@@ -45,6 +47,8 @@ pub struct Network {
     pub(crate) ranges: Vec<[f64; 2]>,
     pub(crate) coverage: Coverage,
     pub(crate) uncertainty: Option<Uncertainty>,
+    /// For each target, if there are error bars and left-out residuals.
+    pub(crate) intervals: Vec<Intervals>,
     pub(crate) report: Report,
     pub(crate) left_out: LeftOutRows,
     pub(crate) largest_residuals: Vec<Residual>,
@@ -242,6 +246,17 @@ impl Network {
 
     pub(crate) fn first(&self) -> &Component {
         &self.components[0]
+    }
+
+    fn error_bars(&self) -> Result<&Uncertainty> {
+        self.uncertainty.as_ref().ok_or_else(|| {
+            let reason = match self.classes {
+                Some(_) => "a model of classes has probabilities, and no error bars or intervals",
+                None => "the model was fitted without --uncertainty, so it has no error bars or intervals; \
+                         fit it again with that option",
+            };
+            Error::invalid("request", reason)
+        })
     }
 
     fn classifier(&self) -> Result<&Classes> {

@@ -61,6 +61,13 @@ impl Uncertainty {
         Ok(deviations)
     }
 
+    /// That of a `target` at a left-out site, which has this kriging variance or leverage.
+    pub fn left_out_std(&self, target: usize, variance: f64) -> f64 {
+        let factor =
+            if let Shape::Kriging { .. } = self.shape { &self.signal } else { &self.noise };
+        (self.noise[target] + factor[target] * variance).sqrt()
+    }
+
     /// Whether the cost of a row does not depend on the number of centers.
     fn is_local(&self, basis: &Basis) -> bool {
         matches!(self.shape, Shape::Kriging { .. }) && basis.centers().rows() > EXACT_CENTERS
