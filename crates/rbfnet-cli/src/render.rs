@@ -5,7 +5,7 @@ use std::path::Path;
 use comfy_table::{CellAlignment, Table, presets};
 use rbfnet::Evaluation;
 use rbfnet::internal::text::{self, printable, short};
-use rbfnet::results::ClassMetrics;
+use rbfnet::results::{ClassMetrics, RegressionMetrics};
 
 /// A confusion matrix of more classes would not fit a terminal.
 const MAX_CONFUSION_CLASSES: usize = 12;
@@ -65,6 +65,19 @@ pub fn rows_of(count: usize, path: &Path) -> String {
         path.file_name().unwrap_or_default().to_string_lossy()
     };
     format!("{} of {}", text::count(count, "row"), printable(&name))
+}
+
+/// A further line on the intervals for this `share`, if their coverage was measured.
+pub fn coverage(evaluation: &Evaluation, share: f64) -> String {
+    let Evaluation::Regression(RegressionMetrics { coverage: Some(coverage), .. }) = evaluation
+    else {
+        return String::new();
+    };
+    format!(
+        "\ncoverage: the {}% intervals hold {} of these rows",
+        short(100.0 * share),
+        percent(*coverage)
+    )
 }
 
 pub fn percent(share: f64) -> String {

@@ -24,7 +24,7 @@ pub use network::tail::Polynomial;
 pub use registry::Registry;
 #[doc(hidden)]
 pub use {
-    assess::ranking::Curves,
+    assess::{cross_validation::USUAL_INTERVAL, ranking::Curves},
     file::write_atomically,
     nearest::NearestFits,
     network::{

@@ -129,7 +129,8 @@ pub mod internal {
     pub use rbfnet_kernels::conformance::CHECKS;
     pub use rbfnet_kernels::{HIGHEST_DIMENSION, first_failure};
     pub use rbfnet_model::{
-        InputCheck, MODEL_OPTIONS, ModelOption, NearestFits, Quantity, write_atomically,
+        Curves, InputCheck, MODEL_OPTIONS, ModelOption, NearestFits, Predictions, Quantity,
+        USUAL_INTERVAL, write_atomically,
     };
 }
 

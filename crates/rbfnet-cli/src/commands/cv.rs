@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::internal::{text, vector};
+use rbfnet::internal::{USUAL_INTERVAL, text, vector};
 use rbfnet::results::CrossValidation;
 use rbfnet::{Evaluation, Folds};
 use serde_json::json;
@@ -72,7 +72,8 @@ impl Cv {
         let rows = format!("{}, each left out once", text::count(evaluation.rows(), "row"));
         output::print(format!(
             "{count} folds: {evaluation}\n\
-             by fold: {name} from {least} to {greatest}, with a standard deviation of {spread}{}",
+             by fold: {name} from {least} to {greatest}, with a standard deviation of {spread}{}{}",
+            render::coverage(evaluation, USUAL_INTERVAL),
             render::details(evaluation, &rows)
         ))
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::internal::InputCheck;
+use rbfnet::internal::{InputCheck, USUAL_INTERVAL};
 use rbfnet::{Batches, Dataset};
 
 use crate::input::{Known, ReadingOptions, Roles};
@@ -24,6 +24,10 @@ pub struct Evaluate {
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
 
+    /// Measure the coverage of the intervals for this share [default: 0.9, if the model has intervals]
+    #[arg(long, value_name = "SHARE", value_parser = super::share)]
+    interval: Option<f64>,
+
     /// Print the errors as JSON
     #[arg(long)]
     json: bool,
@@ -40,13 +44,19 @@ impl Evaluate {
         let roles = Roles::like(&known, table, self.weights.as_deref())?;
         roles.announce("predicting");
         let checked = Checked { roles: &roles, check: RefCell::new(InputCheck::new(&model)) };
-        let evaluation = model.evaluate_batches(&checked)?;
+        let usual = model.check_interval(USUAL_INTERVAL).is_ok().then_some(USUAL_INTERVAL);
+        let share = self.interval.or(usual);
+        let evaluation = model.evaluate_with_interval(&checked, share)?;
         output::warn(&checked.check.borrow().warnings());
         if self.json {
             return output::print_json(&serde_json::json!(evaluation));
         }
         let rows = render::rows_of(evaluation.rows(), &self.data);
-        output::print(format!("{rows}: {evaluation}{}", render::details(&evaluation, &rows)))
+        let coverage = render::coverage(&evaluation, share.unwrap_or(USUAL_INTERVAL));
+        output::print(format!(
+            "{rows}: {evaluation}{coverage}{}",
+            render::details(&evaluation, &rows)
+        ))
     }
 }
 

@@ -119,3 +119,29 @@ fn the_report_leads_with_new_rows_and_its_table_is_not_of_the_training_rows() {
     );
     assert!(!text.split("On 200").nth(1).unwrap().contains("100.0%"), "{text}");
 }
+
+#[test]
+fn the_coverage_is_the_share_of_rows_within_the_written_bounds() {
+    let shell = Shell::new();
+    shell.ok("fit sine.csv --centers 8 --uncertainty -o model.json");
+    let written = shell.ok("predict model.json sine.csv --append --interval 0.8");
+    assert!(written.starts_with("x,y,predicted(y),lower(y),upper(y)\n"), "{written}");
+    let holds = |line: &&str| {
+        let cells = Vec::from_iter(line.split(',').map(|cell| cell.parse::<f64>().unwrap()));
+        (cells[3]..=cells[4]).contains(&cells[1])
+    };
+    let share = written.lines().skip(1).filter(holds).count() as f64 / 400.0;
+    assert_eq!(shell.json("evaluate model.json sine.csv --interval 0.8")["coverage"], share);
+    assert!(
+        (share - 0.8).abs() < 0.05
+            && shell.ok("evaluate model.json sine.csv").contains("90% intervals")
+    );
+    let pooled = shell.json("cv sine.csv --centers 8 --width spacing --uncertainty");
+    assert!((pooled["coverage"].as_f64().unwrap() - 0.9).abs() < 0.04);
+
+    shell.ok("fit sine.csv --centers 8 -o bare.json");
+    assert!(shell.json("evaluate bare.json sine.csv")["coverage"].is_null());
+    shell.fails("predict bare.json sine.csv --interval 0.9", 1, "--uncertainty");
+    shell.fails("predict model.json sine.csv --interval 90", 2, "between 0 and 1");
+    shell.fails("predict model.json sine.csv --interval 0.9999", 1, "at most 0.997");
+}

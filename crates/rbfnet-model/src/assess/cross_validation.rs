@@ -6,6 +6,10 @@ use rbfnet_data::{Dataset, Targets, Warning, classes_of};
 use super::evaluator::Evaluator;
 use crate::{Builder, Evaluation};
 
+/// The share of the intervals whose coverage is measured unless another is asked for.
+#[doc(hidden)]
+pub const USUAL_INTERVAL: f64 = 0.9;
+
 /// How rows are divided for [`Builder::cross_validate`].
 #[derive(Debug, Clone, Copy)]
 pub struct Folds<'a> {
@@ -103,22 +107,33 @@ fn shuffled_by_class(dataset: &Dataset, seed: u64) -> Result<Vec<usize>> {
 
 impl Builder {
     /// Estimates the error on new rows. Each fold is predicted by a whole fit to the others, with
-    /// its own encoding, scaling, centers and tuning.
+    /// its own encoding, scaling, centers and tuning. With [`uncertainty`](Self::uncertainty), it also
+    /// measures the coverage of the 90% intervals.
     pub fn cross_validate(&self, dataset: &Dataset, folds: Folds) -> Result<CrossValidation> {
         let total = dataset.checked_rows()?;
         let folds = folds.divide(dataset, self.choices.seed)?;
         let mut scores = Matrix::default();
         let mut chances = Matrix::default();
+        let mut bounds = Some(<[Matrix; 2]>::default());
         let mut warnings = Vec::<Warning>::new();
         let mut last = None;
         for fold in &folds {
             let mut weights = Vec::from_iter((0..total).map(|row| dataset.weight(row)));
             fold.iter().for_each(|&row| weights[row] = 0.0);
             let model = self.fit_dataset(&dataset.weights(&weights))?;
-            let predicted = match dataset.features.cases() {
-                DataCases::Matrix(matrix) => model.predict(&matrix.select_rows(fold))?,
+            let rows = match dataset.features.cases() {
+                DataCases::Matrix(matrix) => matrix.select_rows(fold),
                 DataCases::Columns(columns) => model
-                    .predict(&Vec::from_iter(columns.iter().map(|column| column.select(fold))))?,
+                    .encode(&Vec::from_iter(columns.iter().map(|column| column.select(fold))))?
+                    .into_matrix(),
+            };
+            let predicted = model.predict(&rows)?;
+            bounds = match bounds.filter(|_| model.check_interval(USUAL_INTERVAL).is_ok()) {
+                Some([lower, upper]) => {
+                    let own = model.interval(&rows, USUAL_INTERVAL)?;
+                    Some([lower.stacked(&own[0]), upper.stacked(&own[1])])
+                }
+                None => None,
             };
             if let Some(classes) = &model.classes {
                 chances = chances.stacked(&classes.probabilities(&predicted));
@@ -131,11 +146,13 @@ impl Builder {
             }
             last = Some(model);
         }
-        let [scores, chances] =
-            [scores, chances].map(|pooled| pooled.scatter_rows(&folds.concat(), total));
+        let in_order = |pooled: Matrix| pooled.scatter_rows(&folds.concat(), total);
+        let [scores, chances] = [scores, chances].map(in_order);
+        let bounds = bounds.map(|bounds| bounds.map(in_order));
         let model = last.ok_or(Error::Empty { what: "folds" })?;
         let evaluate = |rows: &Dataset| {
             let mut evaluator = Evaluator::new(&model);
+            bounds.iter().try_for_each(|bounds| evaluator.add_bounds(rows, bounds))?;
             evaluator.add_predicted(rows, &scores, &chances).map(|()| evaluator.finish())
         };
         let of_fold = |fold: &Vec<usize>| {

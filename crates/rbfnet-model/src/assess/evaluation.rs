@@ -32,7 +32,10 @@ pub struct RegressionMetrics {
     pub r2: f64,
     /// The RMSE of giving every row the mean of these rows, as a mean over the targets.
     pub baseline: f64,
-    /// The same for each target.
+    /// The share of the targets that lie within their [intervals](crate::Network::interval), if that was
+    /// measured.
+    pub coverage: Option<f64>,
+    /// The RMSE, MAE and R² for each target.
     pub per_target: Vec<TargetMetrics>,
 }
 

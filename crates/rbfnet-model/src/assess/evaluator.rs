@@ -22,10 +22,21 @@ impl Network {
 
     /// As [`evaluate`](Self::evaluate), in one pass over rows that come in [`Batches`].
     pub fn evaluate_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Evaluation> {
+        self.evaluate_with_interval(batches, None)
+    }
+
+    /// The same, with the coverage of the intervals for any `share`.
+    #[doc(hidden)]
+    pub fn evaluate_with_interval(
+        &self,
+        batches: &(impl Batches + ?Sized),
+        share: Option<f64>,
+    ) -> Result<Evaluation> {
+        share.iter().try_for_each(|&share| self.check_interval(share))?;
         let mut evaluator = Evaluator::new(self);
         let height = SCORES_PER_BLOCK.div_ceil(self.outputs().len());
         let rows = for_each_checked(&batches, |batch, _| {
-            batch.for_each_slice(height, |slice| evaluator.add(slice))
+            batch.for_each_slice(height, |slice| evaluator.add(slice, share))
         })?;
         check_counts(rows, evaluator.rows)?;
         Ok(evaluator.finish())
@@ -46,13 +57,32 @@ impl<'a> Evaluator<'a> {
         Self { model, rows: 0, numbers: NumberErrors::default(), classes }
     }
 
-    fn add(&mut self, dataset: &Dataset) -> Result<()> {
+    fn add(&mut self, dataset: &Dataset, share: Option<f64>) -> Result<()> {
         if dataset.counted_rows().next().is_none() {
             return Ok(());
+        }
+        if let Some(share) = share {
+            self.add_bounds(dataset, &self.model.interval(dataset.features, share)?)?;
         }
         let scores = self.model.predict(dataset.features)?;
         let chances = self.model.classes.as_ref().map(|classes| classes.probabilities(&scores));
         self.add_predicted(dataset, &scores, &chances.unwrap_or_default())
+    }
+
+    /// Counts the targets that lie within their `bounds`.
+    pub fn add_bounds(&mut self, dataset: &Dataset, [lower, upper]: &[Matrix; 2]) -> Result<()> {
+        let Targets::Numbers(targets) = dataset.targets else {
+            return Err(schema::wrong_task(false));
+        };
+        let actual = schema::targets(&self.model.report.targets, targets)?;
+        let covered = self.numbers.covered.get_or_insert(0.0);
+        for row in 0..lower.rows() {
+            let holds = |&j: &usize| {
+                (lower[(row, j)]..=upper[(row, j)]).contains(&actual.view().get(row, j))
+            };
+            *covered += dataset.weight(row) * (0..lower.columns()).filter(holds).count() as f64;
+        }
+        Ok(())
     }
 
     /// Adds rows whose `scores` and, for classes, `chances` are known.
@@ -96,6 +126,8 @@ struct NumberErrors {
     actual: Option<Profile>,
     /// For each target, the Euclidean length of the weighted errors and the sum of their sizes.
     sums: Vec<(f64, f64)>,
+    /// The weight of the targets that lie within their intervals.
+    covered: Option<f64>,
 }
 
 impl NumberErrors {
@@ -129,7 +161,8 @@ impl NumberErrors {
         };
         let (rmse, mae, r2) = (mean(|t| t.rmse), mean(|t| t.mae), mean(|t| t.r2));
         let baseline = deviation.iter().map(|spread| spread / names.len() as f64).sum();
-        Some(RegressionMetrics { rows, rmse, mae, r2, baseline, per_target })
+        let coverage = self.covered.map(|covered| covered / total_weight / names.len() as f64);
+        Some(RegressionMetrics { rows, rmse, mae, r2, baseline, coverage, per_target })
     }
 }
 

@@ -126,6 +126,7 @@ impl Network {
             ));
         }
         self.error_bars()?;
+        rbfnet_solvers::default_backend()?;
         if self.intervals.is_empty() {
             let reason = "the model keeps no left-out residuals: it is from an incremental fit, an earlier \
                           release or a singular system; fit it again to all rows at once";
