@@ -14,6 +14,7 @@ mod registry;
 pub use assess::comparison::{Comparison, Sweep, Trial};
 pub use assess::cross_validation::{CrossValidation, Folds};
 pub use assess::evaluation::{ClassMetrics, Evaluation, RegressionMetrics, TargetMetrics};
+pub use assess::explanation::{Effect, Explanation, Importance};
 pub use builder::Builder;
 pub use fit::{Incremental, Loss, Search};
 pub use network::Network;

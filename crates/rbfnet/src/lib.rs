@@ -98,11 +98,11 @@ pub mod backends {
     pub use rbfnet_solvers::Nalgebra;
 }
 
-/// The parts of reports, evaluations and comparisons.
+/// The parts of reports, evaluations, explanations and comparisons.
 pub mod results {
     pub use rbfnet_model::{
-        ClassMetrics, CrossValidation, HeldOutFit, Polynomial, RegressionMetrics, Requested,
-        Residual, SolverReport, TargetMetrics, TrainingFit, Trial,
+        ClassMetrics, CrossValidation, Effect, Explanation, HeldOutFit, Importance, Polynomial,
+        RegressionMetrics, Requested, Residual, SolverReport, TargetMetrics, TrainingFit, Trial,
     };
 }
 

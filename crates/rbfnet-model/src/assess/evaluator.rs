@@ -166,6 +166,11 @@ impl NumberErrors {
     }
 }
 
+/// The log loss of a row whose `actual` class may lie beyond those that have `chances`.
+pub(super) fn surprise(chances: &[f64], actual: usize) -> f64 {
+    chances.get(actual).map_or(LEAST_CHANCE, |chance| chance.max(LEAST_CHANCE)).recip().ln()
+}
+
 #[derive(Default)]
 struct ClassErrors {
     names: Vec<String>,
@@ -213,9 +218,8 @@ impl ClassErrors {
         dataset: &Dataset,
     ) {
         for (row, (actual, predicted)) in pairs.enumerate() {
-            let chance = chances.row(row).get(actual).map_or(LEAST_CHANCE, |p| p.max(LEAST_CHANCE));
             self.confusion[actual][predicted] += dataset.weight(row);
-            self.surprise += dataset.weight(row) * chance.recip().ln();
+            self.surprise += dataset.weight(row) * surprise(chances.row(row), actual);
             for (class, ranking) in self.rankings.iter_mut().filter(|_| dataset.weight(row) > 0.0) {
                 let chance = chances.row(row).get(*class).copied().unwrap_or(0.0);
                 ranking.add(chance, actual == *class, dataset.weight(row));

@@ -2,6 +2,8 @@
 
 pub(crate) mod comparison;
 pub(crate) mod cross_validation;
+mod drawn;
 pub(crate) mod evaluation;
 pub(crate) mod evaluator;
+pub(crate) mod explanation;
 pub(crate) mod ranking;
