@@ -2,28 +2,17 @@
 
 use std::ops::Range;
 
-use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
-use rbfnet_data::date;
+use chrono::{DateTime, Datelike, TimeZone, Utc};
+use plotters::coord::ranged1d::{
+    BoldPoints, KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter,
+};
+use plotters::prelude::{IntoMonthly, IntoYearly, RangedDateTime};
 
-/// The most ticks on an axis of numbers or dates.
+/// The most ticks on an axis of numbers.
 const TICKS: f64 = 7.0;
 const DAY: f64 = 86_400.0;
-const CLOCK_STEPS: [f64; 13] = [
-    1.0,
-    5.0,
-    15.0,
-    60.0,
-    300.0,
-    900.0,
-    3600.0,
-    10_800.0,
-    21_600.0,
-    DAY,
-    2.0 * DAY,
-    7.0 * DAY,
-    14.0 * DAY,
-];
-const MONTH: f64 = 365.2425 * DAY / 12.0;
+/// The most ticks on an axis of dates, whose labels are longer.
+const DATE_TICKS: usize = 6;
 
 #[derive(Debug, Clone)]
 pub struct Axis {
@@ -117,45 +106,30 @@ impl Axis {
                     decades.flat_map(|power| [1.0, 2.0, 5.0].map(|digit| (power, digit))).map(tick);
                 ticks.filter(|tick| self.contains(tick.0)).collect()
             }
-            Ticks::Dates if least_step > 0.1 => self.dates(1.4 * least_step),
-            Ticks::Numbers | Ticks::Dates => self.round_numbers(TICKS),
+            Ticks::Dates => self.dates().unwrap_or_else(|| self.round_numbers(TICKS)),
+            Ticks::Numbers => self.round_numbers(TICKS),
         }
     }
 
-    fn dates(&self, least_step: f64) -> Vec<(f64, String)> {
-        let part = |moment: f64, part: Range<usize>| {
-            (moment, date::show(moment).get(part).unwrap_or_default().replace('T', " "))
+    /// `None` for a range that is under a few seconds, or beyond the calendar.
+    fn dates(&self) -> Option<Vec<(f64, String)>> {
+        let span = Some(self.range[1] - self.range[0]).filter(|&span| span > DATE_TICKS as f64)?;
+        let moment = |seconds: f64| {
+            DateTime::from_timestamp(seconds as i64, 0).filter(|it| it.year().abs() < 10_000)
         };
-        if let Some(step) = CLOCK_STEPS.into_iter().find(|&step| step >= least_step) {
-            let shown = if step >= DAY {
-                0..10
-            } else if step >= 60.0 {
-                5..16
-            } else {
-                11..19
-            };
-            return self.multiples(step).map(|moment| part(moment, shown.clone())).collect();
-        }
-        let years = 12.0 * round_step((least_step / MONTH / 12.0).max(1.0));
-        let months = [1.0, 2.0, 3.0, 6.0]
-            .into_iter()
-            .find(|months| months * MONTH >= least_step)
-            .unwrap_or(years);
-        let since_year_0 = Self {
-            range: self.range.map(|seconds| seconds / MONTH + 1970.0 * 12.0),
-            ..self.clone()
+        let range = moment(self.range[0])?..moment(self.range[1])?;
+        // Plotters counts years from the month that a range starts in.
+        let new_year = Utc.with_ymd_and_hms(range.start.year() + 1, 1, 1, 0, 0, 0).single()?;
+        let (moments, format) = match span / DAY {
+            1100.0.. => ((new_year..range.end).yearly().key_points(BoldPoints(DATE_TICKS)), "%Y"),
+            92.0.. => (range.monthly().key_points(BoldPoints(DATE_TICKS)), "%Y-%m"),
+            6.0.. => (RangedDateTime::from(range).key_points(DATE_TICKS - 1), "%Y-%m-%d"),
+            0.005.. => (RangedDateTime::from(range).key_points(DATE_TICKS), "%m-%d %H:%M"),
+            _ => (RangedDateTime::from(range).key_points(DATE_TICKS), "%H:%M:%S"),
         };
-        let first_day = |month: f64| {
-            date::parse(
-                &format!("{:04}-{:02}-01", (month / 12.0).floor(), month % 12.0 + 1.0),
-                None,
-            )
-        };
-        let firsts = since_year_0
-            .multiples(months)
-            .filter_map(first_day)
-            .filter(|&moment| self.contains(moment));
-        firsts.map(|moment| part(moment, if months < 12.0 { 0..7 } else { 0..4 })).collect()
+        let tick =
+            |moment: &DateTime<Utc>| (moment.timestamp() as f64, moment.format(format).to_string());
+        Some(moments.iter().map(tick).filter(|tick| self.contains(tick.0)).collect())
     }
 
     pub(crate) fn contains(&self, value: f64) -> bool {
@@ -229,5 +203,18 @@ mod tests {
         // 1981-01-01 to 1990-12-31.
         let decade = Axis::covering("", [347_155_200.0, 662_601_600.0], 0.0).with(Ticks::Dates);
         assert_eq!(labels(&decade), ["1982", "1984", "1986", "1988", "1990"]);
+    }
+
+    #[test]
+    fn dates_of_any_span_get_a_few_ticks_that_differ() {
+        for (start, step) in [-3e9, 0.0, 1.7e9 + 4321.0]
+            .into_iter()
+            .flat_map(|it| (0..130).map(move |step| (it, step)))
+        {
+            let range = [start, start + 1.25_f64.powi(step)];
+            let labels = labels(&Axis::covering("", range, 0.0).with(Ticks::Dates));
+            let differ = labels.windows(2).all(|pair| pair[0] != pair[1]);
+            assert!((1..=8).contains(&labels.len()) && differ, "{range:?}: {labels:?}");
+        }
     }
 }

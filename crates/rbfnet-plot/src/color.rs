@@ -1,5 +1,8 @@
 //! Colors that people with any common color blindness can tell apart.
 
+use plotters::style::RGBColor;
+use plotters::style::colors::colormaps::ViridisRGB;
+
 /// Red, green and blue, and the opacity.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Color(pub(crate) [u8; 3], pub(crate) f64);
@@ -7,8 +10,6 @@ pub struct Color(pub(crate) [u8; 3], pub(crate) f64);
 /// Okabe and Ito's palette, with its pale yellow last.
 const SERIES: [u32; 8] =
     [0x0072b2, 0xe69f00, 0x009e73, 0xcc79a7, 0xd55e00, 0x56b4e9, 0x555555, 0xf0e442];
-/// Even steps along viridis (van der Walt and Smith).
-const RAMP: [u32; 5] = [0x440154, 0x3b528b, 0x21918c, 0x5ec962, 0xfde725];
 
 impl Color {
     pub const BLACK: Self = Self::of(0x111111);
@@ -25,11 +26,10 @@ impl Color {
         Self::of(SERIES[number % SERIES.len()])
     }
 
-    /// From dark at 0 to light at 1.
+    /// Viridis, from dark at 0 to light at 1.
     pub fn ramp(share: f64) -> Self {
-        let place = share.clamp(0.0, 1.0) * (RAMP.len() - 1) as f64;
-        let below = (place as usize).min(RAMP.len() - 2);
-        Self::of(RAMP[below]).toward(Self::of(RAMP[below + 1]), place - below as f64)
+        let RGBColor(red, green, blue) = ViridisRGB::get_color(share.clamp(0.0, 1.0));
+        Self([red, green, blue], 1.0)
     }
 
     pub fn toward(self, other: Self, share: f64) -> Self {
