@@ -19,6 +19,8 @@ pub struct Axis {
     pub label: String,
     pub range: [f64; 2],
     pub ticks: Ticks,
+    /// For a coordinate, how long its unit is on the ground. Two such axes are drawn to one scale.
+    pub unit: Option<f64>,
 }
 
 #[derive(Debug, Clone)]
@@ -49,7 +51,12 @@ impl Axis {
             finite.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
         let is_flat = high - low <= 1e-12 * high.abs() + LIMIT.recip();
         let room = if is_flat { (0.1 * high.abs()).max(1.0) } else { margin * (high - low) };
-        Self { label: label.into(), range: [low - room, high + room], ticks: Ticks::Numbers }
+        Self {
+            label: label.into(),
+            range: [low - room, high + room],
+            ticks: Ticks::Numbers,
+            unit: None,
+        }
     }
 
     pub fn of_names(label: impl Into<String>, names: Vec<String>) -> Self {
@@ -57,6 +64,7 @@ impl Axis {
             label: label.into(),
             range: [-0.5, names.len() as f64 - 0.5],
             ticks: Ticks::Names(names),
+            unit: None,
         }
     }
 
@@ -152,6 +160,14 @@ fn round_step(least: f64) -> f64 {
 pub(crate) struct Scale {
     pub range: [f64; 2],
     pub ticks: Vec<(f64, String)>,
+}
+
+impl Scale {
+    /// Drops ticks until each has its `room` along an axis of this `length`.
+    pub fn thin_to(&mut self, length: f64, room: f64) {
+        let every = (room * self.ticks.len() as f64 / length).ceil().max(1.0) as usize;
+        self.ticks = self.ticks.drain(..).step_by(every).collect();
+    }
 }
 
 impl Ranged for Scale {

@@ -17,10 +17,13 @@ const FONT: &str = "DejaVu Sans, Verdana, sans-serif";
 /// Sizes in pixels. A character is about this wide.
 const CHARACTER: f64 = 7.0;
 const TITLE_HEIGHT: f64 = 36.0;
+const MARGIN: f64 = 10.0;
+const RIGHT_MARGIN: f64 = 16.0;
 const LEGEND_ROW: f64 = 17.0;
 const LEGEND_ROWS: usize = 20;
 /// Longer names are cut to this many characters.
 const NAME: usize = 24;
+const TITLE: usize = 60;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<io::Error>>;
@@ -117,7 +120,7 @@ impl Panel {
     fn draw(&self, area: &Area) -> Drawn {
         let (plot, legend) =
             area.split_horizontally(area.dim_in_pixel().0 as i32 - units(self.legend_width()));
-        let (x, y) = (self.x.scale(), self.y.scale());
+        let (mut x, mut y) = (self.x.scale(), self.y.scale());
         let [x_width, y_width] =
             [&x, &y].map(|scale| width_of(scale.ticks.iter().map(|tick| &tick.1)));
         let room = f64::from(plot.dim_in_pixel().0) / ZOOM - y_width - 60.0;
@@ -126,17 +129,33 @@ impl Panel {
         let tick_font =
             |scale: &Scale| font((300.0 / scale.ticks.len() as f64).min(11.0), Color::BLACK);
         let (x_font, y_font) = (tick_font(&x), tick_font(&y));
+        if matches!(self.x.ticks, Ticks::Dates) {
+            x.thin_to(room, x_width);
+        }
         let x_names = if upright { x.ticks.clone() } else { Vec::new() };
 
+        let plot = match &*self.title {
+            "" => plot,
+            title => plot.titled(&fitted(title, TITLE), font(13.0, Color::BLACK))?,
+        };
         let mut builder = ChartBuilder::on(&plot);
-        if !self.title.is_empty() {
-            builder.caption(fitted(&self.title, 2 * NAME), font(13.0, Color::BLACK));
-        }
         builder
-            .margin(units(10.0))
-            .margin_right(units(16.0))
+            .margin(units(MARGIN))
+            .margin_right(units(RIGHT_MARGIN))
             .y_label_area_size(units(y_width + 32.0));
         builder.x_label_area_size(units(if upright { x_width + 28.0 } else { 42.0 }));
+        if let Some((x_unit, y_unit)) = self.x.unit.zip(self.y.unit) {
+            // The chart is laid out once to learn its size, and what is too much then becomes margin.
+            let (width, height) =
+                builder.build_cartesian_2d(0..1, 0..1)?.plotting_area().dim_in_pixel();
+            let [width, height] = [width, height].map(|side| f64::from(side) / ZOOM);
+            let aspect = x_unit * (x.range[1] - x.range[0]) / (y_unit * (y.range[1] - y.range[0]));
+            let spare = (width - aspect * height).max(0.0);
+            builder.margin_left(units(MARGIN + spare));
+            builder.margin_bottom(units(MARGIN + (height - width / aspect).max(0.0)));
+            x.thin_to(width - spare, x_width + CHARACTER);
+            y.thin_to(height.min(width / aspect), LEGEND_ROW);
+        }
         let mut chart = builder.build_cartesian_2d(x, y)?;
         let blank = |_: &f64| String::new();
         let mut mesh = chart.configure_mesh();
