@@ -2,6 +2,10 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+/// The usual [`key`]s of degrees east and north.
+pub const LONGITUDES: [&str; 4] = ["lon", "long", "lng", "longitude"];
+pub const LATITUDES: [&str; 2] = ["lat", "latitude"];
+
 /// What is left of `name` without its case, spacing, Unicode form and final period. An underscore
 /// counts as a space.
 pub fn key(name: &str) -> String {

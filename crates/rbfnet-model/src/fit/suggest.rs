@@ -59,8 +59,8 @@ fn season(columns: &[String], sample: &Sample) -> Option<String> {
 
 fn sphere(columns: &[String], profile: &Profile) -> Option<String> {
     let find = |words: &[&str]| columns.iter().position(|name| words.contains(&&*names::key(name)));
-    let longitude = find(&["lon", "long", "lng", "longitude"])?;
-    let latitude = find(&["lat", "latitude"])?;
+    let longitude = find(&names::LONGITUDES)?;
+    let latitude = find(&names::LATITUDES)?;
     let farthest = |j: usize| profile.min[j].abs().max(profile.max[j].abs());
     let is_large =
         profile.max[longitude] - profile.min[longitude] > WIDE_MAP || farthest(latitude) > POLAR;

@@ -37,19 +37,7 @@ impl<'a> InputCheck<'a> {
 
     pub(super) fn add_encoded(&mut self, rows: Data, encoded: MatrixView) -> Result<()> {
         self.zones.add(&self.model.features, rows)?;
-        let Network { coverage, report, .. } = self.model;
-        let embedding = &self.model.first().embedding;
-        let mut points = embedding.apply(encoded);
-        // A season is meant to be forecast, so a row is not far for its trend.
-        for trend in embedding.trends() {
-            let mut held = points.into_matrix();
-            for row in 0..held.rows() {
-                held[(row, trend)] =
-                    held[(row, trend)].min(coverage.max[trend]).max(coverage.min[trend]);
-            }
-            points = Encoded::Owned(held);
-        }
-        let far = coverage.far_rows(points.view(), report.rows);
+        let far = self.model.far_rows(encoded);
         let room = text::SHOWN - self.first_far.len();
         self.first_far.extend(far.iter().take(room).map(|row| self.rows + row + 1));
         self.far += far.len();
@@ -69,5 +57,33 @@ impl<'a> InputCheck<'a> {
         );
         warnings.extend((self.far > 0).then(|| Warning::new("far-rows", message)));
         warnings
+    }
+}
+
+impl Network {
+    /// Those of some encoded `rows` that lie far from the training data.
+    fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
+        let Self { coverage, report, .. } = self;
+        let embedding = &self.first().embedding;
+        let mut points = embedding.apply(rows);
+        // A season is meant to be forecast, so a row is not far for its trend.
+        for trend in embedding.trends() {
+            let mut held = points.into_matrix();
+            for row in 0..held.rows() {
+                held[(row, trend)] =
+                    held[(row, trend)].min(coverage.max[trend]).max(coverage.min[trend]);
+            }
+            points = Encoded::Owned(held);
+        }
+        coverage.far_rows(points.view(), report.rows)
+    }
+
+    /// Whether each of the `rows` lies far from the training data.
+    #[doc(hidden)]
+    pub fn are_far<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<bool>> {
+        let rows = self.encode(rows)?;
+        let mut are_far = vec![false; rows.view().rows()];
+        self.far_rows(rows.view()).into_iter().for_each(|row| are_far[row] = true);
+        Ok(are_far)
     }
 }
