@@ -2,6 +2,7 @@
 //! kernels, selectors and solvers in it.
 
 mod commands;
+mod coordinates;
 mod flags;
 mod grid;
 mod input;

@@ -59,12 +59,16 @@ pub fn details(evaluation: &Evaluation, rows: &str) -> String {
 
 /// As in `30 rows of test.csv`.
 pub fn rows_of(count: usize, path: &Path) -> String {
-    let name = if path == "-" {
+    format!("{} of {}", text::count(count, "row"), name_of(path))
+}
+
+/// That of a table, without its directory.
+pub fn name_of(path: &Path) -> String {
+    if path == "-" {
         "standard input".into()
     } else {
-        path.file_name().unwrap_or_default().to_string_lossy()
-    };
-    format!("{} of {}", text::count(count, "row"), printable(&name))
+        printable(&path.file_name().unwrap_or_default().to_string_lossy())
+    }
 }
 
 /// A further line on the intervals for this `share`, if their coverage was measured.

@@ -14,6 +14,7 @@ const SERIES: [u32; 8] =
 impl Color {
     pub const BLACK: Self = Self::of(0x111111);
     pub const GRAY: Self = Self::of(0x777777);
+    pub const PALE: Self = Self::of(0xeeeeee);
     pub const WHITE: Self = Self::of(0xffffff);
 
     const fn of(code: u32) -> Self {
@@ -39,7 +40,7 @@ impl Color {
         Self([0, 1, 2].map(mix), self.1)
     }
 
-    pub fn opacity(self, opacity: f64) -> Self {
+    pub const fn opacity(self, opacity: f64) -> Self {
         Self(self.0, opacity)
     }
 }

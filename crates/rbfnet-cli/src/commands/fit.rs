@@ -10,7 +10,7 @@ use rbfnet::{Batches, Evaluation, Network, Warning};
 use serde_json::json;
 
 use crate::model_options::{ModelOptions, Source};
-use crate::pictures::Shown;
+use crate::pictures::Given;
 use crate::{App, output, pictures, render};
 
 #[derive(Args)]
@@ -79,7 +79,10 @@ impl Fit {
         }
         let errors = Errors { left_out: model.left_out_evaluation()?, training, holdout };
         if let Some(path) = &self.plot {
-            pictures::save(&pictures::fit(&model, Some(&Shown::new(fitted, aside)?))?, path)?;
+            pictures::save(
+                &pictures::fit(&model, Some(&Given::Fit { training: fitted, aside }))?,
+                path,
+            )?;
         }
         match self.json {
             true => print_json(&model, &errors)?,

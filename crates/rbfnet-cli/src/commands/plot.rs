@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use crate::input::{Known, ReadingOptions, Roles};
-use crate::pictures::Shown;
+use crate::pictures::Given;
 use crate::{App, output, pictures};
 
 #[derive(Args)]
@@ -35,6 +35,8 @@ pub struct Plot {
 enum Picture {
     /// The curve or surface; with more than two features, the errors
     Fit,
+    /// The residuals; or for classes the confusion matrix, and ROC and calibration curves
+    Errors,
     /// The unweighted basis functions of one or two features
     Basis,
 }
@@ -47,12 +49,14 @@ impl Plot {
         )?;
         let model = super::load(app, &self.model)?;
         let known = Known::from(&model);
-        let sample =
-            |path| Shown::new(&Roles::like(&known, self.reading.open(path, &known)?, None)?, None);
-        let rows = self.data.as_deref().map(sample).transpose()?;
+        let open = |path| Roles::like(&known, self.reading.open(path, &known)?, None);
+        let roles = self.data.as_deref().map(open).transpose()?;
+        let given =
+            roles.as_ref().zip(self.data.as_deref()).map(|(rows, path)| Given::File { rows, path });
         let figure = match self.kind {
-            Picture::Fit => pictures::fit(&model, rows.as_ref())?,
-            Picture::Basis => pictures::basis(&model, rows.as_ref())?,
+            Picture::Fit => pictures::fit(&model, given.as_ref())?,
+            Picture::Errors => pictures::errors(&model, given.as_ref())?,
+            Picture::Basis => pictures::basis(&model, given.as_ref())?,
         };
         pictures::save(&figure, &self.output)
     }

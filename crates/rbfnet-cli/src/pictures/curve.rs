@@ -2,13 +2,16 @@
 
 use anyhow::Result;
 use rbfnet::internal::vector;
+use rbfnet::{Matrix, Network};
 use rbfnet_plot::{Axis, Color, Layer, Mark, Panel};
 
 use super::TARGETS;
 use super::scene::{Scene, zip};
 
-/// Standard deviations that hold 95% of a normal distribution.
-const BAND: f64 = 1.96;
+/// The share of new observations within the band, and the standard deviations that hold it in a normal
+/// distribution.
+const BAND: f64 = 0.95;
+const NORMAL_BAND: f64 = 1.96;
 /// The weighted basis functions share the fit's axes unless they would stretch them by more.
 const STRETCH: f64 = 3.0;
 
@@ -30,20 +33,13 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
     }
     let (fitted, weights, functions) =
         (model.predict(&along)?, model.weights(), scene.functions((&along).into())?);
-    let deviations = model.has_uncertainty().then(|| model.std(&along)).transpose()?;
+    let band = band(model, &along)?;
     let mut panels = Vec::new();
     for (j, target) in model.report().targets.iter().enumerate().take(TARGETS) {
         let (curve, actual) = (fitted.column(j), scene.target(j));
-        let edge = |sign: f64| {
-            Vec::from_iter(
-                deviations
-                    .iter()
-                    .flat_map(|all| all.column(j))
-                    .zip(&curve)
-                    .map(|(deviation, y)| y + sign * BAND * deviation),
-            )
-        };
-        let (upper, lower) = (edge(1.0), edge(-1.0));
+        let [lower, upper] = band
+            .as_ref()
+            .map_or_else(Default::default, |band| band.each_ref().map(|end| end.column(j)));
         let values = [&*curve, &actual, &upper, &lower].concat();
 
         let weighted = Vec::from_iter(functions.iter().map(|(center, values)| {
@@ -70,7 +66,7 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
             ));
             y = alone;
         }
-        if deviations.is_some() {
+        if band.is_some() {
             let outline =
                 zip(&along, &upper).into_iter().chain(zip(&along, &lower).into_iter().rev());
             layers.insert(
@@ -80,11 +76,15 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
                     .label("95% band"),
             );
         }
-        if !actual.is_empty() {
+        let data = zip(&scene.feature(0), &actual);
+        for (number, (label, places)) in scene.groups().into_iter().enumerate() {
+            let dots = Mark::Dots(
+                places.iter().map(|&place| data[place]).collect(),
+                scene.radius(),
+                number,
+            );
             layers.push(
-                Mark::Dots(zip(&scene.feature(0), &actual), scene.radius(), 0)
-                    .color(Color::GRAY.opacity(0.6))
-                    .label("data"),
+                dots.color([Color::GRAY.opacity(0.6), Color::series(4)][number]).label(label),
             );
         }
         layers.push(
@@ -96,6 +96,21 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
         panels.extend(apart);
     }
     Ok(panels)
+}
+
+/// The bounds of 95% of new observations at these places, if the model has error bars.
+fn band(model: &Network, along: &[f64]) -> Result<Option<[Matrix; 2]>> {
+    if model.check_interval(BAND).is_ok() {
+        return Ok(Some(model.interval(along, BAND)?));
+    }
+    let Some(std) = model.has_uncertainty().then(|| model.std(along)).transpose()? else {
+        return Ok(None);
+    };
+    let fitted = model.predict(along)?;
+    let end = |factor: f64| {
+        Matrix::from_fn(std.rows(), std.columns(), |i, j| fitted[(i, j)] + factor * std[(i, j)])
+    };
+    Ok(Some([-NORMAL_BAND, NORMAL_BAND].map(end)))
 }
 
 /// A curve for each class, and above them a row of dots for each.
@@ -114,7 +129,13 @@ fn probabilities(scene: &Scene, x: &Axis, along: &[f64], classes: &[String]) -> 
             Mark::Dots(dots, scene.radius(), number).color(Color::series(number).opacity(0.7)),
         );
     }
-    Ok(panel(scene, "", x, Axis::covering("probability", [-0.06, 1.17], 0.0), layers))
+    Ok(panel(
+        scene,
+        &scene.dots_title(),
+        x,
+        Axis::covering("probability", [-0.06, 1.17], 0.0),
+        layers,
+    ))
 }
 
 pub fn basis(scene: &Scene, x: &Axis) -> Result<Panel> {

@@ -1,29 +1,32 @@
 //! Models, kernels and comparisons as figures.
 
+mod classes;
 mod comparison;
 mod curve;
 mod errors;
 mod map;
 mod profiles;
+mod residuals;
 mod scene;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 pub use comparison::comparison;
+use map::Map;
 pub use profiles::profiles;
-use rbfnet::Network;
 use rbfnet::internal::text;
-use rbfnet_plot::Figure;
-use scene::Scene;
-pub use scene::Shown;
+use rbfnet::{Batches, Network};
+use rbfnet_plot::{Axis, Color, Figure, Mark, Panel};
+use scene::{Scene, Shown};
 
-use crate::output;
+use crate::{output, render};
 
 /// Of more targets than this, the first are drawn.
 const TARGETS: usize = 4;
 /// More classes than this cannot be told apart as curves or regions.
 const CLASSES: usize = 20;
+const BARS: usize = 25;
 
 /// Checks an argument that names a picture.
 pub fn path(argument: &str) -> Result<PathBuf, &'static str> {
@@ -37,34 +40,92 @@ pub fn save(figure: &Figure, path: &Path) -> Result<()> {
     output::write_to(Some(path), |out| Ok(out.write_all(&bytes)?))
 }
 
-/// The function itself if it has one or two features, and otherwise its errors.
-pub fn fit(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
-    let scene = Scene::new(model, rows);
-    let panels = match &scene.axes[..] {
-        _ if model.classes().is_some_and(|classes| classes.len() > CLASSES) => {
-            errors::panels(&scene)?
+/// The rows that are drawn with a model.
+pub enum Given<'a> {
+    /// Those of the fit that has just made it.
+    Fit {
+        training: &'a dyn Batches,
+        aside: Option<&'a dyn Batches>,
+    },
+    File {
+        rows: &'a dyn Batches,
+        path: &'a Path,
+    },
+}
+
+impl Given<'_> {
+    fn shown(&self) -> Result<Shown> {
+        match *self {
+            Self::Fit { training, aside } => Shown::new(training, aside, "training rows"),
+            Self::File { rows, path } => {
+                Shown::new(rows, None, &format!("rows of {}", render::name_of(path)))
+            }
         }
+    }
+}
+
+/// The function itself if it has one or two numeric features, and otherwise its errors.
+pub fn fit(model: &Network, given: Option<&Given>) -> Result<Figure> {
+    let features = &model.report().features;
+    let is_drawable = features.len() <= 2
+        && features.iter().all(|name| model.categories(name).is_none())
+        && model.classes().is_none_or(|classes| classes.len() <= CLASSES);
+    if !is_drawable {
+        return errors(model, given);
+    }
+    let rows = given.map(Given::shown).transpose()?;
+    let scene = Scene::new(model, rows.as_ref());
+    let panels = match &scene.axes[..] {
         [x] => curve::fit(&scene, x)?,
-        [x, y] => map::fit(&scene, x, y)?,
-        _ => errors::panels(&scene)?,
+        _ => map::fit(&Map::new(&scene))?,
     };
+    Ok(titled(model, panels))
+}
+
+pub fn errors(model: &Network, given: Option<&Given>) -> Result<Figure> {
+    let panels = errors::panels(model, given)?;
+    ensure!(
+        !panels.is_empty(),
+        "this picture shows a model's errors; give a table after the model"
+    );
+    Ok(titled(model, panels))
+}
+
+/// A bar for each of the largest `values`, the largest on top.
+fn bars(title: &str, label: &str, mut values: Vec<(String, f64)>) -> Panel {
+    values.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let (names, values): (Vec<_>, Vec<_>) = values.into_iter().take(BARS).rev().unzip();
+    let bar = |(place, &value): (usize, &f64)| {
+        Mark::rectangle([0.0, value], [place as f64 - 0.35, place as f64 + 0.35])
+            .color(Color::series(2))
+    };
+    Panel {
+        title: title.into(),
+        x: Axis::covering(label, values.iter().copied().chain([0.0]), 0.01),
+        y: Axis::of_names("", names),
+        layers: values.iter().enumerate().map(bar).collect(),
+    }
+}
+
+fn titled(model: &Network, panels: Vec<Panel>) -> Figure {
     let targets = &model.report().targets;
     let more = if targets.len() > TARGETS { ", ..." } else { "" };
     let shown = targets[..targets.len().min(TARGETS)].join(", ");
-    Ok(Figure { title: format!("{shown}{more}, fitted by {}", describe(model)), panels })
+    Figure { title: format!("{shown}{more}, fitted by {}", describe(model)), panels }
 }
 
 /// The unweighted basis functions.
-pub fn basis(model: &Network, rows: Option<&Shown>) -> Result<Figure> {
+pub fn basis(model: &Network, given: Option<&Given>) -> Result<Figure> {
     if !model.is_plain() {
         bail!(
             "basis functions can be drawn only for a plain network, whose centers are in the data's units"
         );
     }
-    let scene = Scene::new(model, rows);
+    let rows = given.map(Given::shown).transpose()?;
+    let scene = Scene::new(model, rows.as_ref());
     let panel = match &scene.axes[..] {
         [x] => curve::basis(&scene, x)?,
-        [x, y] => map::basis(&scene, x, y)?,
+        [_, _] => map::basis(&Map::new(&scene))?,
         _ => bail!("basis functions can be drawn only for one or two features, none of them text"),
     };
     Ok(Figure { title: format!("The basis functions of {}", describe(model)), panels: vec![panel] })

@@ -9,7 +9,7 @@ use rbfnet_plot::{Axis, Color, Layer, Mark, Point, Ticks};
 use crate::input::Rows;
 
 /// Of more rows or basis functions than this, some are drawn.
-const DOTS: usize = 4000;
+pub const DOTS: usize = 4000;
 const FUNCTIONS: usize = 60;
 /// More centers than this are drawn as specks.
 const CROSSES: usize = 120;
@@ -19,20 +19,18 @@ pub struct Shown {
     pub all: Rows,
     /// How many of them were fitted.
     pub fitted: usize,
+    /// What a legend calls those.
+    pub label: String,
 }
 
 impl Shown {
-    pub fn new(fitted: &dyn Batches, aside: Option<&dyn Batches>) -> Result<Self> {
+    pub fn new(fitted: &dyn Batches, aside: Option<&dyn Batches>, label: &str) -> Result<Self> {
         let mut all = Rows::sample(fitted)?;
         let fitted = all.weights.len();
         if let Some(aside) = aside {
             all.append(Rows::sample(aside)?)?;
         }
-        Ok(Self { all, fitted })
-    }
-
-    pub fn has_rows_aside(&self) -> bool {
-        self.fitted < self.all.weights.len()
+        Ok(Self { all, fitted, label: label.into() })
     }
 }
 
@@ -53,13 +51,10 @@ impl<'a> Scene<'a> {
         let features = &model.report().features;
         if features.iter().all(|name| model.categories(name).is_none()) {
             let margin = if features.len() == 1 { 0.01 } else { 0.04 };
-            let axis = |(j, (range, dates)): (usize, ([f64; 2], bool))| {
-                let axis =
-                    Axis::covering(&features[j], scene.feature(j).into_iter().chain(range), margin);
-                if dates { axis.with(Ticks::Dates) } else { axis }
+            let axis = |(j, range): (usize, [f64; 2])| {
+                feature_axis(model, &features[j], scene.feature(j).into_iter().chain(range), margin)
             };
-            let dates = model.notations().map(|notation| notation.dates);
-            scene.axes = model.ranges().into_iter().zip(dates).enumerate().map(axis).collect();
+            scene.axes = model.ranges().into_iter().enumerate().map(axis).collect();
         }
         scene
     }
@@ -92,9 +87,24 @@ impl<'a> Scene<'a> {
             .collect()
     }
 
-    /// In pixels: the more dots, the smaller.
+    /// The fitted rows, and any that were set aside: each as its name in a legend, and its places among
+    /// the rows shown.
+    pub fn groups(&self) -> Vec<(&str, Vec<usize>)> {
+        let Some(rows) = self.rows else { return Vec::new() };
+        let (fitted, aside) =
+            (0..self.shown.len()).partition(|&place| self.shown[place] < rows.fitted);
+        let groups: [(&str, Vec<usize>); 2] = [(&rows.label, fitted), ("rows set aside", aside)];
+        groups.into_iter().filter(|(_, places)| !places.is_empty()).collect()
+    }
+
+    /// For a panel whose legend tells the dots' classes, and not their rows.
+    pub fn dots_title(&self) -> String {
+        let names = Vec::from_iter(self.groups().into_iter().map(|(name, _)| name));
+        if names.is_empty() { String::new() } else { format!("Dots: {}", names.join(" and ")) }
+    }
+
     pub fn radius(&self) -> f64 {
-        (12.0 * (self.shown.len() as f64).powf(-0.28)).min(3.5)
+        radius(self.shown.len())
     }
 
     /// Marks the centers, which `place` puts on the axes. Only a plain network has them in the data's units.
@@ -140,6 +150,23 @@ impl<'a> Scene<'a> {
             name.into()
         }
     }
+}
+
+/// That of each of this many `dots`, in pixels.
+pub fn radius(dots: usize) -> f64 {
+    (12.0 * (dots as f64).powf(-0.28)).min(3.5)
+}
+
+/// Over some `values` of the numeric feature of this `name`.
+pub fn feature_axis(
+    model: &Network,
+    name: &str,
+    values: impl IntoIterator<Item = f64>,
+    margin: f64,
+) -> Axis {
+    let mut features = model.report().features.iter().zip(model.notations());
+    let are_dates = features.any(|(feature, notation)| feature == name && notation.dates);
+    Axis::covering(name, values, margin).with(if are_dates { Ticks::Dates } else { Ticks::Numbers })
 }
 
 pub fn zip(x: &[f64], y: &[f64]) -> Vec<Point> {

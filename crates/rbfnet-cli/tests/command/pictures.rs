@@ -13,17 +13,28 @@ fn each_picture_has_its_parts() {
         ),
         (
             "fit iris.csv --features 1,3 --target 4 --plot",
-            &["Sepal.Length", "Petal.Length", "data, by value"],
+            &["Sepal.Length", "Petal.Length", "training rows"],
         ),
         ("plot two.json iris.csv -o", &["setosa", "virginica", "centers"]),
         ("plot two.json --kind basis -o", &["of the peak"]),
         (
             "fit iris.csv --target 1 --width learn-features --plot",
-            &["Predicted against actual", "Residuals", "Relevance"],
+            &["Predicted against actual", "Residuals: 150 left-out rows", "inverse lengths"],
         ),
-        ("fit iris.csv --plot", &["Confusion", "versicolor"]),
+        (
+            "fit iris.csv --plot",
+            &["Confusion: 150 left-out rows", "ROC", "Calibration", "versicolor"],
+        ),
+        (
+            "plot two.json iris.csv --kind errors -o",
+            &["ROC: 150 rows of iris.csv", "AUC 1.000 for setosa"],
+        ),
+        (
+            "fit sine.csv --centers 8 --holdout last:0.1 --plot",
+            &["training rows", "rows set aside"],
+        ),
         ("compare sine.csv --sweep --plot", &["condition", "correct digits", "inverse", "svd"]),
-        ("demo temperature --plot", &["06-21 12:00"]),
+        ("demo temperature --plot", &["06-21 16:00"]),
     ] {
         shell.ok(&format!("{line} picture.svg"));
         let picture = shell.read("picture.svg");
