@@ -1,14 +1,12 @@
 //! `rbfnet evaluate`
 
-use std::cell::RefCell;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::internal::{InputCheck, USUAL_INTERVAL};
-use rbfnet::{Batches, Dataset};
+use rbfnet::internal::USUAL_INTERVAL;
 
-use crate::input::{Known, ReadingOptions, Roles};
+use crate::input::{Checked, Known, ReadingOptions, Roles};
 use crate::{App, output, render};
 
 #[derive(Args)]
@@ -43,11 +41,11 @@ impl Evaluate {
         let table = self.reading.open(&self.data, &known)?;
         let roles = Roles::like(&known, table, self.weights.as_deref())?;
         roles.announce("predicting");
-        let checked = Checked { roles: &roles, check: RefCell::new(InputCheck::new(&model)) };
+        let checked = Checked::new(&roles, &model);
         let usual = model.check_interval(USUAL_INTERVAL).is_ok().then_some(USUAL_INTERVAL);
         let share = self.interval.or(usual);
         let evaluation = model.evaluate_with_interval(&checked, share)?;
-        output::warn(&checked.check.borrow().warnings());
+        output::warn(&checked.warnings());
         if self.json {
             return output::print_json(&serde_json::json!(evaluation));
         }
@@ -57,23 +55,5 @@ impl Evaluate {
             "{rows}: {evaluation}{coverage}{}",
             render::details(&evaluation, &rows)
         ))
-    }
-}
-
-/// Rows that are looked over for warnings while they are read.
-struct Checked<'a> {
-    roles: &'a Roles,
-    check: RefCell<InputCheck<'a>>,
-}
-
-impl Batches for Checked<'_> {
-    fn for_each_batch(
-        &self,
-        visit: &mut dyn FnMut(&Dataset) -> rbfnet::Result<()>,
-    ) -> rbfnet::Result<()> {
-        self.roles.for_each_batch(&mut |batch| {
-            self.check.borrow_mut().add(batch.features)?;
-            visit(batch)
-        })
     }
 }

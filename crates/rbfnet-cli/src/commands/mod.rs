@@ -5,6 +5,7 @@ mod completions;
 mod cv;
 mod demo;
 mod evaluate;
+mod explain;
 mod export;
 mod fit;
 mod inspect;
@@ -29,6 +30,8 @@ pub enum Command {
     Predict(predict::Predict),
     /// Measure a saved model's errors on a table
     Evaluate(evaluate::Evaluate),
+    /// Show which features matter to a saved model, and how
+    Explain(explain::Explain),
     /// Write a saved model as C source or as an ONNX graph
     Export(export::Export),
     /// Show what is in a saved model
@@ -55,6 +58,7 @@ impl Command {
             Self::Fit(fit) => fit.run(app),
             Self::Predict(predict) => predict.run(app),
             Self::Evaluate(evaluate) => evaluate.run(app),
+            Self::Explain(explain) => explain.run(app),
             Self::Export(export) => export.run(app),
             Self::Inspect(inspect) => inspect.run(app),
             Self::Compare(compare) => compare.run(app),

@@ -1,5 +1,6 @@
 //! From a file to the columns of a fit or of a model.
 
+mod checked;
 mod columns;
 mod known;
 mod reading;
@@ -7,6 +8,7 @@ mod roles;
 mod rows;
 mod screen;
 
+pub use checked::Checked;
 pub use columns::ColumnOptions;
 pub use known::Known;
 pub use reading::ReadingOptions;

@@ -3,6 +3,7 @@
 mod classes;
 mod comparison;
 mod curve;
+mod effects;
 mod errors;
 mod map;
 mod profiles;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 pub use comparison::comparison;
+pub use effects::explanation;
 use map::Map;
 pub use profiles::profiles;
 use rbfnet::internal::text;

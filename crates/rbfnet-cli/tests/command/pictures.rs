@@ -33,6 +33,10 @@ fn each_picture_has_its_parts() {
             "fit sine.csv --centers 8 --holdout last:0.1 --plot",
             &["training rows", "rows set aside"],
         ),
+        (
+            "explain two.json iris.csv --plot",
+            &["Importance", "Effect of Petal.Length", "150 rows of iris.csv"],
+        ),
         ("compare sine.csv --sweep --plot", &["condition", "correct digits", "inverse", "svd"]),
         ("demo temperature --plot", &["06-21 16:00"]),
     ] {
