@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use rbfnet::internal::{InputCheck, Notation, Quantity, names};
 use rbfnet::{Matrix, Network, Warning};
 
-use crate::input::Table;
+use crate::input::{Rows, Table};
 use crate::running::{exception, run};
 
 pub type Array<'py> = Bound<'py, PyArray2<f64>>;
@@ -21,6 +21,13 @@ pub type Warnings = Vec<(String, String)>;
 enum FeatureType<'a> {
     Named(&'static str),
     Categories(&'a [String]),
+}
+
+/// A quantity by its name, or the intervals of a share.
+#[derive(FromPyObject)]
+enum Wanted {
+    Named(String),
+    Interval(f64),
 }
 
 #[pyclass(frozen, weakref, module = "rbfnet._native")]
@@ -43,32 +50,43 @@ impl Model {
     fn compute<'py>(
         &self,
         py: Python<'py>,
-        what: &str,
+        what: Wanted,
         rows: Table,
         threads: usize,
     ) -> PyResult<(Array<'py>, Warnings)> {
         let quantity = match what {
-            "scores" => Quantity::Scores,
-            "probabilities" => Quantity::Probabilities,
-            "classes" => Quantity::Classes,
-            "std" if !self.0.has_uncertainty() => {
-                let reason =
-                    "the model was fitted without uncertainty=True, so it has no error bars";
-                return Err(PyValueError::new_err(reason));
-            }
-            "std" => Quantity::Std,
-            "gradient" => Quantity::Gradient,
-            "design" => Quantity::Design,
-            _ => return Err(PyValueError::new_err(format!("a model has no {what}"))),
+            Wanted::Interval(share) => Quantity::Interval(share),
+            Wanted::Named(name) => match &*name {
+                "scores" => Quantity::Scores,
+                "probabilities" => Quantity::Probabilities,
+                "classes" => Quantity::Classes,
+                "std" => Quantity::Std,
+                "gradient" => Quantity::Gradient,
+                "design" => Quantity::Design,
+                _ => return Err(PyValueError::new_err(format!("a model has no {name}"))),
+            },
         };
+        if matches!(quantity, Quantity::Std | Quantity::Interval(_)) && !self.0.has_uncertainty() {
+            let reason = "the model was fitted without uncertainty=True, so it has no error bars or \
+                          intervals; fit it again with that";
+            return Err(PyValueError::new_err(reason));
+        }
         let rows = rows.data()?;
         let (results, warnings) = run(py, threads, |monitor| {
             // Error bars come with the predictions, which have had the warnings.
-            let mut check = (what != "std").then(|| InputCheck::new(&self.0));
+            let mut check = (!matches!(quantity, Quantity::Std)).then(|| InputCheck::new(&self.0));
             let results = self.0.compute_and_check(quantity, rows, check.as_mut(), monitor)?;
             Ok((results, check.map_or(Vec::new(), |check| check.warnings())))
         })?;
         Ok((array(py, results)?, spell(&warnings)))
+    }
+
+    fn explain(&self, py: Python, rows: Rows, threads: usize) -> PyResult<(String, Warnings)> {
+        let rows = rows.dataset()?;
+        run(py, threads, |monitor| {
+            let explanation = serde_json::json!(self.0.explain_under(&rows, monitor)?);
+            Ok((explanation.to_string(), spell(&self.0.warnings_for(rows.features)?)))
+        })
     }
 
     fn centers<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {

@@ -11,13 +11,13 @@ from sklearn.utils import assert_all_finite, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from . import _input, _native
+from ._explain import Explainable
 from ._input import Column, Floats, Rows, Table
 from ._labels import labels_in, noting_text
-from ._network import Network
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RBFClassifier(ClassifierMixin, Network):
+class RBFClassifier(ClassifierMixin, Explainable):
     """A radial basis function network with a score for each class, and calibrated probabilities.
 
     Whatever is set stays as set, and the fit chooses the rest.

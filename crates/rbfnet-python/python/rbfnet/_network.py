@@ -223,7 +223,8 @@ class Network(BaseEstimator):
     def _warnings(self) -> list[tuple[str, str]]:
         return self._model.warnings()
 
-    def _compute(self, X: Any, *quantities: "Quantity") -> list[Floats]:
+    def _compute(self, X: Any, *quantities: "Quantity | float") -> list[Floats]:
+        """A number stands for the intervals of that share."""
         check_is_fitted(self)
         table = self._features(X)
         if not self._by_name:

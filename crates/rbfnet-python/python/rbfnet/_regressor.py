@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
 from . import _input
+from ._explain import Explainable
 from ._input import Floats, Table
-from ._network import Network
 
 
 class _Unreadable:
@@ -23,7 +23,7 @@ class _Unreadable:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
+class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
     """A radial basis function network for one or more numeric targets.
 
     Whatever is set stays as set, and the fit chooses the rest.
@@ -38,7 +38,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
     loss : {"squared", "huber"}, default="squared"
         ``"huber"`` weighs down wild targets, and warns which.
     uncertainty : bool, default=False
-        Whether to keep what ``predict(X, return_std=True)`` needs.
+        Whether to keep what ``predict(X, return_std=True)`` and `predict_interval` need.
 
     Attributes
     ----------
@@ -120,6 +120,21 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Network):
             return self._shaped(*self._compute(X, "scores"))
         mean, std = map(self._shaped, self._compute(X, "scores", "std"))
         return mean, std
+
+    def predict_interval(self, X: Any, share: float = 0.9) -> tuple[Floats, Floats]:
+        """The bounds that hold a share of new observations, from the fit's left-out residuals.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+        share : float, default=0.9
+
+        Returns
+        -------
+        lower, upper : ndarrays of shape (n_samples,) or (n_samples, n_targets)
+        """
+        [bounds] = self._compute(X, float(share))
+        return self._shaped(bounds[:, 0::2]), self._shaped(bounds[:, 1::2])
 
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The R² of the predictions, with `y` read as in `fit`.
