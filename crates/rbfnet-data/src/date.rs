@@ -1,10 +1,10 @@
 //! Dates as seconds since 1970. One without an offset counts as UTC, so no time zone of the machine
 //! enters a model.
 
-use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
+use jiff::{Span, Timestamp};
 
 /// What may follow a date.
 const CLOCKS: [&str; 8] = [
@@ -187,6 +187,24 @@ pub fn start_of_month(months: i64) -> Option<f64> {
     Some(Offset::UTC.to_timestamp(date.into()).ok()?.as_second() as f64)
 }
 
+/// The same day and time, this many `months` later; or the last day of a month that is too short.
+pub fn add_months(seconds: f64, months: i64) -> Option<f64> {
+    let later = Offset::UTC
+        .to_datetime(timestamp(seconds)?)
+        .checked_add(Span::new().try_months(months).ok()?);
+    Some(Moment::new(Offset::UTC.to_timestamp(later.ok()?).ok()?, false).seconds)
+}
+
+/// The moment in UTC by a `format`, if that reads back as the same moment.
+pub fn spell(seconds: f64, format: &str) -> Option<String> {
+    let text = BrokenDownTime::from(timestamp(seconds)?).to_string(format).ok()?;
+    (parse(&text, Some(format)) == Some(seconds)).then_some(text)
+}
+
+fn timestamp(seconds: f64) -> Option<Timestamp> {
+    Timestamp::from_microsecond((seconds * 1e6).round() as i64).ok()
+}
+
 /// The moment in a calendar whose months all last a [`MONTH`], and its derivative by the `seconds`.
 pub(crate) fn in_equal_months(seconds: f64) -> (f64, f64) {
     // No month starts more than three days from where the mean length puts it.
@@ -203,8 +221,7 @@ pub(crate) fn in_equal_months(seconds: f64) -> (f64, f64) {
 
 /// ISO 8601 in UTC, to the microsecond; a number if it is beyond the year 9999.
 pub fn show(seconds: f64) -> String {
-    Timestamp::from_microsecond((seconds * 1e6).round() as i64)
-        .map_or_else(|_| seconds.to_string(), |moment| moment.to_string())
+    timestamp(seconds).map_or_else(|| seconds.to_string(), |moment| moment.to_string())
 }
 
 #[cfg(test)]

@@ -6,8 +6,6 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use rbfnet::internal::InputCheck;
-use rbfnet::internal::Values;
-use rbfnet::internal::date;
 use rbfnet::{Column, Network, Summation};
 use rbfnet_table::{Table, Writer};
 
@@ -20,6 +18,7 @@ use crate::{App, output, progress, usage};
 #[command(after_help = "Examples:
   rbfnet predict model.json new.csv --append -o predicted.csv
   rbfnet predict surface.json --grid x=0:860:5,y=0:600:5 -o surface.asc
+  rbfnet predict surface.json --grid auto --mask -o surface.asc
   rbfnet predict weather.json --grid time=2024-01-01:2024-01-31:6h")]
 pub struct Predict {
     /// A model saved by fit
@@ -29,9 +28,10 @@ pub struct Predict {
     #[arg(required_unless_present = "grid", conflicts_with = "grid")]
     data: Option<PathBuf>,
 
-    /// Predict on a grid, ends included; between dates, STEP has a unit: s, min, h, d or w
-    #[arg(long, value_name = "NAME=FROM:TO:STEP,...")]
-    grid: Option<Grid>,
+    /// Predict on a grid, ends included, or over the training rows' ranges; between dates, STEP has a
+    /// unit: s, min, h, d, w, mo or y
+    #[arg(long, value_name = "NAME=FROM:TO:STEP,...|auto[:CELLS]")]
+    grid: Option<String>,
 
     /// Write here, not to standard output: .csv, .tsv, or for a grid an ESRI raster, .asc
     #[arg(short, long, value_name = "FILE")]
@@ -60,10 +60,16 @@ impl Predict {
         let path = self.output.as_deref();
         output::check_paths(&[path], self.data.as_deref().into_iter().chain([&*self.model]))?;
         let model = super::load(app, &self.model)?.with_summation(self.summation)?;
-        let delimiter = match &*output::extension(path) {
+        let extension = output::extension(path);
+        let grid = self
+            .grid
+            .as_ref()
+            .map(|text| Grid::new(text, &model, extension == "asc"))
+            .transpose()?;
+        let delimiter = match &*extension {
             "" | "csv" | "txt" => b',',
             "tsv" => b'\t',
-            "asc" => return self.write_raster(&model),
+            "asc" => return self.write_raster(&model, grid.as_ref()),
             other => {
                 return Err(usage(format!(
                     "predictions cannot be written as {other:?}; use csv, tsv or asc"
@@ -78,16 +84,22 @@ impl Predict {
         let for_terminal = path.is_none() && io::stdout().is_terminal();
         output::write_to(path, |out| {
             let (mut writer, mut is_first) = (Writer::new(out, delimiter, for_terminal), true);
-            self.for_each_piece(&model, table.as_ref(), !for_terminal, &mut |before, features| {
-                let results = self.extras.results(&model, features, self.append)?;
-                let parts = Vec::from_iter(before.iter().chain(&results));
-                Ok(write_parts(
-                    &parts,
-                    std::mem::take(&mut is_first),
-                    features[0].rows(),
-                    &mut writer,
-                )?)
-            })?;
+            self.for_each_piece(
+                &model,
+                table.as_ref(),
+                grid.as_ref(),
+                !for_terminal,
+                &mut |before, features| {
+                    let results = self.extras.results(&model, features, self.append)?;
+                    let parts = Vec::from_iter(before.iter().chain(&results));
+                    Ok(write_parts(
+                        &parts,
+                        std::mem::take(&mut is_first),
+                        features[0].rows(),
+                        &mut writer,
+                    )?)
+                },
+            )?;
             Ok(writer.finish()?)
         })
     }
@@ -97,6 +109,7 @@ impl Predict {
         &self,
         model: &Network,
         table: Option<&Table>,
+        grid: Option<&Grid>,
         with_bar: bool,
         visit: Visit,
     ) -> Result<()> {
@@ -121,20 +134,20 @@ impl Predict {
                     visit(Vec::from_iter(input), &gather(&fields, &batch, rows)?, table.rows())
                 })
             })?;
-        } else if let Some(grid) = &self.grid {
+        } else if let Some(grid) = grid {
             for start in (0..grid.points()).step_by(height) {
-                let axes = grid.columns(model, start..grid.points().min(start + height))?;
-                visit(axes.iter().filter_map(axis_part).collect(), &axes, grid.points())?;
+                let (features, parts) = grid.columns(start..grid.points().min(start + height));
+                visit(parts, &features, grid.points())?;
             }
         }
         output::warn(&check.warnings());
         Ok(())
     }
 
-    fn write_raster(&self, model: &Network) -> Result<()> {
-        let raster = self.grid.as_ref().ok_or_else(|| usage("a raster needs --grid"))?.raster()?;
+    fn write_raster(&self, model: &Network, grid: Option<&Grid>) -> Result<()> {
+        let raster = grid.ok_or_else(|| usage("a raster needs --grid"))?.raster()?;
         let mut values = Vec::new();
-        self.for_each_piece(model, None, true, &mut |_, axes| match &self
+        self.for_each_piece(model, None, grid, true, &mut |_, axes| match &self
             .extras
             .results(model, axes, false)?[..]
         {
@@ -158,13 +171,4 @@ fn warn_of_unreadable(table: &Table) {
             output::tell("warning", format!("{name:?} has {obstacle}; such cells are left empty"));
         }
     }
-}
-
-fn axis_part(axis: &Column) -> Option<Part<'static>> {
-    let Values::Numbers(values) = axis.values() else { return None };
-    let cells = match axis.notation().dates {
-        true => Cells::Texts(values.iter().map(|&seconds| date::show(seconds).into()).collect()),
-        false => Cells::Numbers(rbfnet::MatrixView::from(values).to_matrix()),
-    };
-    Some(Part(vec![axis.name().into()], cells))
 }

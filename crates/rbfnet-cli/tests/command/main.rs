@@ -6,6 +6,7 @@ mod compressed;
 mod examples;
 mod failures;
 mod garbage;
+mod grids;
 mod parquet;
 mod pictures;
 mod predicting;
