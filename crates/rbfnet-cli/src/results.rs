@@ -24,7 +24,8 @@ pub struct Extras {
     #[arg(long)]
     proba: bool,
 
-    /// Add the standard deviation of a new observation (fit with --uncertainty)
+    /// Add the standard deviation of a new observation, or in a raster write that alone (fit with
+    /// --uncertainty)
     #[arg(long)]
     std: bool,
 
@@ -39,12 +40,16 @@ pub struct Extras {
     /// Add the value of each basis function
     #[arg(long)]
     activations: bool,
+
+    /// Leave the results empty for rows that lie far from the training data; in a raster, NODATA
+    #[arg(long)]
+    pub mask: bool,
 }
 
 /// Columns of the output, with their names.
 pub struct Part<'a>(pub Vec<String>, pub Cells<'a>);
 
-/// Row by row.
+/// Row by row. A number that is NaN is an empty cell.
 pub enum Cells<'a> {
     Texts(Vec<Cow<'a, str>>),
     Numbers(Matrix),
@@ -64,6 +69,23 @@ impl Extras {
 
     /// The predictions, and whatever else was asked for. They stand `beside_input` or alone.
     pub fn results<'a>(
+        &self,
+        model: &'a Network,
+        features: &[Column],
+        beside_input: bool,
+    ) -> Result<Vec<Part<'a>>> {
+        if !self.mask {
+            return self.of_all(model, features, beside_input);
+        }
+        // Far rows are not computed at all, since their results may overflow.
+        let are_far = model.are_far(features)?;
+        let near = Vec::from_iter((0..are_far.len()).filter(|&row| !are_far[row]));
+        let features = Vec::from_iter(features.iter().map(|column| column.select(&near)));
+        let parts = self.of_all(model, &features, beside_input)?;
+        Ok(parts.into_iter().map(|part| part.scattered(&near, are_far.len())).collect())
+    }
+
+    fn of_all<'a>(
         &self,
         model: &'a Network,
         features: &[Column],
@@ -108,6 +130,17 @@ impl Extras {
         }
         Ok(parts)
     }
+
+    /// The one number for each row that a raster can hold: the prediction, or else its `--std`.
+    pub fn for_raster(&self, model: &Network, features: &[Column]) -> Result<Matrix> {
+        let mut parts = self.results(model, features, false)?;
+        match (parts.pop(), parts.len() == usize::from(self.std)) {
+            (Some(Part(_, Cells::Numbers(values))), true) if values.columns() == 1 => Ok(values),
+            _ => Err(usage(
+                "a raster holds one numeric target, or its --std, and nothing else; write a .csv file instead",
+            )),
+        }
+    }
 }
 
 impl<'a> Part<'a> {
@@ -124,6 +157,26 @@ impl<'a> Part<'a> {
         let cells =
             rows.iter().flat_map(|&row| columns.iter().map(move |&column| batch.text(row, column)));
         Self(columns.iter().map(name).collect(), Cells::Texts(cells.collect()))
+    }
+
+    /// With its rows at these `places` among this many `rows`, of which the others are empty.
+    fn scattered(self, places: &[usize], rows: usize) -> Self {
+        let width = self.0.len();
+        let cells = match self.1 {
+            Cells::Texts(texts) => {
+                let mut all = vec![Cow::from(""); rows * width];
+                let own = places.iter().zip(texts.chunks(width));
+                own.for_each(|(row, texts)| all[row * width..][..width].clone_from_slice(texts));
+                Cells::Texts(all)
+            }
+            Cells::Numbers(numbers) => {
+                let mut all = Matrix::from_fn(rows, width, |_, _| f64::NAN);
+                let own = places.iter().zip(numbers.iter_rows());
+                own.for_each(|(&row, numbers)| all.row_mut(row).copy_from_slice(numbers));
+                Cells::Numbers(all)
+            }
+        };
+        Self(self.0, cells)
     }
 
     /// The derivatives by the numeric features; those by a category's indicators mean nothing.

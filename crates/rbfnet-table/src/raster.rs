@@ -4,6 +4,8 @@ use std::io::{self, Write};
 
 use crate::write::spell;
 
+const NO_DATA: f64 = -9999.0;
+
 /// Square cells, placed by the center of the south-western one.
 pub struct Raster {
     pub columns: usize,
@@ -14,7 +16,7 @@ pub struct Raster {
 }
 
 impl Raster {
-    /// Writes `value(steps east, steps north)` for each cell, the northern row first.
+    /// Writes `value(steps east, steps north)` for each cell, the northern row first. NaN is no data.
     pub fn write(
         &self,
         out: &mut dyn Write,
@@ -22,11 +24,12 @@ impl Raster {
     ) -> io::Result<()> {
         let Self { columns, rows, west, south, cell_size } = *self;
         writeln!(out, "ncols {columns}\nnrows {rows}\nxllcenter {west}\nyllcenter {south}")?;
-        writeln!(out, "cellsize {cell_size}\nNODATA_value -9999")?;
+        writeln!(out, "cellsize {cell_size}\nNODATA_value {NO_DATA}")?;
         for north in (0..rows).rev() {
             let mut line = String::new();
             for east in 0..columns {
-                line.push_str(spell(&mut zmij::Buffer::new(), value(east, north)));
+                let value = Some(value(east, north)).filter(|value| !value.is_nan());
+                line.push_str(spell(&mut zmij::Buffer::new(), value.unwrap_or(NO_DATA)));
                 line.push(' ');
             }
             writeln!(out, "{}", line.trim_end())?;

@@ -32,8 +32,11 @@ impl<W: Write> Writer<W> {
         Self { csv, for_terminal, digits: zmij::Buffer::new() }
     }
 
+    /// NaN is an empty cell.
     pub fn number(&mut self, value: f64) -> io::Result<()> {
-        self.csv.write_field(spell(&mut self.digits, value)).map_err(io_error)
+        self.csv
+            .write_field(if value.is_nan() { "" } else { spell(&mut self.digits, value) })
+            .map_err(io_error)
     }
 
     /// What a spreadsheet would run as a formula gets an apostrophe in front.

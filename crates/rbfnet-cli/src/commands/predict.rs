@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::internal::InputCheck;
+use rbfnet::internal::{InputCheck, text};
 use rbfnet::{Column, Network, Summation};
 use rbfnet_table::{Table, Writer};
 
 use crate::grid::Grid;
 use crate::input::{Known, ReadingOptions, features_like, gather};
-use crate::results::{Cells, Extras, Part, write_parts};
+use crate::results::{Extras, Part, write_parts};
 use crate::{App, output, progress, usage};
 
 #[derive(Args)]
@@ -140,24 +140,25 @@ impl Predict {
                 visit(parts, &features, grid.points())?;
             }
         }
-        output::warn(&check.warnings());
+        let mut warnings = check.warnings();
+        if self.extras.mask {
+            warnings.retain(|warning| warning.code() != "far-rows");
+            let rows = text::count(done, "row");
+            output::tell(
+                "note",
+                format!("masked {} of {rows} as far from the training data", check.far()),
+            );
+        }
+        output::warn(&warnings);
         Ok(())
     }
 
     fn write_raster(&self, model: &Network, grid: Option<&Grid>) -> Result<()> {
         let raster = grid.ok_or_else(|| usage("a raster needs --grid"))?.raster()?;
         let mut values = Vec::new();
-        self.for_each_piece(model, None, grid, true, &mut |_, axes| match &self
-            .extras
-            .results(model, axes, false)?[..]
-        {
-            [Part(_, Cells::Numbers(piece))] if piece.columns() == 1 => {
-                values.extend(piece.as_slice());
-                Ok(())
-            }
-            _ => Err(usage(
-                "a raster holds one numeric target and nothing else; write a .csv file instead",
-            )),
+        self.for_each_piece(model, None, grid, true, &mut |_, axes| {
+            values.extend(self.extras.for_raster(model, axes)?.as_slice());
+            Ok(())
         })?;
         output::write_to(self.output.as_deref(), |out| {
             Ok(raster.write(out, |east, north| values[east * raster.rows + north])?)

@@ -87,3 +87,25 @@ fn an_automatic_raster_has_square_cells_and_the_longitude_running_east() {
     shell
         .remarks("predict model.json --grid lat=0:5:1,lon=0:10:1 -o map.asc", "give \"lon\" first");
 }
+
+#[test]
+fn a_mask_empties_the_far_corners_and_a_raster_can_hold_the_std() {
+    let shell = strip();
+    let table = shell.ok("predict model.json --grid auto:11 --mask --std");
+    let std_at = |place: &str| {
+        table.lines().find(|line| line.starts_with(place)).unwrap().rsplit(',').next().unwrap()
+    };
+    assert!(
+        table.contains("\n0,5,,\n") && table.contains("\n10,0,,\n") && !std_at("10,5,").is_empty(),
+        "{table}"
+    );
+
+    shell.remarks("predict model.json --grid auto:11 --mask --std -o std.asc", "of 66 rows");
+    let raster = shell.read("std.asc");
+    let north = Vec::from_iter(raster.lines().nth(6).unwrap().split(' '));
+    assert_eq!([north[0], north[10]], ["-9999", std_at("10,5,")]);
+    let far =
+        "predict model.json --grid lon=1e300:1e300:1,lat=0:0:1 --mask --interval 0.5 --gradient";
+    assert!(shell.ok(far).ends_with(",0,,,,,\n"));
+    shell.fails("predict model.json --grid auto --gradient --std -o map.asc", 2, "nothing else");
+}

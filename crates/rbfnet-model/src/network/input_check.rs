@@ -45,6 +45,11 @@ impl<'a> InputCheck<'a> {
         self.substitutions.add(&self.model.features, rows, None)
     }
 
+    /// How many of the rows lie far from the training data.
+    pub fn far(&self) -> usize {
+        self.far
+    }
+
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.substitutions.warnings(&self.model.features);
         warnings.extend(self.zones.warnings(&self.model.features));
