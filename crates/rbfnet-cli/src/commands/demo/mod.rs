@@ -1,19 +1,19 @@
 //! `rbfnet demo`
 
+mod generated;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::{Args, Parser, ValueEnum};
-use rbfnet::centers::Random;
-use rbfnet::internal::date;
 use rbfnet::internal::text;
 
 use super::{Command, inspect};
 use crate::model_options::Source;
 use crate::{App, Arguments, output, pictures};
 
-const SINE: &str = include_str!("../../data/sine.csv");
-const IRIS: &str = include_str!("../../data/iris.csv");
+const SINE: &str = include_str!("../../../data/sine.csv");
+const IRIS: &str = include_str!("../../../data/iris.csv");
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  rbfnet demo sine --data sine.csv --plot sine.png")]
@@ -78,25 +78,12 @@ impl Name {
             Self::Temperature => Example {
                 story: "Generated readings of one day's temperature, with noise 0.4, smoothed by nine Gaussians.",
                 file: "temperature.csv",
-                data: temperatures(),
+                data: generated::temperatures(),
                 subcommand: "fit",
                 options: "--kernel gaussian --centers grid:9 --uncertainty",
             },
         }
     }
-}
-
-/// Every quarter of an hour of a day that is coldest before dawn and warmest in the afternoon.
-fn temperatures() -> String {
-    /// 2024-06-21 in seconds since 1970.
-    const MIDNIGHT: f64 = 1_718_928_000.0;
-    let mut random = Random::new(0);
-    let reading = |quarter: i32| {
-        let angle = std::f64::consts::TAU * (f64::from(quarter) / 96.0 - 15.0 / 24.0);
-        let celsius = 18.0 + 6.0 * angle.cos() + (2.0 * angle + 0.6).cos() + 0.4 * random.normal();
-        format!("{},{celsius:.1}\n", date::show(MIDNIGHT + 900.0 * f64::from(quarter)))
-    };
-    std::iter::once("time,celsius\n".into()).chain((0..=96).map(reading)).collect()
 }
 
 impl Demo {
