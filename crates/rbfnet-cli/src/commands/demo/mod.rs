@@ -39,6 +39,12 @@ enum Name {
     Stability,
     /// A day's temperature curve, with its error band
     Temperature,
+    /// A table of house prices, with a category and a feature that does not matter
+    Houses,
+    /// A surrogate for the simulation of a pump
+    Pump,
+    /// A map of lead in the soil along a river
+    River,
 }
 
 struct Example {
@@ -81,6 +87,27 @@ impl Name {
                 data: generated::temperatures(),
                 subcommand: "fit",
                 options: "--kernel gaussian --centers grid:9 --uncertainty",
+            },
+            Self::Houses => Example {
+                story: "600 generated house prices in thousands, with noise of a tenth of the price.",
+                file: "houses.csv",
+                data: generated::houses(),
+                subcommand: "fit",
+                options: "--transform log --uncertainty",
+            },
+            Self::Pump => Example {
+                story: "120 generated runs of a pump: its head by speed, impeller diameter and flow, with no noise.",
+                file: "pump.csv",
+                data: generated::pump(),
+                subcommand: "fit",
+                options: "--kernel gaussian --centers all",
+            },
+            Self::River => Example {
+                story: "200 generated soil samples along a river, with coordinates in meters and lead in mg/kg.",
+                file: "river.csv",
+                data: generated::river(),
+                subcommand: "fit",
+                options: "--kernel matern32 --transform log --uncertainty",
             },
         }
     }
