@@ -18,9 +18,10 @@ use crate::{Builder, HeldOutFit, Network};
 /// Candidates are compared on at most this many rows. Of more, only the chosen ones see all.
 const COMPARED_ROWS: usize = 5000;
 /// A candidate gets this share of the budget. The chosen ones that are fitted again get these, the best
-/// first. A search leaves about half of its budget unspent, so together they keep to the whole.
+/// first, which needs the whole to afford as many centers as a plain fit. A search leaves about half of
+/// its budget unspent.
 const CANDIDATE_SHARE: f64 = 1.0 / 14.0;
-const CHOSEN_SHARES: [f64; MOST_COMPONENTS] = [0.6, 0.2, 0.2];
+const CHOSEN_SHARES: [f64; MOST_COMPONENTS] = [1.0, 0.15, 0.15];
 const MOST_COMPONENTS: usize = 3;
 const SHARES: usize = 6;
 /// A further component must cut the loss by this much over the number of sites.
@@ -31,7 +32,7 @@ named_options! {
     Search, "search" {
         /// Kernels, widths, ridges and a scale for each feature. The result is a plain network.
         Plain = "plain",
-        /// Also warps, the Manhattan distance, a full metric and the log of the target, and a blend of
+        /// Also learnt warps, the Manhattan distance, a full metric and the log of the target, and a blend of
         /// up to three of those fits. It takes several times as long.
         Wide = "wide",
     }
