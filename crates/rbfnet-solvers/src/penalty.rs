@@ -47,7 +47,7 @@ impl Penalty {
     }
 
     /// Each row of `rows`, which starts with the penalized columns, in the free coordinates.
-    pub fn reduce_rows(&self, mut rows: Matrix) -> Matrix {
+    fn reduce_rows(&self, mut rows: Matrix) -> Matrix {
         if let Some(condition) = &self.side_condition {
             condition.rotate_rows(&mut rows);
         }
