@@ -3,7 +3,9 @@
 import ctypes
 import io
 import json
+import re
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -33,7 +35,7 @@ OPTIONS = [
     f"{FEW} --na -999",
     f"{FEW} --transform log --warp quantile",
     f"{FEW} --periodic time=1y,time=1w,size=2.5 --geographic lon,lat --tail linear",
-    "--features time --centers all --kernel cubic --ridge 0",
+    "--features time --centers all --kernel cubic --ridge 0 --scale standard",
     "--features time --centers all --kernel gaussian --sigma 3e6 --ridge 1e-9",
     "--centers 12 --width neighbors:2",
     "--distance manhattan --budget 0.1",
@@ -78,11 +80,13 @@ def write(rbfnet, name, frame):
     return name
 
 
-def by_c(directory, features, outputs):
-    subprocess.run([*GCC, "-shared", "-fPIC", "net.c", "-o", "net.so", "-lm"], cwd=directory, check=True)
+def by_c(directory, features, outputs, compiler=GCC):
+    subprocess.run(
+        [*compiler, "-shared", "-fPIC", "net.c", "-o", "net.so", "-lm"], cwd=directory, check=True
+    )
     function = ctypes.CDLL(str(directory / "net.so")).net_predict
-    function.argtypes = [np.ctypeslib.ndpointer(np.float64, flags="C")] * 2
-    results = np.empty((len(features), outputs))
+    function.argtypes = [np.ctypeslib.ndpointer(features.dtype, flags="C")] * 2
+    results = np.empty((len(features), outputs), features.dtype)
     for row, result in zip(features, results, strict=True):
         function(row, result)
     return results
@@ -104,7 +108,7 @@ def test_both_exports_equal_predict(rbfnet, options):
     rows = queries(training)
     extra = ["--proba"] if model["classes"] else []
     written = rbfnet.run("predict", "model.json", write(rbfnet, "new.csv", rows), *extra)
-    expected = pd.read_csv(io.StringIO(written), float_precision="round_trip")
+    expected = pd.read_csv(io.StringIO(written))
     expected = expected.iloc[:, len(extra) :].to_numpy()
 
     features = np.ascontiguousarray(rows[model["features"]].to_numpy())
@@ -113,6 +117,31 @@ def test_both_exports_equal_predict(rbfnet, options):
     size = max(np.abs(component["weights"]).max() for component in model["components"])
     # Far outside the data, a kernel that grows gives results far above the weights.
     allowed = 1e-9 * np.maximum(size, np.abs(expected))
-    for got in by_c(rbfnet.directory, features, expected.shape[1]), by_onnx(rbfnet.directory, features):
+    for got in (
+        by_c(rbfnet.directory, features, expected.shape[1]),
+        by_onnx(rbfnet.directory, features),
+    ):
         assert got.shape == expected.shape
         assert (np.abs(got - expected) <= allowed).all()
+
+
+def test_the_walk_through_compiles_and_would_be_lost_in_single_precision(rbfnet):
+    page = (Path(__file__).parents[2] / "docs/walk-surrogate.md").read_text("utf-8")
+    for line in re.findall(r"^\$ rbfnet (.*)", page, re.MULTILINE):
+        rbfnet.run(*line.split())
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
+    (rbfnet.directory / "main.c").write_text(blocks["c"])
+    printed = subprocess.check_output(blocks["sh"], shell=True, cwd=rbfnet.directory, text=True)
+    tip = np.pi * 0.22 * 2400 / 60
+    assert float(printed) == pytest.approx(
+        tip**2 / 18 * np.exp(-((20 / (3 * tip)) ** 2)), abs=0.006
+    )
+    assert f"It prints {printed.strip()}," in page
+
+    runs = np.loadtxt(rbfnet.directory / "pump.csv", delimiter=",", skiprows=1)
+    source = (rbfnet.directory / "pump.c").read_text().replace("pump_", "net_")
+    (rbfnet.directory / "net.c").write_text(source.replace("double", "float"))
+    single = by_c(rbfnet.directory, np.ascontiguousarray(runs[:, :3], np.float32), 1, ["gcc"])
+    error = np.sqrt(np.mean((single[:, 0] - runs[:, 3]) ** 2))
+    print(f"In single precision the pump's RMSE is {error:.2g}")
+    assert error > 0.1
