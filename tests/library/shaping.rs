@@ -213,7 +213,15 @@ fn huber_weighs_down_wild_targets_and_names_their_rows() {
     let mut y = clean.clone();
     (y[17], y[120]) = (9999.0, -20.0);
     let error = |model: &Network| rmse_at(model, &queries, &waves(&queries, 0.05));
-    let model = quick().budget(2.0).loss(Loss::Huber).fit(&x, &y).unwrap();
+    let model = quick().budget(2.0).loss(Loss::Huber).uncertainty(true).fit(&x, &y).unwrap();
+    assert_eq!(
+        (model.largest_residuals()[0].row, model.largest_residuals()[0].actual),
+        (17, 9999.0)
+    );
+    // One row in a hundred is wild, so 99% of new rows are held only by bounds as wide as that.
+    let widths = [0.9, 0.99].map(|share| model.interval(&[[0.5, 0.5]], share).unwrap());
+    let [usual, wide] = widths.map(|[lower, upper]| upper[(0, 0)] - lower[(0, 0)]);
+    assert!(usual < 1.0 && wide > 1.0, "{usual} and {wide}");
     assert!(error(&model) < 1.1 * error(&quick().fit(&x, &clean).unwrap()));
     let listed = warning(&model, "weighed-down");
     assert!(

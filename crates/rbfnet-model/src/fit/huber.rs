@@ -11,6 +11,7 @@ use rbfnet_data::{Batches, Dataset, Targets, Transform, Warning, for_each_checke
 
 use super::{Fitted, Wanted, fit_component};
 use crate::Builder;
+use crate::network::left_out::{LeftOutRows, Predictions};
 
 const MOST_ROUNDS: usize = 7;
 /// The threshold is this many standard deviations, as the median residual gives them. Left-out
@@ -39,6 +40,7 @@ named_options! {
 struct Cut {
     /// What it is fitted as, under the transform.
     value: f64,
+    given: f64,
     weight: f64,
 }
 
@@ -63,9 +65,10 @@ pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Fitted> {
         }
         rows.names.clone_from(&fitted.network.report.targets);
         let listed = rows.warning();
+        let left_out = rows.uncut(fitted.network.left_out.clone());
         if done == MOST_ROUNDS || !rows.cut_anew(&fitted, done + 2 < MOST_ROUNDS)? {
             fitted.network.report.warnings.extend(listed);
-            return Ok(fitted);
+            return Ok(Fitted { network: fitted.network.with_left_out(left_out), ..fitted });
         }
     }
 }
@@ -93,7 +96,10 @@ impl WithCuts<'_> {
                 let value = predicted[(i, output)] + weight * residual(i);
                 let before = earlier(i).map_or(targets[(i, output)], |cut| cut.value);
                 has_changed |= (value - before).abs() > SETTLED * threshold;
-                cuts.extend((weight < 1.0).then_some(((row, output), Cut { value, weight })));
+                cuts.extend((weight < 1.0).then_some((
+                    (row, output),
+                    Cut { value, given: targets[(i, output)], weight },
+                )));
             }
         }
         self.cuts = cuts;
@@ -124,6 +130,18 @@ impl WithCuts<'_> {
         let logs = targets.as_mut_slice().iter_mut().chain(predicted.as_mut_slice());
         logs.filter(|_| self.is_log).for_each(|value| *value = value.ln());
         Ok((rows, targets, fitted.left_out.clone().unwrap_or(predicted)))
+    }
+
+    /// With the targets as they were given, which is what intervals must hold and users must check.
+    fn uncut(&self, mut left_out: LeftOutRows) -> LeftOutRows {
+        for Predictions { rows, actual, .. } in [&mut left_out.measured, &mut left_out.inspected] {
+            for (i, &row) in rows.iter().enumerate() {
+                for (&(_, output), cut) in self.cuts.range((row, 0)..(row + 1, 0)) {
+                    actual[(i, output)] = cut.given;
+                }
+            }
+        }
+        left_out
     }
 
     fn warning(&self) -> Option<Warning> {

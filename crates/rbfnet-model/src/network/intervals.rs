@@ -2,7 +2,7 @@
 //!
 //! That is normalized conformal prediction (Papadopoulos, Gammerman and Vovk, 2008), which assumes no
 //! distribution of the errors. Error bars know where the rows are sparse, but not that noise may grow with
-//! the target. So the residuals' mean size at each level of the prediction is a further factor.
+//! the target. So the residuals' typical size at each level of the prediction is a further factor.
 
 use rbfnet_core::{Data, Error, Matrix, Monitor, Result, text};
 
@@ -19,9 +19,9 @@ const MOST_QUANTILES: usize = 999;
 /// What makes the intervals of one target. All is under any transform.
 #[derive(Debug, Clone)]
 pub(crate) struct Intervals {
-    /// Rising predictions, and at each the mean size of a residual over its error bar.
+    /// Rising predictions, and at each the upper quartile of a residual's size over its error bar.
     pub levels: Vec<[f64; 2]>,
-    /// Of those sizes over that mean, rising. Of `n`, the `k`th is passed by all but `k / (n + 1)` of new rows.
+    /// Of those sizes over that quartile, rising. Of `n`, the `k`th is passed by all but `k / (n + 1)` of new rows.
     pub quantiles: Vec<f64>,
 }
 
@@ -57,9 +57,9 @@ impl Intervals {
         misses.sort_by(|a, b| a.predicted.total_cmp(&b.predicted));
         let count = (misses.len() / ROWS_PER_LEVEL).clamp(1, MOST_LEVELS);
         let level = |misses: &[Miss]| {
-            let mean =
-                misses.iter().map(|miss| miss.weight * miss.size).sum::<f64>() / total(misses);
-            [misses[misses.len() / 2].predicted, if mean.is_normal() { mean } else { 1.0 }]
+            let mut sizes = Vec::from_iter(misses.iter().map(|miss| miss.size));
+            let typical = *sizes.select_nth_unstable_by(3 * misses.len() / 4, f64::total_cmp).1;
+            [misses[misses.len() / 2].predicted, if typical.is_normal() { typical } else { 1.0 }]
         };
         let levels = misses.chunks(misses.len().div_ceil(count)).map(level).collect();
         let mut intervals = Self { levels, quantiles: Vec::new() };
