@@ -3,16 +3,16 @@
 use rbfnet::Network;
 use rbfnet::internal::names::{self, LATITUDES, LONGITUDES};
 
-const EASTINGS: [&str; 4] = ["x", "east", "easting", "utmx"];
-const NORTHINGS: [&str; 4] = ["y", "north", "northing", "utmy"];
-/// Ranges that differ more than this are of two quantities, whatever their names.
+const EASTINGS: [&str; 4] = ["x", "e", "east", "easting"];
+const NORTHINGS: [&str; 4] = ["y", "n", "north", "northing"];
+/// Ranges that differ more than this cannot be shown to one scale.
 const MOST_ELONGATED: f64 = 12.0;
 
 pub struct Coordinates {
     /// The places of the features that run east and north.
     pub places: [usize; 2],
-    /// How long a unit east is on the ground, in units north.
-    pub east_unit: f64,
+    /// How long a unit east is on the ground, in units north, unless the area is too elongated for a map.
+    pub east_unit: Option<f64>,
 }
 
 impl Coordinates {
@@ -23,31 +23,34 @@ impl Coordinates {
         let features = <&[String; 2]>::try_from(&report.features[..])
             .ok()
             .filter(|both| both.iter().all(is_number))?;
-        let keys = features.each_ref().map(|name| names::key(name));
+        let orders = || [[0, 1], [1, 0]].into_iter();
         let find = |east: &[&str], north: &[&str]| {
-            [[0, 1], [1, 0]]
-                .into_iter()
-                .find(|&[e, n]| east.contains(&&*keys[e]) && north.contains(&&*keys[n]))
+            orders().find(|&[e, n]| has_word(&features[e], east) && has_word(&features[n], north))
         };
-        let given =
-            report.requested.shaping.get("geographic").and_then(|names| names.split_once(','));
-        let given =
-            given.and_then(|(east, north)| find(&[&names::key(east)], &[&names::key(north)]));
+        let given = report.requested.shaping.get("geographic").map(|names| names::key(names));
+        let given = orders()
+            .find(|&[e, n]| given == Some(names::key(&format!("{},{}", features[e], features[n]))));
         let degrees = given.or_else(|| find(&LONGITUDES, &LATITUDES));
         let places = degrees.or_else(|| find(&EASTINGS, &NORTHINGS))?;
 
         let [east, north] = places.map(|place| model.ranges()[place]);
         let middle = north[0].midpoint(north[1]);
-        let east_unit =
+        let unit =
             if degrees.is_some() && middle.abs() < 90.0 { middle.to_radians().cos() } else { 1.0 };
-        Some(Self { places, east_unit }).filter(|_| {
-            let aspect = east_unit * (east[1] - east[0]) / (north[1] - north[0]);
-            aspect.max(aspect.recip()) < MOST_ELONGATED
+        let aspect = unit * (east[1] - east[0]) / (north[1] - north[0]);
+        Some(Self {
+            places,
+            east_unit: (aspect.max(aspect.recip()) < MOST_ELONGATED).then_some(unit),
         })
     }
 }
 
 /// Whether a feature's name says that it runs north.
 pub fn runs_north(name: &str) -> bool {
-    LATITUDES.iter().chain(&NORTHINGS).any(|&north| north == names::key(name))
+    has_word(name, &LATITUDES) || has_word(name, &NORTHINGS)
+}
+
+/// As `Northing (m)` and `Y_UTM` have `northing` and `y`.
+fn has_word(name: &str, words: &[&str]) -> bool {
+    name.split(|sign: char| !sign.is_alphabetic()).any(|word| words.contains(&&*names::key(word)))
 }

@@ -86,12 +86,19 @@ impl Grid {
         let (Step::Fixed(cell_size), true) = (east.step, east.step == north.step) else {
             return Err(unsuited());
         };
-        if coordinates::runs_north(&east.name) {
-            let [first, second] = [&east.name, &north.name];
+        let [first, second] = [&east.name, &north.name];
+        if coordinates::runs_north(first) {
             let message = format!(
                 "a raster's first axis runs east, but that is {first:?}, so the map is mirrored; give {second:?} first"
             );
             output::tell("warning", message);
+        } else {
+            let [columns, rows] = [(east.count, "column"), (north.count, "row")]
+                .map(|(count, noun)| text::count(count, noun));
+            output::tell(
+                "note",
+                format!("{first:?} runs east in {columns}, and {second:?} north in {rows}"),
+            );
         }
         Ok(Raster {
             columns: east.count,
@@ -131,7 +138,7 @@ fn given(text: &str, model: &Network) -> Result<Vec<Axis>, String> {
 fn auto(model: &Network, cells: usize, for_raster: bool) -> Vec<Axis> {
     let (notations, ranges) = (Vec::from_iter(model.notations()), model.ranges());
     let coordinates = Coordinates::of(model);
-    let is_square = for_raster || coordinates.is_some();
+    let is_square = for_raster || coordinates.as_ref().is_some_and(|it| it.east_unit.is_some());
     let longest = ranges.iter().map(|[least, greatest]| greatest - least).fold(0.0, f64::max);
     let axis = |j: usize| {
         let [least, greatest] = ranges[j];
@@ -143,7 +150,12 @@ fn auto(model: &Network, cells: usize, for_raster: bool) -> Vec<Axis> {
         };
         // A shorter side ends in the cell that holds its last row.
         let to = greatest + if is_square { 0.499 * length } else { 0.0 };
-        Axis::new(&model.report().features[j], [least, to], step, notations[j], ranges[j])
+        let mut axis =
+            Axis::new(&model.report().features[j], [least, to], step, notations[j], ranges[j]);
+        // A step between dates was rounded, so it may need one more to reach the last row.
+        axis.count +=
+            usize::from(notations[j].dates && !is_square && axis.value(axis.count - 1) < greatest);
+        axis
     };
     coordinates
         .map_or_else(|| Vec::from_iter(0..ranges.len()), |it| it.places.into())

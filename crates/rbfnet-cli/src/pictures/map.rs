@@ -25,7 +25,7 @@ impl<'a> Map<'a> {
         let coordinates = Coordinates::of(scene.model);
         let places = coordinates.as_ref().map_or([0, 1], |coordinates| coordinates.places);
         let [mut x, mut y] = places.map(|place| scene.axes[place].clone());
-        x.unit = coordinates.map(|coordinates| coordinates.east_unit);
+        x.unit = coordinates.and_then(|coordinates| coordinates.east_unit);
         y.unit = x.unit.and(Some(1.0));
         Self { scene, x, y, places }
     }

@@ -83,7 +83,13 @@ fn an_automatic_raster_has_square_cells_and_the_longitude_running_east() {
             .read("map.asc")
             .starts_with("ncols 11\nnrows 6\nxllcenter 0\nyllcenter 0\ncellsize 1\n")
     );
-    assert!(!warnings.contains("mirrored"));
+    assert!(warnings.contains("\"lon\" runs east in 11 columns"), "{warnings}");
+    for names in ["Northing (m),Easting (m)", "latitude_deg,longitude_deg", "Y_UTM,X_UTM", "N,E"] {
+        shell.write("named.csv", format!("{names},z\n50,0,1\n51,40,2\n50,20,4\n"));
+        shell.ok(&format!("fit named.csv {LINEAR} -o named.json"));
+        shell.ok("predict named.json --grid auto -o named.asc");
+        assert!(shell.read("named.asc").contains("xllcenter 0\nyllcenter 50\n"), "{names}");
+    }
     shell
         .remarks("predict model.json --grid lat=0:5:1,lon=0:10:1 -o map.asc", "give \"lon\" first");
 }
