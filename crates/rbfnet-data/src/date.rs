@@ -187,12 +187,13 @@ pub fn start_of_month(months: i64) -> Option<f64> {
     Some(Offset::UTC.to_timestamp(date.into()).ok()?.as_second() as f64)
 }
 
-/// The same day and time, this many `months` later; or the last day of a month that is too short.
+/// The same day and time, this many `months` later, or the last day of a month that is too short. A last
+/// day stays one. That also keeps midnight on the first in a zone east of UTC.
 pub fn add_months(seconds: f64, months: i64) -> Option<f64> {
-    let later = Offset::UTC
-        .to_datetime(timestamp(seconds)?)
-        .checked_add(Span::new().try_months(months).ok()?);
-    Some(Moment::new(Offset::UTC.to_timestamp(later.ok()?).ok()?, false).seconds)
+    let start = Offset::UTC.to_datetime(timestamp(seconds)?);
+    let later = start.checked_add(Span::new().try_months(months).ok()?).ok()?;
+    let later = if start.day() == start.days_in_month() { later.last_of_month() } else { later };
+    Some(Moment::new(Offset::UTC.to_timestamp(later).ok()?, false).seconds)
 }
 
 /// The moment in UTC by a `format`, if that reads back as the same moment.
@@ -242,6 +243,17 @@ mod tests {
             assert_eq!(parse(text, format), Some(1_359_657_000.0), "{text}");
         }
         assert_eq!(show(1_359_657_000.0), "2013-01-31T18:30:00Z");
+    }
+
+    #[test]
+    fn a_step_of_months_keeps_the_end_of_a_month_and_the_start_in_an_eastern_zone() {
+        for (from, to) in [
+            ("2020-04-30", "2020-05-31"),
+            ("2020-03-01T00:00+02:00", "2020-04-01T00:00+02:00"),
+            ("2020-01-30", "2020-02-29"),
+        ] {
+            assert_eq!(add_months(parse(from, None).unwrap(), 1), parse(to, None), "{from}");
+        }
     }
 
     #[test]
