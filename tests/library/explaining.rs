@@ -56,3 +56,12 @@ fn one_row_and_a_constant_feature_have_no_importance_and_a_flat_effect() {
     );
     assert!(model.explain(&Dataset::regression(&[[0.5, 5.0]], &[1.0])).is_err());
 }
+
+#[test]
+fn the_effect_of_a_periodic_feature_shows_its_whole_swing() {
+    let months = Vec::from_iter((0..=120).map(f64::from));
+    let y = Vec::from_iter(months.iter().map(|month| (month * std::f64::consts::TAU / 12.0).cos()));
+    let model = Network::builder().budget(0.1).periodic("x", 12.0).fit(&months, &y).unwrap();
+    let explanation = model.explain(&Dataset::regression(&months, &y)).unwrap();
+    assert_close(&explanation.effects[0].predictions.concat(), &y, 1e-3);
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rbfnet_core::{Matrix, Monitor, Profile, Random, Result, vector};
-use rbfnet_data::Batches;
+use rbfnet_data::{Batches, Part};
 use serde::Serialize;
 
 use super::drawn::DrawnRows;
@@ -20,6 +20,8 @@ const MOST_SHUFFLES: usize = 30;
 const ROWS_PER_STEP: usize = 20;
 const FEWEST_STEPS: usize = 10;
 const MOST_STEPS: usize = 40;
+/// A date or a periodic feature has up to this many, since a few could all fall into one season.
+const SEASONAL_STEPS: usize = 500;
 /// The effect of a category is a mean over this many rows.
 const CATEGORY_ROWS: usize = 300;
 
@@ -95,7 +97,7 @@ impl Network {
             first = columns.end;
             let effect = match feature.categories {
                 Some(_) => explainer.of_categories(columns.clone())?,
-                None => explainer.accumulated(columns.start, &predicted)?,
+                None => explainer.accumulated(columns.start, feature.notation.dates, &predicted)?,
             };
             let (values, predictions) = effect.into_iter().unzip();
             let effect = Effect {
@@ -187,10 +189,15 @@ impl Explainer<'_> {
     }
 
     /// Adds up the mean change over each step, and then shifts the curve to the mean of the `predicted`.
-    fn accumulated(&self, column: usize, predicted: &Matrix) -> Result<Curve> {
+    fn accumulated(&self, column: usize, is_date: bool, predicted: &Matrix) -> Result<Curve> {
         let DrawnRows { features, weights, .. } = &self.rows;
         let own = features.column(column);
-        let values = quantiles(own.clone());
+        let parts = &self.model.first().embedding.parts;
+        let steps = match is_date || parts.contains(&Part::Trend(column)) {
+            true => SEASONAL_STEPS,
+            false => (own.len() / ROWS_PER_STEP).clamp(FEWEST_STEPS, MOST_STEPS),
+        };
+        let values = quantiles(own.clone(), steps);
         // Each row belongs to the step that ends at or above it.
         let end_of =
             |value: &f64| values.partition_point(|end| end < value).max(1).min(values.len() - 1);
@@ -232,9 +239,8 @@ impl Explainer<'_> {
 }
 
 /// The distinct ones among evenly spaced ranks of the `values`, both ends included.
-fn quantiles(mut values: Vec<f64>) -> Vec<f64> {
+fn quantiles(mut values: Vec<f64>, steps: usize) -> Vec<f64> {
     values.sort_by(f64::total_cmp);
-    let steps = (values.len() / ROWS_PER_STEP).clamp(FEWEST_STEPS, MOST_STEPS);
     let mut quantiles =
         Vec::from_iter((0..=steps).map(|step| values[step * (values.len() - 1) / steps]));
     quantiles.dedup();
