@@ -49,7 +49,11 @@ impl Explain {
         output::warn(&checked.warnings());
 
         let rows = render::rows_of(explanation.rows, &self.data);
-        let metric = if model.classes().is_some() { "log loss" } else { "RMSE" };
+        let metric = match (model.classes(), explanation.outputs.len()) {
+            (Some(_), _) => "log loss",
+            (_, 1) => "RMSE",
+            _ => "mean RMSE of all targets",
+        };
         if let Some(path) = &self.plot {
             pictures::save(&pictures::explanation(&model, &explanation, &rows, metric), path)?;
         }
@@ -76,18 +80,21 @@ impl Explain {
 fn table_of(model: &Network, explanation: &Explanation, output: usize) -> String {
     let line = |(importance, effect): (&Importance, &Effect)| {
         let mut features = model.report().features.iter().zip(model.notations());
-        let are_dates = features.any(|(name, notation)| *name == effect.feature && notation.dates);
+        let dates = features.find(|(name, notation)| **name == effect.feature && notation.dates);
+        let zoned =
+            dates.map(|(_, notation)| notation.date_format.as_deref().is_some_and(date::is_zoned));
         let predictions = Vec::from_iter(effect.predictions.iter().map(|row| row[output]));
         let mut cells =
             vec![importance.feature.clone(), short(importance.increase), short(importance.std)];
         for place in [vector::smallest(&predictions).0, vector::argmax(&predictions)] {
             cells.push(short(predictions[place]));
-            cells.push(match &effect.categories {
-                Some(categories) => categories[place].clone(),
-                None if are_dates => {
-                    date::Moment { seconds: effect.values[place], zoned: false }.to_string()
-                }
-                None => short(effect.values[place]),
+            let value = effect.values[place];
+            cells.push(match (&effect.categories, zoned) {
+                (Some(categories), _) => categories[place].clone(),
+                (_, Some(zoned)) => date::Moment { seconds: value, zoned }.to_string(),
+                // Five digits would not tell a map's coordinates apart.
+                _ if (1e4..1e10).contains(&value.abs()) => format!("{value:.0}"),
+                _ => short(value),
             });
         }
         cells

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 use crate::input::{Known, ReadingOptions, Roles};
 use crate::pictures::Given;
-use crate::{App, output, pictures};
+use crate::{App, output, pictures, usage};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -55,6 +55,9 @@ impl Plot {
             roles.as_ref().zip(self.data.as_deref()).map(|(rows, path)| Given::File { rows, path });
         let figure = match self.kind {
             Picture::Fit => pictures::fit(&model, given.as_ref())?,
+            Picture::Errors if given.is_none() => {
+                return Err(usage("--kind errors needs a table after the model"));
+            }
             Picture::Errors => pictures::errors(&model, given.as_ref())?,
             Picture::Basis => pictures::basis(&model, given.as_ref())?,
         };

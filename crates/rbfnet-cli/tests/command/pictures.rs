@@ -46,6 +46,7 @@ fn each_picture_has_its_parts() {
     }
     shell.ok("demo sine --plot picture.png");
     assert!(shell.bytes("picture.png").starts_with(b"\x89PNG"));
+    shell.fails("plot two.json --kind errors -o picture.svg", 2, "needs a table");
     shell.fails("demo sine --plot picture.jpg", 2, ".svg or .png");
 }
 
