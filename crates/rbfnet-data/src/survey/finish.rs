@@ -55,6 +55,10 @@ impl Survey {
         self.has_classes
     }
 
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
     /// Those of positive weight.
     pub fn counted_rows(&self) -> usize {
         self.counted

@@ -5,7 +5,8 @@
 
 use std::sync::Arc;
 
-use rbfnet_core::{Distance, Error, Matrix, Random, Result, named_options, text};
+use rayon::prelude::*;
+use rbfnet_core::{Column, Distance, Error, Matrix, Random, Result, Values, named_options, text};
 use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
 use rbfnet_kernels::{Definiteness, Kernel, Matern12, Matern32};
 use rbfnet_tune::{Centers, Choices, LearntWarp, Measured, Scale, Validation};
@@ -22,6 +23,8 @@ const COMPARED_ROWS: usize = 5000;
 /// its budget unspent.
 const CANDIDATE_SHARE: f64 = 1.0 / 14.0;
 const CHOSEN_SHARES: [f64; MOST_COMPONENTS] = [1.0, 0.15, 0.15];
+/// Candidates run side by side only if there is memory for this many kernel matrices.
+const MATRICES_AT_ONCE: usize = 20;
 const MOST_COMPONENTS: usize = 3;
 const SHARES: usize = 6;
 /// A further component must cut the loss by this much over the number of sites.
@@ -47,7 +50,8 @@ struct Candidate {
 
 pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     let survey = builder.survey(batches, 0)?;
-    let (has_classes, counted) = (survey.has_classes(), survey.counted_rows());
+    let has_classes = survey.has_classes();
+    let (all_rows, counted) = (survey.rows(), survey.counted_rows());
     let Drawn { features, targets, mut weights } = survey.into_drawn()?;
     let is_all = weights.len() == counted && counted <= COMPARED_ROWS;
     let rows = Random::new(builder.choices.seed).subset(weights.len(), COMPARED_ROWS);
@@ -66,7 +70,17 @@ pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     if base.choices.centers.is_auto() && rows.len() > FEW_ROWS {
         base = base.centers(Centers::all());
     }
-    let mut candidates = match compare(&base, if is_all { batches } else { &some }, has_classes)? {
+    let has_room =
+        builder.algebra()?.reserve("", MATRICES_AT_ONCE, rows.len().max(FEW_ROWS)).is_ok();
+    // The copy has no rows of weight zero, so it would number the others differently.
+    let compared = match (is_all && counted < all_rows, has_room) {
+        (true, _) => Rows::InTurn(batches),
+        (false, false) => Rows::InTurn(&some),
+        (false, true) => Rows::SideBySide(&some),
+    };
+    let is_positive = |target: &Column| matches!(target.values(), Values::Numbers(all) if all.iter().all(|&it| it > 0.0));
+    let may_take_logs = base.shaping.transform.is_none() && targets.iter().all(is_positive);
+    let mut candidates = match compare(&base, &compared, may_take_logs)? {
         Ok(candidates) => candidates,
         Err(only) => {
             return Ok(if is_all { only } else { fit_with_loss(builder, batches)?.network });
@@ -91,30 +105,51 @@ pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
 /// A fit that has no residuals to be compared by, as with one or two rows.
 type Unmeasured = Network;
 
+/// The rows that candidates are compared on.
+enum Rows<'a> {
+    InTurn(&'a dyn Batches),
+    /// One fit leaves cores idle, so rows in memory are fitted by several at once.
+    SideBySide(&'a Dataset<'a>),
+}
+
+impl Rows<'_> {
+    fn fit_each(&self, builders: Vec<Builder>) -> Vec<Result<Result<Candidate, Unmeasured>>> {
+        match *self {
+            Self::InTurn(rows) => builders.into_iter().map(|it| Candidate::fit(it, rows)).collect(),
+            Self::SideBySide(rows) => {
+                builders.into_par_iter().map(|it| Candidate::fit(it, rows)).collect()
+            }
+        }
+    }
+}
+
 /// Fits `base`, and each variation of it that the user left open and the data allow.
 fn compare(
     base: &Builder,
-    batches: &dyn Batches,
-    has_classes: bool,
+    rows: &Rows,
+    may_take_logs: bool,
 ) -> Result<Result<Vec<Candidate>, Unmeasured>> {
-    let attempt = |builder: Builder| match Candidate::fit(builder, batches) {
-        Err(error @ (Error::Cancelled | Error::Io { .. })) => Err(error),
-        outcome => Ok(outcome.ok().and_then(Result::ok)),
+    let unless_unsuited = |outcome: Result<Result<Candidate, Unmeasured>>| match outcome {
+        Err(error @ (Error::Cancelled | Error::Io { .. })) => Some(Err(error)),
+        outcome => outcome.ok()?.ok().map(Ok),
     };
-    let mut first = match Candidate::fit(base.clone(), batches)? {
-        Ok(first) => first,
+    let others =
+        if may_take_logs { vec![base.clone().transform(Transform::Log)] } else { variations(base) };
+    let mut outcomes = rows.fit_each([vec![base.clone()], others].concat());
+    let mut candidates = match outcomes.remove(0)? {
+        Ok(first) => vec![first],
         Err(unmeasured) => return Ok(Err(unmeasured)),
     };
     // Components are added before the transform is undone, so they all have the same one.
-    if base.shaping.transform.is_none() && !has_classes {
-        let logs = attempt(base.clone().transform(Transform::Log))?;
-        first = logs.filter(|logs| logs.loss() < first.loss()).unwrap_or(first);
+    if may_take_logs {
+        let logs = outcomes.pop().and_then(unless_unsuited).transpose()?;
+        if let Some(logs) = logs.filter(|logs| logs.loss() < candidates[0].loss()) {
+            candidates[0] = logs;
+        }
+        outcomes = rows.fit_each(variations(&candidates[0].builder));
     }
-
-    let variations = variations(&first.builder);
-    let mut candidates = vec![first];
-    for builder in variations {
-        candidates.extend(attempt(builder)?);
+    for candidate in outcomes.into_iter().filter_map(unless_unsuited) {
+        candidates.push(candidate?);
     }
     Ok(Ok(candidates))
 }
@@ -135,7 +170,10 @@ fn variations(base: &Builder) -> Vec<Builder> {
             (kernel.is_none().then_some(smooth), Distance::Euclidean, LearntWarp::Gradual),
         ];
         for (own, usual, warp) in usual.into_iter().filter(|(own, ..)| own.is_some()) {
-            let mut builder = base.clone().distance(distance(usual));
+            // A mixing leaves the search after it no scales to learn.
+            let share = if warp == LearntWarp::Gradual { 0.5 } else { 1.0 };
+            let mut builder =
+                base.clone().distance(distance(usual)).budget(share * base.choices.seconds());
             builder.choices.kernel = kernel.clone().or(own);
             builder.choices.learnt_warp =
                 Some(if base.shaping.warp.is_none() { warp } else { LearntWarp::None });

@@ -24,6 +24,7 @@ use crate::limits::{FEWEST_SITES, Limits};
 use crate::loss::Loss;
 use crate::validator::unless_broken;
 
+/// A batch holds half of the sites, up to this many.
 const BATCH_SITES: usize = 400;
 /// Each site is in about this many batches, but the steps are no fewer and no more than these.
 const EPOCHS: usize = 12;
@@ -115,9 +116,9 @@ impl GeometrySearch<'_> {
         let features = sites.points.columns() as f64;
         let data = Dimensions { features, outputs: sites.targets.columns() as f64, terms: 0.0 };
         let limits = Limits::new(self.algebra.memory, seconds, sites.len(), &data);
+        let most = (sites.len() / 2).clamp(FEWEST_SITES, BATCH_SITES).min(sites.len());
         let cost = |steps, size| data.likelihood(size).times(steps);
-        let size = limits
-            .largest(FEWEST_SITES, BATCH_SITES.min(sites.len()), |size| cost(FEWEST_STEPS, size));
+        let size = limits.largest(FEWEST_SITES, most, |size| cost(FEWEST_STEPS, size));
         let wanted = (EPOCHS * sites.len() / size).clamp(FEWEST_STEPS, MOST_STEPS);
         (limits.largest(FEWEST_STEPS, wanted, |steps| cost(steps, size)), size)
     }
