@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rbfnet_core::{Column, Distance, Error, Matrix, Random, Result, Values, named_options, text};
 use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
-use rbfnet_kernels::{Definiteness, Kernel, Matern12, Matern32};
+use rbfnet_kernels::{Definiteness, Matern12};
 use rbfnet_tune::{Centers, Choices, LearntWarp, Measured, Scale, Validation};
 
 use super::{Fitted, fit_with_loss};
@@ -22,10 +22,9 @@ const COMPARED_ROWS: usize = 5000;
 /// first, which needs the whole to afford as many centers as a plain fit. A search leaves about half of
 /// its budget unspent.
 const CANDIDATE_SHARE: f64 = 1.0 / 14.0;
-const CHOSEN_SHARES: [f64; MOST_COMPONENTS] = [1.0, 0.15, 0.15];
+const CHOSEN_SHARES: [f64; 3] = [1.0, 0.15, 0.15];
 /// Candidates run side by side only if there is memory for this many kernel matrices.
 const MATRICES_AT_ONCE: usize = 20;
-const MOST_COMPONENTS: usize = 3;
 const SHARES: usize = 6;
 /// A further component must cut the loss by this much over the number of sites.
 const ALLOWANCE: f64 = 2.0;
@@ -154,31 +153,25 @@ fn compare(
     Ok(Ok(candidates))
 }
 
-/// The other geometries that the options of `base` leave open.
+/// The other geometries that the options of `base` leave open. There are at most two.
 fn variations(base: &Builder) -> Vec<Builder> {
     let Choices { kernel, width, scale, centers, .. } = &base.choices;
-    let distance = |usual| base.distance.unwrap_or(usual);
     let is_covariance =
         kernel.as_ref().is_none_or(|it| it.definiteness() == Definiteness::Positive);
     let mut variations = Vec::new();
     if width.is_auto() && *scale == Scale::Auto && is_covariance && centers.points().is_none() {
-        let rough: Arc<dyn Kernel> = Arc::new(Matern12);
-        let smooth: Arc<dyn Kernel> = Arc::new(Matern32);
-        let usual = [
-            (Some(rough.clone()), Distance::Manhattan, LearntWarp::Thresholds),
-            (Some(rough), Distance::Euclidean, LearntWarp::Gradual),
-            (kernel.is_none().then_some(smooth), Distance::Euclidean, LearntWarp::Gradual),
-        ];
-        for (own, usual, warp) in usual.into_iter().filter(|(own, ..)| own.is_some()) {
-            // A mixing leaves the search after it no scales to learn.
-            let share = if warp == LearntWarp::Gradual { 0.5 } else { 1.0 };
+        let learnt = |distance, warp, seconds| {
             let mut builder =
-                base.clone().distance(distance(usual)).budget(share * base.choices.seconds());
-            builder.choices.kernel = kernel.clone().or(own);
+                base.clone().distance(base.distance.unwrap_or(distance)).budget(seconds);
+            builder.choices.kernel.get_or_insert_with(|| Arc::new(Matern12));
             builder.choices.learnt_warp =
                 Some(if base.shaping.warp.is_none() { warp } else { LearntWarp::None });
-            variations.push(builder);
-        }
+            builder
+        };
+        let seconds = base.choices.seconds();
+        variations.push(learnt(Distance::Manhattan, LearntWarp::Thresholds, seconds));
+        // A mixing leaves the search after it no scales to learn.
+        variations.push(learnt(Distance::Euclidean, LearntWarp::Gradual, seconds / 2.0));
     } else {
         variations
             .extend(base.distance.is_none().then(|| base.clone().distance(Distance::Manhattan)));
@@ -251,12 +244,11 @@ fn shares(candidates: &[Candidate]) -> Vec<f64> {
         scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, counts)| counts)
     };
     let with_one_more = |counts: &Vec<usize>| {
-        let more = (0..counts.len()).map(|place| {
+        best_of(&mut (0..counts.len()).map(|place| {
             let mut more = counts.clone();
             more[place] += 1;
             more
-        });
-        best_of(&mut more.filter(|counts| components(counts) <= MOST_COMPONENTS))
+        }))
     };
     let path = std::iter::successors(Some(vec![0; candidates.len()]), with_one_more);
     as_shares(&best_of(&mut path.skip(1).take(SHARES)).unwrap_or_default())
