@@ -1,20 +1,18 @@
 //! The wide search: whole fits under several geometries, and a blend of the best.
-//!
-//! Every candidate measures its error on the same sites, which none of their searches has seen. The
-//! blend is chosen on those residuals, by adding one equal share at a time (Caruana and others, 2004).
+
+mod blend;
 
 use std::sync::Arc;
 
+use blend::{blend, chosen};
 use rayon::prelude::*;
 use rbfnet_core::{Column, Distance, Error, Matrix, Random, Result, Values, named_options, text};
 use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
 use rbfnet_kernels::{Definiteness, Matern12};
-use rbfnet_tune::{Centers, Choices, LearntWarp, Measured, Scale, Validation};
+use rbfnet_tune::{Centers, Choices, LearntWarp, Scale, Validation};
 
 use super::{Fitted, fit_with_loss};
-use crate::network::component::Component;
-use crate::network::left_out::{LeftOutRows, Predictions};
-use crate::{Builder, HeldOutFit, Network};
+use crate::{Builder, Network};
 
 /// Candidates are compared on at most this many rows. Of more, only the chosen ones see all.
 const COMPARED_ROWS: usize = 5000;
@@ -25,9 +23,6 @@ const CANDIDATE_SHARE: f64 = 1.0 / 14.0;
 const CHOSEN_SHARES: [f64; 3] = [1.0, 0.15, 0.15];
 /// Candidates run side by side only if there is memory for this many kernel matrices.
 const MATRICES_AT_ONCE: usize = 20;
-const SHARES: usize = 6;
-/// A further component must cut the loss by this much over the number of sites.
-const ALLOWANCE: f64 = 2.0;
 
 named_options! {
     /// How much a fit tries.
@@ -214,95 +209,4 @@ impl Candidate {
         });
         words.join(", ")
     }
-}
-
-/// The error of a blend, on the sites that all candidates have residuals for.
-fn measure(candidates: &[Candidate], shares: &[f64]) -> Option<Measured> {
-    let sites = candidates.iter().map(|candidate| candidate.residuals.rows()).min()?;
-    let mut blend = Matrix::zeros(sites, candidates[0].residuals.columns());
-    for (candidate, &share) in candidates.iter().zip(shares) {
-        blend.add_scaled(share, &candidate.residuals.view().row_range(0..sites).to_matrix());
-    }
-    candidates[0].validation.measure(blend)
-}
-
-/// The share of each candidate in the best blend.
-fn shares(candidates: &[Candidate]) -> Vec<f64> {
-    let as_shares = |counts: &[usize]| {
-        let total: usize = counts.iter().sum();
-        Vec::from_iter(counts.iter().map(|&count| count as f64 / total as f64))
-    };
-    let components = |counts: &Vec<usize>| counts.iter().filter(|&&count| count > 0).count();
-    let loss = |counts: &Vec<usize>| {
-        let measured = measure(candidates, &as_shares(counts));
-        measured.map_or(f64::INFINITY, |it| {
-            it.loss + ALLOWANCE * components(counts) as f64 / it.sites as f64
-        })
-    };
-    let best_of = |all: &mut dyn Iterator<Item = Vec<usize>>| {
-        let scored = all.map(|counts| (loss(&counts), counts));
-        scored.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, counts)| counts)
-    };
-    let with_one_more = |counts: &Vec<usize>| {
-        best_of(&mut (0..counts.len()).map(|place| {
-            let mut more = counts.clone();
-            more[place] += 1;
-            more
-        }))
-    };
-    let path = std::iter::successors(Some(vec![0; candidates.len()]), with_one_more);
-    as_shares(&best_of(&mut path.skip(1).take(SHARES)).unwrap_or_default())
-}
-
-/// The candidates of the best blend with their shares, the largest first.
-fn chosen(candidates: Vec<Candidate>) -> Vec<(Candidate, f64)> {
-    let shares = shares(&candidates);
-    let mut parts = Vec::from_iter(candidates.into_iter().zip(shares).filter(|part| part.1 > 0.0));
-    parts.sort_by(|a, b| b.1.total_cmp(&a.1));
-    parts
-}
-
-/// The network of the largest share, with the others added to it.
-fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
-    let measured = measure(&candidates, &shares(&candidates));
-    let mut parts = chosen(candidates);
-    let heading = format!("a wide search compared {}, and chose", text::count(tried, "fit"));
-    let described =
-        parts.iter().map(|(part, share)| format!("{:.0}%: {}", 100.0 * share, part.in_words()));
-    let mut notes = Vec::from_iter([heading].into_iter().chain(described));
-    notes
-        .extend(parts[0].0.network.log_factors.as_ref().map(|_| "on the log of the target".into()));
-    let scaled = |(part, share): &(Candidate, f64)| {
-        let Component { embedding, basis, mut coefficients, .. } = part.network.first().clone();
-        coefficients.scale(*share);
-        Component::new(embedding, basis, coefficients)
-    };
-    let components = Vec::from_iter(parts.iter().map(scaled));
-    let blended = |rows: fn(&LeftOutRows) -> &Predictions| {
-        Predictions::blend(&Vec::from_iter(
-            parts.iter().map(|(part, share)| (rows(&part.network.left_out), *share)),
-        ))
-    };
-    let left_out = LeftOutRows {
-        measured: blended(|it| &it.measured),
-        inspected: blended(|it| &it.inspected),
-    };
-    let Candidate { mut network, validation, residuals, .. } = parts.swap_remove(0).0;
-    network.report.centers = components.iter().map(|it| it.basis.centers().rows()).sum();
-    network.report.notes = notes;
-    network.components = components;
-
-    let Some((blend, own)) = measured.zip(validation.measure(residuals)) else { return network };
-    if let Some(uncertainty) = &mut network.uncertainty {
-        for (j, (blend, own)) in blend.rmse.iter().zip(own.rmse).enumerate() {
-            let factor = Some((blend / own).powi(2)).filter(|it| it.is_normal()).unwrap_or(1.0);
-            uncertainty.noise[j] *= factor;
-            uncertainty.signal[j] *= factor;
-        }
-    }
-    network.classes.iter_mut().for_each(|classes| classes.sharpness = blend.sharpness);
-    network.log_factors = network.log_factors.map(|_| blend.log_factors);
-    network.report.cross_validated =
-        Some(HeldOutFit::new(blend.estimate, network.classes.is_some()));
-    network.with_left_out(left_out)
 }
