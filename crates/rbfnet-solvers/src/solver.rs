@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rbfnet_core::{Error, Matrix, Result, text};
+use rbfnet_core::{Error, Matrix, Result, text, vector};
 
 use crate::{Convergence, Iterate, OperatorSystem, System};
 
@@ -82,6 +82,16 @@ pub trait Factorization: Send + Sync {
     /// A `B` with `B B' = (A'A)^-1`. Error bars are more accurate with it than without.
     fn inverse_root(&self) -> Option<Matrix> {
         None
+    }
+
+    /// For each column of `right`, its dot product with what [`apply_inverse`](Self::apply_inverse) makes
+    /// of it. A triangular factor gives these in half the work.
+    fn inverse_forms(&self, right: Matrix) -> Vec<f64> {
+        let mut products = self.apply_inverse(right.clone());
+        vector::multiply(products.as_mut_slice(), right.as_slice());
+        let mut sums = vec![0.0; right.columns()];
+        products.iter_rows().for_each(|row| vector::add_scaled(&mut sums, 1.0, row));
+        sums
     }
 }
 

@@ -160,11 +160,7 @@ impl SquareSolution {
             group.iter().for_each(|&site| indicators[(site, column)] = 1.0);
         }
         let (_, free) = self.projected.split(indicators);
-        let mut products = self.factorization.apply_inverse(free.clone());
-        vector::multiply(products.as_mut_slice(), free.as_slice());
-        let mut sums = vec![0.0; groups.len()];
-        products.iter_rows().for_each(|row| vector::add_scaled(&mut sums, 1.0, row));
-        sums
+        self.factorization.inverse_forms(free)
     }
 }
 

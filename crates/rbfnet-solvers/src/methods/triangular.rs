@@ -57,6 +57,11 @@ impl Factorization for TriangularFactor {
         lower.t().solve(&self.algebra, half).scatter_rows(&self.order, right.rows())
     }
 
+    fn inverse_forms(&self, right: Matrix) -> Vec<f64> {
+        let lower = Triangle::lower(self.lower.view());
+        lower.solve(&self.algebra, right.select_rows(&self.order)).column_squares()
+    }
+
     fn inverse_root(&self) -> Option<Matrix> {
         let inverse = Triangle::lower(self.lower.view()).t().inverse(&self.algebra);
         Some(inverse.scatter_rows(&self.order, self.solution.rows()))
