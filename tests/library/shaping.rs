@@ -279,6 +279,25 @@ fn a_wide_search_finds_a_ridge_across_features_that_are_skewed_in_different_ways
 }
 
 #[test]
+fn a_wide_search_is_less_sure_of_a_rare_class_that_is_often_wrong() {
+    // The rare class is at one end alone, and even there a row has it only seven times in ten.
+    let x = cube(400, 1, 17);
+    let mut random = Random::new(18);
+    let labels = of(&x, |row| f64::from(row[0] > 0.8));
+    let labels = Vec::from_iter(labels.iter().map(|it| usize::from(random.uniform() < 0.7 * it)));
+    let wide = quick().search(Search::Wide);
+    let has_offsets = |model: &Network| model.report().notes.iter().any(|it| it.contains("offset"));
+
+    let model = wide.fit_classes(&x, &labels).unwrap();
+    let shares = model.probabilities(&x).unwrap().column(1);
+    let expected = shares.iter().sum::<f64>() / labels.iter().sum::<usize>() as f64;
+    assert!(has_offsets(&model) && (expected - 1.0).abs() < 0.03, "{expected}");
+    assert!(!has_offsets(
+        &with(wide, "class-weight", "balanced").fit_classes(&x, &labels).unwrap()
+    ));
+}
+
+#[test]
 fn options_that_do_not_suit_the_data_are_refused_with_the_cause() {
     let table = [
         Column::dates("day", Vec::from_iter((0..20).map(|i| 86_400.0 * f64::from(i)))),

@@ -129,7 +129,12 @@ impl WithCuts<'_> {
         })?;
         let logs = targets.as_mut_slice().iter_mut().chain(predicted.as_mut_slice());
         logs.filter(|_| self.is_log).for_each(|value| *value = value.ln());
-        Ok((rows, targets, fitted.left_out.clone().unwrap_or(predicted)))
+        if let Some(left_out) = &fitted.left_out {
+            let mut order = Vec::from_iter(0..left_out.rows.len());
+            order.sort_by_key(|&place| left_out.rows[place]);
+            predicted = left_out.predicted.select_rows(&order);
+        }
+        Ok((rows, targets, predicted))
     }
 
     /// With the targets as they were given, which is what intervals must hold and users must check.

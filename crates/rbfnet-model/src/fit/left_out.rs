@@ -125,26 +125,6 @@ fn misfits(
     (0..sites.len()).map(largest).collect()
 }
 
-/// For each row of the `sample`, what a fit without its site predicts there.
-pub(super) fn predictions(
-    plan: &Plan,
-    solved: &Solved,
-    sample: &Sample,
-    algebra: &Algebra,
-) -> Result<Option<Matrix>> {
-    let sites = sample.merged_sites();
-    let left_out = left_out(plan, solved, sites, sample.rows(), algebra)?;
-    Ok(left_out.filter(|it| it.residuals.is_finite()).map(|LeftOut { residuals, .. }| {
-        let mut of_sites = sites.targets.clone();
-        of_sites.add_scaled(-1.0, &residuals);
-        let mut of_rows = Matrix::zeros(sample.rows(), of_sites.columns());
-        for (rows, predicted) in sites.members.iter().zip(of_sites.iter_rows()) {
-            rows.iter().for_each(|&row| of_rows.row_mut(row).copy_from_slice(predicted));
-        }
-        of_rows
-    }))
-}
-
 /// For each of the `sites`, those among `all` that hold its rows.
 fn groups(all: &Sites, sites: &Sites, rows: usize) -> Vec<Vec<usize>> {
     let mut site_of_row = vec![0; rows];

@@ -37,13 +37,14 @@ pub(crate) use validated::Validated;
 
 pub use wide::Search;
 
+use crate::network::left_out::Predictions;
 use crate::{Builder, Evaluation, Network, TrainingFit};
 
 pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     builder.check()?;
     let mut network = match builder.search {
         Search::Wide => wide::fit(builder, batches)?,
-        _ => fit_with_loss(builder, batches)?.network,
+        _ => fit_with_loss(builder, batches, Wanted::Network)?.network,
     };
     network.report.requested = finish::requested(builder);
     // The equations of these fits hold other targets than the rows do.
@@ -62,7 +63,7 @@ struct Fitted {
     /// The sites that its error was measured on, and their residuals.
     measured: Option<(Validation, Matrix)>,
     /// For each row of positive weight, what a fit without it predicts, under any transform.
-    left_out: Option<Matrix>,
+    left_out: Option<Predictions>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -72,10 +73,10 @@ enum Wanted {
     AllResiduals,
 }
 
-fn fit_with_loss(builder: &Builder, batches: &dyn Batches) -> Result<Fitted> {
+fn fit_with_loss(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Result<Fitted> {
     match builder.loss {
         Loss::Huber => huber::fit(builder, batches),
-        _ => fit_component(builder, batches, Wanted::Network),
+        _ => fit_component(builder, batches, wanted),
     }
 }
 
@@ -101,7 +102,7 @@ fn run_pipeline(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Res
     let solved = equations.solve(&*solver, builder.refine, &algebra)?;
     let mut validated = Validated::new(&plan, &sample, Some(&solved), &algebra)?;
     let left_out = match wanted == Wanted::AllResiduals && sample.is_complete {
-        true => left_out::predictions(&plan, &solved, &sample, &algebra)?,
+        true => validated::all_left_out(&plan, &solved, &sample, &algebra)?,
         false => None,
     };
     drop(sample);

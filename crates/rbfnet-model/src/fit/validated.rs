@@ -116,6 +116,19 @@ impl Validated {
     }
 }
 
+/// Each row of the `sample`, with what a fit without its site predicts there.
+pub(super) fn all_left_out(
+    plan: &Plan,
+    solved: &Solved,
+    sample: &Sample,
+    algebra: &Algebra,
+) -> Result<Option<Predictions>> {
+    let sites = sample.merged_sites();
+    let all = left_out(plan, solved, sites, sample.rows(), algebra)?;
+    let finite = all.filter(|all| all.residuals.is_finite());
+    Ok(finite.map(|all| by_row(plan, sample, sites, &all.residuals, &[])))
+}
+
 /// The rows of the first `sites`, which have these `residuals` and any `variances`.
 fn by_row(
     plan: &Plan,

@@ -4,9 +4,11 @@
 //! blend is chosen on those residuals, by adding one equal share at a time (Caruana and others, 2004).
 
 use rbfnet_core::{Matrix, text};
+use rbfnet_data::ClassWeight;
 use rbfnet_tune::Measured;
 
 use super::Candidate;
+use super::offsets::{class_offsets, shifted};
 use crate::network::component::Component;
 use crate::network::left_out::{LeftOutRows, Predictions};
 use crate::{HeldOutFit, Network};
@@ -61,9 +63,24 @@ pub(super) fn chosen(candidates: Vec<Candidate>) -> Vec<(Candidate, f64)> {
     parts
 }
 
+/// What to add to each class's score, from all rows where they were left out, or else from the `measured` ones.
+fn offsets(parts: &[(Candidate, f64)], measured: &Predictions, sharpness: f64) -> Option<Vec<f64>> {
+    let Candidate { builder, network, .. } = &parts[0].0;
+    let has_a_score_each = network.classes.as_ref()?.names.len() == measured.predicted.columns();
+    // Offsets would undo the balancing of classes.
+    let is_open =
+        builder.class_weight == ClassWeight::None && network.first().basis.tail.has_constant();
+    if !(has_a_score_each && is_open) {
+        return None;
+    }
+    let all = parts.iter().map(|(part, share)| Some((part.all_left_out.as_ref()?, *share)));
+    let all = all.collect::<Option<Vec<_>>>().map(|all| Predictions::blend(&all));
+    class_offsets(all.as_ref().unwrap_or(measured), sharpness)
+}
+
 /// The network of the largest share, with the others added to it.
 pub(super) fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
-    let measured = measure(&candidates, &shares(&candidates));
+    let mut measured = measure(&candidates, &shares(&candidates));
     let mut parts = chosen(candidates);
     let heading = format!("a wide search compared {}, and chose", text::count(tried, "fit"));
     let described =
@@ -76,16 +93,28 @@ pub(super) fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
         coefficients.scale(*share);
         Component::new(embedding, basis, coefficients)
     };
-    let components = Vec::from_iter(parts.iter().map(scaled));
+    let mut components = Vec::from_iter(parts.iter().map(scaled));
     let blended = |rows: fn(&LeftOutRows) -> &Predictions| {
         Predictions::blend(&Vec::from_iter(
             parts.iter().map(|(part, share)| (rows(&part.network.left_out), *share)),
         ))
     };
-    let left_out = LeftOutRows {
+    let mut left_out = LeftOutRows {
         measured: blended(|it| &it.measured),
         inspected: blended(|it| &it.inspected),
     };
+    if let Some(blend) = &measured
+        && let Some(offsets) = offsets(&parts, &left_out.measured, blend.sharpness)
+    {
+        let Component { basis, coefficients, .. } = &mut components[0];
+        for (class, offset) in offsets.iter().enumerate() {
+            coefficients[(class, basis.centers().rows())] += offset;
+        }
+        left_out.measured.predicted = shifted(&left_out.measured.predicted, &offsets);
+        let opposite = Vec::from_iter(offsets.iter().map(|offset| -offset));
+        measured = parts[0].0.validation.measure(shifted(&blend.residuals, &opposite));
+        notes.push("with an offset for each class, which calibrates it".into());
+    }
     let Candidate { mut network, validation, residuals, .. } = parts.swap_remove(0).0;
     network.report.centers = components.iter().map(|it| it.basis.centers().rows()).sum();
     network.report.notes = notes;

@@ -1,6 +1,7 @@
 //! The wide search: whole fits under several geometries, and a blend of the best.
 
 mod blend;
+mod offsets;
 
 use std::sync::Arc;
 
@@ -11,7 +12,8 @@ use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
 use rbfnet_kernels::{Definiteness, Matern12};
 use rbfnet_tune::{Centers, Choices, LearntWarp, Scale, Validation};
 
-use super::{Fitted, fit_with_loss};
+use super::{Fitted, Wanted, fit_with_loss};
+use crate::network::left_out::Predictions;
 use crate::{Builder, Network};
 
 /// Candidates are compared on at most this many rows. Of more, only the chosen ones see all.
@@ -40,6 +42,8 @@ struct Candidate {
     network: Network,
     validation: Validation,
     residuals: Matrix,
+    /// Every row left out in turn, where that was wanted.
+    all_left_out: Option<Predictions>,
 }
 
 pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
@@ -74,17 +78,23 @@ pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     };
     let is_positive = |target: &Column| matches!(target.values(), Values::Numbers(all) if all.iter().all(|&it| it > 0.0));
     let may_take_logs = base.shaping.transform.is_none() && targets.iter().all(is_positive);
-    let mut candidates = match compare(&base, &compared, may_take_logs)? {
+    // Rare classes have too few of the rows that the error is measured on to tell their offsets.
+    let wanted = if has_classes && is_all { Wanted::AllResiduals } else { Wanted::Network };
+    let mut candidates = match compare(&base, &compared, may_take_logs, wanted)? {
         Ok(candidates) => candidates,
         Err(only) => {
-            return Ok(if is_all { only } else { fit_with_loss(builder, batches)?.network });
+            return Ok(if is_all {
+                only
+            } else {
+                fit_with_loss(builder, batches, wanted)?.network
+            });
         }
     };
     let tried = candidates.len();
     if !is_all {
         let again = |((candidate, _), share): ((Candidate, f64), f64)| {
             let own = candidate.builder.centers(builder.choices.centers.clone());
-            Candidate::fit(own.budget(share * builder.choices.seconds()), batches)
+            Candidate::fit(own.budget(share * builder.choices.seconds()), batches, wanted)
         };
         let chosen = chosen(candidates).into_iter().zip(CHOSEN_SHARES);
         let fitted = chosen.map(again).collect::<Result<Vec<_>>>()?;
@@ -107,11 +117,17 @@ enum Rows<'a> {
 }
 
 impl Rows<'_> {
-    fn fit_each(&self, builders: Vec<Builder>) -> Vec<Result<Result<Candidate, Unmeasured>>> {
+    fn fit_each(
+        &self,
+        builders: Vec<Builder>,
+        wanted: Wanted,
+    ) -> Vec<Result<Result<Candidate, Unmeasured>>> {
         match *self {
-            Self::InTurn(rows) => builders.into_iter().map(|it| Candidate::fit(it, rows)).collect(),
+            Self::InTurn(rows) => {
+                builders.into_iter().map(|it| Candidate::fit(it, rows, wanted)).collect()
+            }
             Self::SideBySide(rows) => {
-                builders.into_par_iter().map(|it| Candidate::fit(it, rows)).collect()
+                builders.into_par_iter().map(|it| Candidate::fit(it, rows, wanted)).collect()
             }
         }
     }
@@ -122,6 +138,7 @@ fn compare(
     base: &Builder,
     rows: &Rows,
     may_take_logs: bool,
+    wanted: Wanted,
 ) -> Result<Result<Vec<Candidate>, Unmeasured>> {
     let unless_unsuited = |outcome: Result<Result<Candidate, Unmeasured>>| match outcome {
         Err(error @ (Error::Cancelled | Error::Io { .. })) => Some(Err(error)),
@@ -129,7 +146,7 @@ fn compare(
     };
     let others =
         if may_take_logs { vec![base.clone().transform(Transform::Log)] } else { variations(base) };
-    let mut outcomes = rows.fit_each([vec![base.clone()], others].concat());
+    let mut outcomes = rows.fit_each([vec![base.clone()], others].concat(), wanted);
     let mut candidates = match outcomes.remove(0)? {
         Ok(first) => vec![first],
         Err(unmeasured) => return Ok(Err(unmeasured)),
@@ -140,7 +157,7 @@ fn compare(
         if let Some(logs) = logs.filter(|logs| logs.loss() < candidates[0].loss()) {
             candidates[0] = logs;
         }
-        outcomes = rows.fit_each(variations(&candidates[0].builder));
+        outcomes = rows.fit_each(variations(&candidates[0].builder), wanted);
     }
     for candidate in outcomes.into_iter().filter_map(unless_unsuited) {
         candidates.push(candidate?);
@@ -177,10 +194,17 @@ fn variations(base: &Builder) -> Vec<Builder> {
 }
 
 impl Candidate {
-    fn fit(builder: Builder, batches: &dyn Batches) -> Result<Result<Self, Unmeasured>> {
-        let Fitted { network, measured, .. } = fit_with_loss(&builder, batches)?;
+    fn fit(
+        builder: Builder,
+        batches: &dyn Batches,
+        wanted: Wanted,
+    ) -> Result<Result<Self, Unmeasured>> {
+        let Fitted { network, measured, left_out: all_left_out } =
+            fit_with_loss(&builder, batches, wanted)?;
         Ok(match measured {
-            Some((validation, residuals)) => Ok(Self { builder, network, validation, residuals }),
+            Some((validation, residuals)) => {
+                Ok(Self { builder, network, validation, residuals, all_left_out })
+            }
             None => Err(network),
         })
     }
