@@ -1,6 +1,6 @@
 //! The additions keep their contracts, and work like the built-ins.
 
-use rbfnet::{Error, Network, Width, conformance};
+use rbfnet::{Error, Network, Width, conformance, export};
 use rbfnet_example::{Cauchy, Extremes, RationalQuadratic, TruncatedEigen, registry};
 
 #[test]
@@ -36,4 +36,13 @@ fn a_model_with_them_fits_saves_and_loads() {
     let around = loaded.predict(&[0.999, 1.001]).unwrap().into_vec();
     let slope = (around[1] - around[0]) / 0.002;
     assert!((loaded.gradient(&[1.0]).unwrap()[(0, 0)] - slope).abs() < 1e-4);
+}
+
+#[test]
+fn a_kernel_with_no_expression_is_named_when_its_export_fails() {
+    let model = Network::builder().kernel(Cauchy).fit(&[0.0, 1.0, 2.0], &[1.0, 3.0, 2.0]).unwrap();
+    let errors = [export::c_source(&model, "model").err(), export::onnx_graph(&model).err()];
+    for error in errors {
+        assert!(error.unwrap().to_string().contains("\"cauchy\" has no formula"));
+    }
 }
