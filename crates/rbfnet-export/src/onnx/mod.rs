@@ -40,6 +40,7 @@ pub fn onnx_graph(network: &Network) -> Result<Vec<u8>> {
     if let Some(last) = nodes.graph.node.last_mut() {
         last.output = OUTPUT.into();
     }
+    nodes.drop_unread_constants();
 
     let names = network.classes().unwrap_or(network.outputs());
     let model = Model {

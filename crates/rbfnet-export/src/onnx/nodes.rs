@@ -1,6 +1,6 @@
 //! Adding operators and constants to a graph. Every value has a row for each row of the input.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::f64::consts::FRAC_PI_2;
 
 use rbfnet_core::Matrix;
@@ -45,6 +45,12 @@ impl Nodes {
         let name = format!("constant_{}", self.graph.initializer.len());
         self.graph.initializer.push(Tensor { name: name.clone(), ..tensor });
         name
+    }
+
+    /// A formula may ignore a constant that it was offered, and ONNX Runtime warns of each such one.
+    pub fn drop_unread_constants(&mut self) {
+        let read: HashSet<&String> = self.graph.node.iter().flat_map(|node| &node.input).collect();
+        self.graph.initializer.retain(|constant| read.contains(&constant.name));
     }
 
     pub fn matrix(&mut self, matrix: &Matrix) -> String {
