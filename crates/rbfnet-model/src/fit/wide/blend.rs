@@ -4,11 +4,10 @@
 //! blend is chosen on those residuals, by adding one equal share at a time (Caruana and others, 2004).
 
 use rbfnet_core::{Matrix, text};
-use rbfnet_data::ClassWeight;
 use rbfnet_tune::Measured;
 
 use super::Candidate;
-use super::offsets::{class_offsets, shifted};
+use super::offsets::{allows_offsets, class_offsets, shifted};
 use crate::network::component::Component;
 use crate::network::left_out::{LeftOutRows, Predictions};
 use crate::{HeldOutFit, Network};
@@ -55,22 +54,26 @@ fn shares(candidates: &[Candidate]) -> Vec<f64> {
     as_shares(&best_of(&mut path.skip(1).take(SHARES)).unwrap_or_default())
 }
 
-/// The candidates of the best blend with their shares, the largest first.
-pub(super) fn chosen(candidates: Vec<Candidate>) -> Vec<(Candidate, f64)> {
+/// The best blend of some candidates.
+pub(super) struct Blend {
+    /// Those that have a share, with it. The largest comes first.
+    pub parts: Vec<(Candidate, f64)>,
+    measured: Option<Measured>,
+}
+
+pub(super) fn best_blend(candidates: Vec<Candidate>) -> Blend {
     let shares = shares(&candidates);
+    let measured = measure(&candidates, &shares);
     let mut parts = Vec::from_iter(candidates.into_iter().zip(shares).filter(|part| part.1 > 0.0));
     parts.sort_by(|a, b| b.1.total_cmp(&a.1));
-    parts
+    Blend { parts, measured }
 }
 
 /// What to add to each class's score, from all rows where they were left out, or else from the `measured` ones.
 fn offsets(parts: &[(Candidate, f64)], measured: &Predictions, sharpness: f64) -> Option<Vec<f64>> {
     let Candidate { builder, network, .. } = &parts[0].0;
-    let has_a_score_each = network.classes.as_ref()?.names.len() == measured.predicted.columns();
-    // Offsets would undo the balancing of classes.
-    let is_open =
-        builder.class_weight == ClassWeight::None && network.first().basis.tail.has_constant();
-    if !(has_a_score_each && is_open) {
+    let has_constant = network.first().basis.tail.has_constant();
+    if !(network.classes.is_some() && has_constant && allows_offsets(builder)) {
         return None;
     }
     let all = parts.iter().map(|(part, share)| Some((part.all_left_out.as_ref()?, *share)));
@@ -80,8 +83,7 @@ fn offsets(parts: &[(Candidate, f64)], measured: &Predictions, sharpness: f64) -
 
 /// The network of the largest share, with the others added to it.
 pub(super) fn blend(candidates: Vec<Candidate>, tried: usize) -> Network {
-    let mut measured = measure(&candidates, &shares(&candidates));
-    let mut parts = chosen(candidates);
+    let Blend { mut parts, mut measured } = best_blend(candidates);
     let heading = format!("a wide search compared {}, and chose", text::count(tried, "fit"));
     let described =
         parts.iter().map(|(part, share)| format!("{:.0}%: {}", 100.0 * share, part.in_words()));

@@ -5,7 +5,8 @@ mod offsets;
 
 use std::sync::Arc;
 
-use blend::{blend, chosen};
+use blend::{best_blend, blend};
+use offsets::allows_offsets;
 use rayon::prelude::*;
 use rbfnet_core::{Column, Distance, Error, Matrix, Random, Result, Values, named_options, text};
 use rbfnet_data::{Batches, Dataset, Drawn, FEW_ROWS, Transform, Warp};
@@ -79,7 +80,11 @@ pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
     let is_positive = |target: &Column| matches!(target.values(), Values::Numbers(all) if all.iter().all(|&it| it > 0.0));
     let may_take_logs = base.shaping.transform.is_none() && targets.iter().all(is_positive);
     // Rare classes have too few of the rows that the error is measured on to tell their offsets.
-    let wanted = if has_classes && is_all { Wanted::AllResiduals } else { Wanted::Network };
+    let wanted = if has_classes && is_all && allows_offsets(builder) {
+        Wanted::AllResiduals
+    } else {
+        Wanted::Network
+    };
     let mut candidates = match compare(&base, &compared, may_take_logs, wanted)? {
         Ok(candidates) => candidates,
         Err(only) => {
@@ -96,7 +101,7 @@ pub(super) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
             let own = candidate.builder.centers(builder.choices.centers.clone());
             Candidate::fit(own.budget(share * builder.choices.seconds()), batches, wanted)
         };
-        let chosen = chosen(candidates).into_iter().zip(CHOSEN_SHARES);
+        let chosen = best_blend(candidates).parts.into_iter().zip(CHOSEN_SHARES);
         let fitted = chosen.map(again).collect::<Result<Vec<_>>>()?;
         candidates = match fitted.into_iter().collect() {
             Ok(candidates) => candidates,

@@ -4,8 +4,10 @@
 //! is wrongly predicted more often. One sharpness cannot express that.
 
 use rbfnet_core::{Matrix, vector};
+use rbfnet_data::{ClassWeight, Labels};
 use rbfnet_tune::probabilities;
 
+use crate::Builder;
 use crate::network::left_out::Predictions;
 
 const STEPS: usize = 30;
@@ -13,6 +15,11 @@ const STEPS: usize = 30;
 const SPREAD: f64 = 1.0;
 /// The offsets must raise the log likelihood by this much for each that is free (Akaike, 1974).
 const LEAST_GAIN: f64 = 1.0;
+
+/// Offsets need a score for each class, and would undo a balancing of the classes.
+pub(super) fn allows_offsets(builder: &Builder) -> bool {
+    builder.labels != Labels::Ordinal && builder.class_weight == ClassWeight::None
+}
 
 /// What to add to the scores of these left-out `rows` for the least log loss at this `sharpness`, if that pays.
 pub(super) fn class_offsets(rows: &Predictions, sharpness: f64) -> Option<Vec<f64>> {
