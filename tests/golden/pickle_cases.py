@@ -1,4 +1,4 @@
-"""The objects in `pickles/`, and what is asked of them. As a program, it writes that folder."""
+"""The objects in `pickles/`, and what is asked of them. As a program, it writes those not there."""
 
 import json
 import pickle
@@ -28,6 +28,10 @@ def heights(rows):
     return np.sin(3 * x[:, 0]) + x[:, 1] ** 2 + 0.2 * noise
 
 
+def positive_heights(rows):
+    return np.exp(heights(rows))
+
+
 def labels(rows):
     return np.array(["low", "middle", "high"])[np.digitize(heights(rows), [0.8, 1.2])]
 
@@ -53,7 +57,14 @@ def make():
     two_heights = np.column_stack([heights(FIRST), heights(FIRST) ** 2])
     open_ridge = RBFRegressor(centers=8, width="spacing", tail="linear", uncertainty=True)
     normal = RBFRegressor(centers=8, width="spacing", solver="normal", ridge=0.01)
+    shaped = RBFRegressor(
+        centers=8, periodic="x1=2", transform="log", width="learn-metric", distance="manhattan"
+    )
+    blend = RBFRegressor(search="wide", uncertainty=True)
     return {
+        "blend": blend.fit(frame(FIRST), prices + (points(FIRST)[:, 1] > 0.5)),
+        "partial_shaped": in_two_batches(shaped, positive_heights),
+        "partial_default": in_two_batches(RBFRegressor(uncertainty=True), heights),
         "regressor": RBFRegressor(centers=8, uncertainty=True).fit(frame(FIRST), prices),
         "classifier": RBFClassifier(centers=8).fit(points(FIRST), labels(FIRST)),
         "features": RBFFeatures(centers=5, tail="linear").fit(points(FIRST)),
@@ -65,7 +76,8 @@ def make():
 
 
 def add_a_batch(estimator):
-    target = labels if isinstance(estimator, RBFClassifier) else heights
+    numbers = positive_heights if estimator.get_params().get("transform") else heights
+    target = labels if isinstance(estimator, RBFClassifier) else numbers
     return estimator.partial_fit(points(FURTHER), target(FURTHER))
 
 
@@ -88,7 +100,12 @@ def write(name, values):
 
 def main():
     warnings.simplefilter("ignore", RBFWarning)
+    codes = FOLDER.with_name("text_classes.json")
+    if not codes.exists():
+        RBFClassifier(centers=2).fit(points(FIRST), np.where(FIRST % 2, "1", "2")).save(codes)
     for name, model in make().items():
+        if (FOLDER / f"{name}.pickle").exists():
+            continue
         (FOLDER / f"{name}.pickle").write_bytes(pickle.dumps(model, protocol=5))
         write(f"{name}.json", answers(model))
         if name.startswith("partial"):

@@ -1,4 +1,4 @@
-"""Pickles that release 0.1.0 wrote open whole, and give what that release gave."""
+"""Pickles that releases wrote open whole, and give what they gave then."""
 
 import json
 import pickle
@@ -7,8 +7,10 @@ import pytest
 from pickle_cases import FOLDER, add_a_batch, answers
 from sklearn.base import clone
 
-PARTIAL = ["partial_open_ridge", "partial_normal", "partial_classifier"]
-ESTIMATORS = ["regressor", "classifier", "features", *PARTIAL]
+import rbfnet
+
+PARTIAL = [f"partial_{kind}" for kind in "open_ridge normal classifier shaped default".split()]
+ESTIMATORS = ["regressor", "classifier", "features", "blend", *PARTIAL]
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::rbfnet.RBFWarning"),
@@ -61,3 +63,7 @@ def test_a_partial_fit_continues_as_it_did_in_the_release(name):
     # The report is new after a batch, and its words and estimates are free to improve.
     expected["report_"] = {"rows": expected["report_"]["rows"]}
     assert_contains(found, expected, 1e-6)
+
+
+def test_text_classes_that_look_like_numbers_stay_text():
+    assert rbfnet.load(FOLDER.with_name("text_classes.json")).classes_.tolist() == ["1", "2"]

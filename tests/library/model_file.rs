@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use crate::fixtures::*;
 
 /// Files that releases wrote, each with the rows it was tried on and the results it gave then.
-const GOLDEN: [&str; 2] = [include_str!("../golden/v1.json"), include_str!("../golden/v2.json")];
+const GOLDEN: [&str; 3] = [
+    include_str!("../golden/v1.json"),
+    include_str!("../golden/v2.json"),
+    include_str!("../golden/423ed11.json"),
+];
 
 fn golden_cases() -> Vec<Value> {
     GOLDEN.into_iter().flat_map(|file| serde_json::from_str::<Vec<Value>>(file).unwrap()).collect()
@@ -52,6 +56,12 @@ fn files_of_every_version_open_whole() {
         );
         if let Some(std) = expected("std") {
             assert_close(model.std(&rows()).unwrap().as_slice(), &std, 1e-8);
+        }
+        if let Some(ends) = case["interval"].as_array() {
+            for (got, end) in model.interval(&rows(), 0.8).unwrap().iter().zip(ends) {
+                let end: Vec<f64> = serde_json::from_value(end.clone()).unwrap();
+                assert_close(got.as_slice(), &end, 1e-8);
+            }
         }
         assert_eq!(serde_json::from_str::<Value>(&model.to_json()).unwrap(), case["model"]);
     }
