@@ -1,5 +1,7 @@
 //! The model file: exact, versioned, and checked on load.
 
+use std::collections::BTreeSet;
+
 use rbfnet::centers::KMeans;
 use rbfnet::{Column, Error, Network};
 use serde_json::{Value, json};
@@ -43,6 +45,15 @@ fn a_saved_model_predicts_the_same_bits() {
     }
 }
 
+/// Each number and text in `value`, with the key that it is under. A later format may move it elsewhere.
+fn leaves(value: &Value, key: &str) -> BTreeSet<(String, String)> {
+    match value {
+        Value::Object(fields) => fields.iter().flat_map(|(key, it)| leaves(it, key)).collect(),
+        Value::Array(entries) => entries.iter().flat_map(|entry| leaves(entry, key)).collect(),
+        _ => [(key.into(), value.to_string())].into(),
+    }
+}
+
 #[test]
 fn files_of_every_version_open_whole() {
     for case in golden_cases() {
@@ -63,7 +74,10 @@ fn files_of_every_version_open_whole() {
                 assert_close(got.as_slice(), &end, 1e-8);
             }
         }
-        assert_eq!(serde_json::from_str::<Value>(&model.to_json()).unwrap(), case["model"]);
+        let written: Value = serde_json::from_str(&model.to_json()).unwrap();
+        let (kept, stored) = (leaves(&written, ""), leaves(&case["model"], ""));
+        let lost = Vec::from_iter(stored.difference(&kept).filter(|(key, _)| key != "version"));
+        assert!(written["version"] == 3 && lost.is_empty(), "{lost:?}");
     }
 }
 
@@ -102,7 +116,12 @@ fn a_damaged_value_is_refused_or_harmless() {
         json!(1e308),
         json!("?"),
     ];
-    for case in golden_cases() {
+    let mut cases = golden_cases();
+    let mut newest = cases[cases.len() - 3].clone();
+    let rewritten = Network::from_json(&newest["model"].to_string()).unwrap().to_json();
+    newest["model"] = serde_json::from_str(&rewritten).unwrap();
+    cases.push(newest);
+    for case in cases {
         let expected: Vec<f64> = serde_json::from_value(case["predict"].clone()).unwrap();
         for pointer in pointers(&case["model"], String::new()) {
             let original = case["model"].pointer(&pointer).unwrap();

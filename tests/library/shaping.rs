@@ -23,12 +23,6 @@ fn noisy(mut y: Vec<f64>, noise: f64) -> Vec<f64> {
     y
 }
 
-fn version(model: &Network) -> u64 {
-    serde_json::from_str::<serde_json::Value>(&model.to_json()).unwrap()["version"]
-        .as_u64()
-        .unwrap()
-}
-
 /// Longitude, latitude, an angle and a skewed number.
 fn mixed(rows: usize, seed: u64) -> Matrix {
     let unit = cube(rows, 4, seed);
@@ -64,7 +58,6 @@ proptest! {
         let y = of(&x, |row| 3.0 + row[1].to_radians().sin() + 0.3 * row[3].ln());
         let model = builder.fit(&x, &noisy(y.clone(), 0.02))?;
         prop_assert!(rmse_at(&model, &x, &y) < 0.2, "{options:?}");
-        prop_assert_eq!(version(&model), if model.is_plain() { 1 } else { 2 });
 
         let predicted = model.predict(&queries)?;
         let loaded = Network::from_json(&model.to_json())?;

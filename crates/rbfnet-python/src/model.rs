@@ -105,6 +105,14 @@ impl Model {
         self.0.classes()
     }
 
+    fn has_text_classes(&self) -> bool {
+        self.0.parts().classes.is_some_and(|classes| classes.are_text)
+    }
+
+    fn with_text_classes(&self) -> Self {
+        Self(self.0.clone().with_text_classes())
+    }
+
     fn features(&self) -> &[String] {
         &self.0.report().features
     }

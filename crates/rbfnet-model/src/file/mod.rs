@@ -1,11 +1,11 @@
 //! The model file: versioned JSON. `docs/model-file.md` describes it.
 
 mod atomic;
+mod migrate;
 mod parts;
+mod report;
 mod state;
-mod v1;
-mod v1_report;
-mod v2;
+mod v3;
 
 use std::io::Write;
 use std::path::Path;
@@ -25,13 +25,8 @@ struct Header {
     version: u64,
 }
 
-/// A plain network is written in version 1, which every release reads.
 fn write(network: &Network, out: impl Write) -> serde_json::Result<()> {
-    let file = v2::File::from(network);
-    match network.is_plain() {
-        true => serde_json::to_writer(out, &v1::File::of_plain(file)),
-        false => serde_json::to_writer(out, &file),
-    }
+    serde_json::to_writer(out, &v3::File::from(network))
 }
 
 fn damaged(reason: impl ToString) -> Error {
@@ -59,10 +54,10 @@ impl Network {
         String::from_utf8(json).expect("JSON is UTF-8")
     }
 
-    /// The `components` and the `transform`, as version 2 of the file has them.
+    /// The `components` and the `transform`, as the file has them.
     #[doc(hidden)]
     pub fn formula_as_json(&self) -> [serde_json::Value; 2] {
-        let v2::File { components, transform, .. } = self.into();
+        let v3::File { components, transform, .. } = self.into();
         [serde_json::json!(components), serde_json::json!(transform)]
     }
 
@@ -95,12 +90,13 @@ impl Registry {
                 Err(damaged(format!("its format is {:?}", header.format)))
             }
             0 => Err(damaged("there is no version 0")),
-            v1::VERSION => {
-                let file = serde_json::from_str::<v1::File>(json).map_err(damaged)?;
-                file.migrate().map_err(damaged)?.restore(self)
+            earlier @ ..v3::VERSION => {
+                let file = serde_json::from_str(json).map_err(damaged)?;
+                let file = migrate::to_newest(file, earlier).map_err(damaged)?;
+                serde_json::from_value::<v3::File>(file).map_err(damaged)?.restore(self)
             }
-            v2::VERSION => serde_json::from_str::<v2::File>(json).map_err(damaged)?.restore(self),
-            found => Err(Error::NewerModelFile { found, supported: v2::VERSION }),
+            v3::VERSION => serde_json::from_str::<v3::File>(json).map_err(damaged)?.restore(self),
+            found => Err(Error::NewerModelFile { found, supported: v3::VERSION }),
         }
     }
 }

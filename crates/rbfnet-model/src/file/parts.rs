@@ -1,5 +1,4 @@
-//! The parts that all versions of the model file share. These structs are the format: they do not follow
-//! the model's.
+//! The smaller parts of the model file. These structs are the format: they do not follow the model's.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::Registry;
 use crate::network::Classes;
 use crate::network::coverage::Coverage;
+use crate::network::intervals::Intervals;
 use crate::network::uncertainty::{Shape, Uncertainty};
 
 pub(super) type Rows = Vec<Vec<f64>>;
@@ -31,6 +31,7 @@ pub(super) struct StoredClasses {
     names: Vec<String>,
     labels: String,
     sharpness: f64,
+    are_text: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +70,34 @@ pub(super) struct StoredCoverage {
 pub(super) enum StoredUncertainty {
     Kriging { noise: Vec<f64>, signal: Vec<f64>, nuggets: Vec<f64> },
     Linear { noise: Vec<f64>, signal: Vec<f64>, root: Rows, reach: f64, fade: f64 },
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredIntervals {
+    levels: Vec<[f64; 2]>,
+    quantiles: Vec<f64>,
+}
+
+impl StoredIntervals {
+    pub fn is_sound(&self) -> bool {
+        self.levels.is_sorted_by_key(|[level, _]| *level)
+            && self.levels.iter().all(|[_, spread]| *spread > 0.0)
+            && self.quantiles.is_sorted()
+            && self.quantiles.first().is_some_and(|&least| least >= 0.0)
+    }
+}
+
+impl From<Intervals> for StoredIntervals {
+    fn from(Intervals { levels, quantiles }: Intervals) -> Self {
+        Self { levels, quantiles }
+    }
+}
+
+impl From<StoredIntervals> for Intervals {
+    fn from(StoredIntervals { levels, quantiles }: StoredIntervals) -> Self {
+        Self { levels, quantiles }
+    }
 }
 
 impl From<Feature> for StoredFeature {
@@ -111,7 +140,12 @@ impl StoredClasses {
     pub fn restore(self) -> Result<Classes> {
         require(!self.names.is_empty(), "classes", "there are none")?;
         require(self.sharpness > 0.0, "classes", "the sharpness is not positive")?;
-        Ok(Classes { sharpness: self.sharpness, names: self.names, labels: self.labels.parse()? })
+        Ok(Classes {
+            sharpness: self.sharpness,
+            are_text: self.are_text,
+            names: self.names,
+            labels: self.labels.parse()?,
+        })
     }
 }
 
@@ -204,8 +238,8 @@ pub(super) fn matrix(what: &'static str, rows: &Rows, columns: usize) -> Result<
 }
 
 impl From<Classes> for StoredClasses {
-    fn from(Classes { names, labels, sharpness }: Classes) -> Self {
-        Self { names, sharpness, labels: labels.to_string() }
+    fn from(Classes { names, labels, sharpness, are_text }: Classes) -> Self {
+        Self { names, sharpness, are_text, labels: labels.to_string() }
     }
 }
 

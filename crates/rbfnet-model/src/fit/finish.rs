@@ -33,6 +33,7 @@ pub(super) fn finish(
         names: classes.names.clone(),
         labels: classes.labels,
         sharpness: validated.sharpness,
+        are_text: false,
     });
     let coverage = figures.extent.coverage(&algebra.monitor)?;
     let network = Network {
@@ -49,6 +50,7 @@ pub(super) fn finish(
             plan.schema.ranges.clone()
         },
         coverage,
+        coverage_embedding: plan.schema.embedding.clone(),
         uncertainty,
         report,
         intervals: Vec::new(),

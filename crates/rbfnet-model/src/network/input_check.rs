@@ -68,8 +68,7 @@ impl<'a> InputCheck<'a> {
 impl Network {
     /// Those of some encoded `rows` that lie far from the training data.
     fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
-        let Self { coverage, report, .. } = self;
-        let embedding = &self.first().embedding;
+        let Self { coverage, coverage_embedding: embedding, report, .. } = self;
         let mut points = embedding.apply(rows);
         // A season is meant to be forecast, so a row is not far for its trend.
         for trend in embedding.trends() {

@@ -18,7 +18,7 @@ use intervals::Intervals;
 use left_out::{LeftOutRows, Residual};
 use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
-use rbfnet_data::{Labels, Warning};
+use rbfnet_data::{Embedding, Labels, Warning};
 use rbfnet_design::Summation;
 use rbfnet_kernels::Kernel;
 use uncertainty::Uncertainty;
@@ -39,13 +39,15 @@ use crate::{Builder, InputCheck, Report};
 pub struct Network {
     pub(crate) features: Vec<Feature>,
     pub(crate) classes: Option<Classes>,
-    /// Their outputs are added. There is at least one, and the coverage and error bars are the first's.
+    /// Their outputs are added. There is at least one, and the error bars are the first's.
     pub(crate) components: Vec<Component>,
     /// If that sum is a logarithm, what its `exp` is multiplied by, for each output.
     pub(crate) log_factors: Option<Vec<f64>>,
     /// The least and the greatest training value of each column.
     pub(crate) ranges: Vec<[f64; 2]>,
     pub(crate) coverage: Coverage,
+    /// The coordinates that the coverage is in.
+    pub(crate) coverage_embedding: Embedding,
     pub(crate) uncertainty: Option<Uncertainty>,
     /// For each target, if there are error bars and left-out residuals.
     pub(crate) intervals: Vec<Intervals>,
@@ -63,6 +65,8 @@ pub struct Classes {
     pub labels: Labels,
     /// The factor on the scores under the softmax.
     pub sharpness: f64,
+    /// Whether names that are spelled like numbers or booleans are text all the same.
+    pub are_text: bool,
 }
 
 /// All that a network's predictions are made from, for exporting it.
@@ -227,6 +231,13 @@ impl Network {
     #[doc(hidden)]
     pub fn ranges(&self) -> Vec<[f64; 2]> {
         self.ranges.clone()
+    }
+
+    /// The same network, with its classes marked as text however they are spelled.
+    #[doc(hidden)]
+    pub fn with_text_classes(mut self) -> Self {
+        self.classes.iter_mut().for_each(|classes| classes.are_text = true);
+        self
     }
 
     #[doc(hidden)]

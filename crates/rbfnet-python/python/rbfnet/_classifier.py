@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from . import _input, _native
 from ._explain import Explainable
 from ._input import Column, Floats, Rows, Table
-from ._labels import labels_in, noting_text
+from ._labels import labels_in
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -160,7 +160,7 @@ class RBFClassifier(ClassifierMixin, Explainable):
         return self
 
     def _model_to_save(self) -> _native.Model:
-        return noting_text(self._model, self.classes_)
+        return self._model.with_text_classes() if isinstance(self.classes_[0], str) else self._model
 
     def _places(self) -> list[int]:
         """Where each of `classes_` is among the model's, which may sort otherwise."""

@@ -1,6 +1,5 @@
 """Class labels, from the target of a fit and back from a model file, which holds them as text."""
 
-import json
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -10,8 +9,6 @@ from numpy.typing import NDArray
 from . import _native
 from ._input import unmasked
 
-# The code of the warning by which a file's report says that its classes are text.
-TEXT_CLASSES = "text-classes"
 
 
 def labels_in(y: Any) -> NDArray[Any]:
@@ -29,9 +26,9 @@ def labels_in(y: Any) -> NDArray[Any]:
 
 
 def classes_of(model: _native.Model) -> NDArray[Any]:
-    """Integers, floats or booleans if Python spells them so, unless the report says otherwise."""
+    """Integers, floats or booleans if Python spells them so, unless the file says that they are text."""
     labels = model.classes() or []
-    if TEXT_CLASSES not in dict(model.warnings()):
+    if not model.has_text_classes():
         for kind in (int, float, "True".__eq__):
             try:
                 values = [kind(label) for label in labels]
@@ -40,13 +37,3 @@ def classes_of(model: _native.Model) -> NDArray[Any]:
             if list(map(str, values)) == labels:
                 return np.sort(values)
     return np.sort(np.array(labels, dtype=object))
-
-
-def noting_text(model: _native.Model, classes: NDArray[Any]) -> _native.Model:
-    """The model, with a warning in its report if text `classes` would be read as another type."""
-    if not isinstance(classes[0], str) or isinstance(classes_of(model)[0], str):
-        return model
-    file = json.loads(model.to_json())
-    message = "the classes are text, although they are spelled like numbers or booleans"
-    file["report"]["warnings"].append({"code": TEXT_CLASSES, "message": message})
-    return _native.from_json(json.dumps(file))

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{StoredMatrix, StoredProfile, damaged};
 use crate::file::parts::{StoredFeature, StoredKernel, StoredScaling};
-use crate::file::v1_report::StoredHeldOut;
-use crate::file::v2::StoredPart;
+use crate::file::report::StoredHeldOut;
+use crate::file::v3::StoredPart;
 use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally, Validated};
 use crate::network::coverage::Extent;
 use crate::{Builder, Incremental, Registry};

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::network::intervals::Intervals;
 use crate::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
 use rbfnet_data::Warning;
 
@@ -29,26 +28,8 @@ pub(super) struct StoredReport {
     training: StoredTraining,
     cross_validated: Option<StoredHeldOut>,
     warnings: Vec<StoredWarning>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     notes: Vec<String>,
-    /// They are here because the first release refuses new keys anywhere else.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub intervals: Vec<StoredIntervals>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct StoredIntervals {
-    levels: Vec<[f64; 2]>,
-    quantiles: Vec<f64>,
-}
-
-impl StoredIntervals {
-    pub fn is_sound(&self) -> bool {
-        self.levels.is_sorted_by_key(|[level, _]| *level)
-            && self.levels.iter().all(|[_, spread]| *spread > 0.0)
-            && self.quantiles.is_sorted()
-            && self.quantiles.first().is_some_and(|&least| least >= 0.0)
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -62,7 +43,7 @@ struct StoredRequest {
     penalty: String,
     class_weight: String,
     seed: u64,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    #[serde(default)]
     shaping: BTreeMap<String, String>,
 }
 
@@ -76,10 +57,7 @@ struct StoredSolver {
     condition: f64,
     refined: bool,
     passed_over: Vec<String>,
-    // The first release wrote neither, and skips keys of the report that it does not know.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     iterations: Option<usize>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     residual: Option<f64>,
 }
 
@@ -95,7 +73,6 @@ pub(super) struct StoredHeldOut {
     rows: usize,
     rmse: Option<f64>,
     accuracy: Option<f64>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     baseline: Option<f64>,
 }
 
@@ -124,7 +101,6 @@ macro_rules! stored_as {
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
-stored_as!(Intervals, StoredIntervals: levels, quantiles);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline);
 
@@ -154,7 +130,6 @@ impl From<Report> for StoredReport {
             cross_validated: report.cross_validated.map(Into::into),
             warnings: report.warnings.iter().map(warning).collect(),
             notes: report.notes,
-            intervals: Vec::new(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Version 2 of the model file, which holds any network. These structs are the format.
+//! Version 3 of the model file. These structs are the format.
 
 use std::sync::Arc;
 
@@ -10,12 +10,12 @@ use rbfnet_kernels::Kernel;
 use serde::{Deserialize, Serialize};
 
 use super::parts::*;
-use super::v1_report::{StoredIntervals, StoredReport};
+use super::report::StoredReport;
 use super::{FORMAT, damaged};
 use crate::network::component::Component;
 use crate::{Network, Registry, Report};
 
-pub(super) const VERSION: u64 = 2;
+pub(super) const VERSION: u64 = 3;
 /// Far above any tail that can be fitted; it bounds the work that a file can ask for.
 const MAX_DEGREE: usize = 32;
 
@@ -30,7 +30,9 @@ pub(super) struct File {
     pub transform: StoredTransform,
     pub components: Vec<StoredComponent>,
     pub coverage: StoredCoverage,
+    pub coverage_embedding: Vec<StoredPart>,
     pub uncertainty: Option<StoredUncertainty>,
+    pub intervals: Vec<StoredIntervals>,
     pub report: StoredReport,
 }
 
@@ -68,8 +70,6 @@ pub(super) enum StoredPart {
 
 impl From<&Network> for File {
     fn from(network: &Network) -> Self {
-        let mut report = StoredReport::from(network.report.clone());
-        report.intervals = network.intervals.iter().cloned().map(Into::into).collect();
         let log = |factors| StoredTransform::Log { factors };
         Self {
             format: FORMAT.into(),
@@ -81,7 +81,9 @@ impl From<&Network> for File {
             components: network.components.iter().map(Into::into).collect(),
             coverage: network.coverage.clone().into(),
             uncertainty: network.uncertainty.clone().map(Into::into),
-            report,
+            coverage_embedding: StoredPart::all(&network.coverage_embedding),
+            intervals: network.intervals.iter().cloned().map(Into::into).collect(),
+            report: network.report.clone().into(),
         }
     }
 }
@@ -94,10 +96,10 @@ impl File {
         self.assemble(kernels).map_err(damaged)
     }
 
-    fn assemble(mut self, kernels: Vec<Arc<dyn Kernel>>) -> Result<Network> {
+    fn assemble(self, kernels: Vec<Arc<dyn Kernel>>) -> Result<Network> {
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
-        let intervals = std::mem::take(&mut self.report.intervals);
+        let intervals = self.intervals;
         let report = Report::from(self.report);
         let names = features.iter().map(|feature| &feature.name);
         require(names.eq(&report.features), "report", "its features are not the model's")?;
@@ -142,7 +144,8 @@ impl File {
         let first = &components.first().ok_or(Error::Empty { what: "components" })?.basis;
         let uncertainty =
             self.uncertainty.map(|stored| stored.restore(first, outputs)).transpose()?;
-        let coverage = self.coverage.restore(first.centers().columns())?;
+        let coverage_embedding = StoredPart::restore_all(self.coverage_embedding, columns)?;
+        let coverage = self.coverage.restore(coverage_embedding.width(columns))?;
         Error::check_shape("ranges", columns, self.ranges.len())?;
         Ok(Network {
             features,
@@ -151,6 +154,7 @@ impl File {
             log_factors,
             ranges: self.ranges,
             coverage,
+            coverage_embedding,
             uncertainty,
             report,
             intervals: intervals.into_iter().map(Into::into).collect(),
