@@ -182,7 +182,7 @@ fn a_grid_has_its_steps_for_each_category() {
         [0.0, 0.0, 1.0, 0.0],
         [0.0, 0.0, 1.0, 29.0],
     ];
-    assert_eq!(model.centers(), &Matrix::from_rows(&expected).unwrap());
+    assert_eq!(model.centers().unwrap(), &Matrix::from_rows(&expected).unwrap());
 }
 
 /// One dataset, which counts how often it is read and loses a row each time if it `shrinks`.
@@ -281,7 +281,8 @@ fn a_comparison_warns_of_gaps_and_of_options_that_it_ignores() {
 fn the_tail_reads_as_the_polynomial_that_was_fitted() {
     let x = Vec::from_iter((0..=20).map(f64::from));
     let y = Vec::from_iter(x.iter().map(|x| 7.0 + 2.0 * x));
-    let tail = with(kernel("cubic"), "centers", "all").ridge(0.0).fit(&x, &y).unwrap().tail();
+    let tail =
+        with(kernel("cubic"), "centers", "all").ridge(0.0).fit(&x, &y).unwrap().tail().unwrap();
     assert_eq!(tail.powers, [[0], [1]]);
     assert_eq!((tail.offset, tail.factor), (vec![10.0], vec![0.1]));
     assert_close(tail.coefficients.as_slice(), &[27.0, 20.0], 1e-9);

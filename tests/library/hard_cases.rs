@@ -39,7 +39,7 @@ fn too_few_distinct_points_give_fewer_centers_and_a_warning() {
         .centers(KMeans::new(4))
         .fit(&[0.0, 0.0, 0.0, 5.0, 5.0], &[1.0, 1.0, 1.0, 2.0, 2.0])
         .unwrap();
-    assert_eq!(model.centers().as_slice(), [0.0, 5.0]);
+    assert_eq!(model.centers().unwrap().as_slice(), [0.0, 5.0]);
     assert!(codes(&model).contains(&"few-centers"));
 }
 
@@ -47,8 +47,12 @@ fn too_few_distinct_points_give_fewer_centers_and_a_warning() {
 fn a_lone_point_takes_a_neighbor_distance_as_its_width() {
     let x = [0.0, 1.0, 2.0, 100.0];
     let model = Network::builder().centers(KMeans::new(2)).width(Cluster).fit(&x, &x).unwrap();
-    let mut sigmas: Vec<f64> =
-        model.epsilon().iter().map(|e| 0.5_f64.sqrt() / (e * model.scale()[0])).collect();
+    let mut sigmas: Vec<f64> = model
+        .epsilon()
+        .unwrap()
+        .iter()
+        .map(|e| 0.5_f64.sqrt() / (e * model.scale().unwrap()[0]))
+        .collect();
     sigmas.sort_by(f64::total_cmp);
     assert_close(&sigmas, &[2.0 / 3.0, 99.0], 1e-10);
 }
@@ -190,7 +194,7 @@ fn a_center_that_no_row_activates_gets_no_huge_weight() {
         .ridge(0.0);
     for builder in with_each(&builder, &["qr", "svd", "auto"]) {
         let model = builder.fit(&x, &y).unwrap();
-        assert!(model.weights().as_slice().iter().all(|weight| weight.abs() < 1.0));
+        assert!(model.weights().unwrap().as_slice().iter().all(|weight| weight.abs() < 1.0));
         assert!(model.report().warnings[0].to_string().contains("center 11"));
     }
 }

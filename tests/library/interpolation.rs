@@ -18,7 +18,7 @@ fn assert_gradient_matches_differences(model: &Network, queries: &Matrix) {
     let gradient = model.gradient(queries).unwrap();
     let size = gradient.as_slice().iter().fold(1e-3, |size, slope| slope.abs().max(size));
     for feature in 0..queries.columns() {
-        let step = 1e-5 / model.scale()[feature];
+        let step = 1e-5 / model.scale().unwrap()[feature];
         let nudged = |by: f64| {
             Matrix::from_fn(queries.rows(), queries.columns(), |i, j| {
                 queries[(i, j)] + by * f64::from(j == feature)
@@ -124,7 +124,7 @@ fn normalized_activations_sum_to_one_and_replace_the_constant() {
     let sums: Vec<f64> =
         model.activations(&x).unwrap().iter_rows().map(|row| row.iter().sum()).collect();
     assert_close(&sums, &[1.0; 50], 1e-14);
-    assert_eq!(model.coefficients().rows(), 7 + 2);
+    assert_eq!(model.coefficients().unwrap().rows(), 7 + 2);
 }
 
 #[test]

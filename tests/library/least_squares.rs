@@ -48,9 +48,9 @@ proptest! {
         for penalty in [Penalty::Weights, Penalty::Kernel] {
             for builder in with_each(&base.clone().penalty(penalty), &METHODS) {
                 let model = builder.fit(&x, &y)?;
-                let mut expected = model.weights().into_vec();
+                let mut expected = model.weights().unwrap().into_vec();
                 if penalty == Penalty::Kernel {
-                    expected = times(&model.activations(model.centers())?, &expected);
+                    expected = times(&model.activations(model.centers().unwrap())?, &expected);
                 }
                 let expected: Vec<f64> = expected.iter().map(|entry| ridge * entry).chain([0.0; 3]).collect();
                 assert_close(&pull(&model, &x, &y), &expected, 1e-10);

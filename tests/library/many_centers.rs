@@ -184,7 +184,10 @@ fn the_default_search_takes_every_row_of_a_rough_surface() {
     let (x, queries) = (cube(66_000, 2, 10), cube(1000, 2, 11));
     let [y, truth] = [&x, &queries].map(|points| Vec::from_iter(points.iter_rows().map(rough)));
     let model = kernel("thin-plate").ridge(0.0).budget(5.0).fit(&x, &y).unwrap();
-    assert_eq!((model.centers().rows(), &*model.report().requested.centers), (66_000, "auto"));
+    assert_eq!(
+        (model.centers().unwrap().rows(), &*model.report().requested.centers),
+        (66_000, "auto")
+    );
     assert!(rmse_at(&model, &queries, &truth) < 0.002);
 }
 

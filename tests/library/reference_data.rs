@@ -130,7 +130,7 @@ fn error_bars_cover_held_out_rows_of_the_power_plant() {
             .filter(|&i| (predicted[(i, 0)] - y[5 * i]).abs() <= 1.96 * std[(i, 0)])
             .count();
         let share = covered as f64 / held_out.rows() as f64;
-        println!("{} centers cover {share:.4}", model.centers().rows());
+        println!("{} centers cover {share:.4}", model.report().centers);
         assert!((0.92..=0.98).contains(&share));
     }
 }
@@ -140,7 +140,7 @@ fn error_bars_cover_held_out_rows_of_the_power_plant() {
 fn the_volcano_is_interpolated_on_all_of_its_sites() {
     let (x, y) = regression("scattered/volcano.csv");
     let model = interpolant("thin-plate").fit(&x, &y).unwrap();
-    assert_eq!((model.centers().rows(), codes(&model)), (5307, vec![]));
+    assert_eq!((model.centers().unwrap().rows(), codes(&model)), (5307, vec![]));
     assert_close(model.predict(&x).unwrap().as_slice(), &y, 1e-5);
 }
 
@@ -149,7 +149,7 @@ fn the_volcano_is_interpolated_on_all_of_its_sites() {
 fn the_motorcycle_data_have_their_repeated_times_merged() {
     let (x, y) = regression("scattered/mcycle.csv");
     let model = interpolant("cubic").fit(&x, &y).unwrap();
-    assert_eq!((model.centers().rows(), codes(&model)), (94, vec!["merged-sites"]));
+    assert_eq!((model.centers().unwrap().rows(), codes(&model)), (94, vec!["merged-sites"]));
     let smooth = kernel("cubic").centers(Centers::all()).ridge(100.0).fit(&x, &y).unwrap();
     assert!(codes(&smooth).is_empty() && (15.0..25.0).contains(&smooth.report().training.rmse));
 }

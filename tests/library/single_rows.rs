@@ -26,7 +26,7 @@ fn a_single_row_gets_the_bits_of_a_batch_and_allocates_nothing() {
                 assert_eq!(predictor.predict(row).unwrap(), expected);
             }
         });
-        assert_eq!(heap.count_total, 0, "{}", model.kernel().name());
+        assert_eq!(heap.count_total, 0, "{}", model.report().kernel);
     }
 }
 

@@ -149,12 +149,12 @@ fn every_search_gets_under_the_noise() {
 fn what_the_user_fixes_stays_fixed() {
     let fit = |builder: Builder| error_on(&builder, 150, 2, 0.1, wave).0;
     assert_eq!(fit(Network::builder().ridge(0.37)).report().ridge, 0.37);
-    assert_eq!(fit(kernel("wendland")).kernel().name(), "wendland");
-    assert_eq!(fit(Network::builder().centers(KMeans::new(17))).centers().rows(), 17);
-    assert_eq!(fit(Network::builder().scale(rbfnet::Scale::None)).scale(), [1.0; 2]);
+    assert_eq!(fit(kernel("wendland")).kernel().unwrap().name(), "wendland");
+    assert_eq!(fit(Network::builder().centers(KMeans::new(17))).centers().unwrap().rows(), 17);
+    assert_eq!(fit(Network::builder().scale(rbfnet::Scale::None)).scale().unwrap(), [1.0; 2]);
     let given = fit(Network::builder().width(Width::epsilon(2.5)));
     assert_eq!(
-        (given.epsilon()[0], given.scale(), given.kernel().name()),
+        (given.epsilon().unwrap()[0], given.scale().unwrap(), given.kernel().unwrap().name()),
         (2.5, &[1.0; 2][..], "gaussian")
     );
 }
@@ -169,7 +169,7 @@ fn a_chosen_width_still_interpolates() {
 #[test]
 fn centers_grow_only_while_they_pay_and_within_the_budget() {
     let (smooth, error) = error_on(&Network::builder(), 4000, 2, 0.1, wave);
-    assert!(smooth.centers().rows() <= 500 && error < 0.02, "{error} from\n{}", smooth.report());
+    assert!(smooth.report().centers <= 500 && error < 0.02, "{error} from\n{}", smooth.report());
 
     let ripples = |point: &[f64]| (60.0 * point[0]).sin() * (60.0 * point[1]).sin();
     let builder = Network::builder().width(Width::sigma(0.025));
@@ -177,7 +177,7 @@ fn centers_grow_only_while_they_pay_and_within_the_budget() {
         error_on(&builder, 4000, 2, 0.01, ripples),
         error_on(&builder.budget(0.0), 4000, 2, 0.01, ripples),
     );
-    assert!(rich.centers().rows() > frugal.centers().rows() && low < high / 5.0, "{low} {high}");
+    assert!(rich.report().centers > frugal.report().centers && low < high / 5.0, "{low} {high}");
 }
 
 #[test]
@@ -185,7 +185,7 @@ fn the_silhouette_finds_planted_clusters() {
     for count in [2, 5, 9] {
         let classes: Vec<_> = (0..count).map(|k| (10.0 * k as f64, 0.7, 40)).collect();
         let builder = Network::builder().centers(Silhouette::default()).scale(rbfnet::Scale::None);
-        assert_eq!(fit_blobs(builder, &blobs(&classes, 1)).centers().rows(), count);
+        assert_eq!(fit_blobs(builder, &blobs(&classes, 1)).centers().unwrap().rows(), count);
     }
 }
 
@@ -227,7 +227,7 @@ fn forward_selection_beats_k_means_on_a_bump() {
         |point: &[f64]| (-((point[0] - 0.3).powi(2) + (point[1] - 0.6).powi(2)) / 0.005).exp();
     let (forward, error) =
         error_on(&Network::builder().centers(Centers::forward(Some(20))), 800, 2, 0.02, bump);
-    assert_eq!(forward.centers().rows(), 20);
+    assert_eq!(forward.centers().unwrap().rows(), 20);
     assert!(
         error < error_on(&Network::builder().centers(KMeans::new(20)), 800, 2, 0.02, bump).1 / 2.0
     );

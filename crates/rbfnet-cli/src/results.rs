@@ -57,12 +57,12 @@ pub enum Cells<'a> {
 
 impl Extras {
     pub fn rows_at_a_time(&self, model: &Network) -> usize {
-        let (outputs, centers) = (model.outputs().len(), model.centers());
+        let (outputs, centers) = (model.outputs().len(), model.report().centers);
         let widest = [
             outputs,
             model.columns().len(),
             usize::from(self.gradient) * outputs * model.columns().len(),
-            usize::from(self.activations) * centers.rows(),
+            usize::from(self.activations) * centers,
         ];
         ENTRIES.div_ceil(widest.iter().sum::<usize>().max(8))
     }
@@ -125,7 +125,7 @@ impl Extras {
             parts.push(Part::of_gradient(model, &model.gradient(features)?));
         }
         if self.activations {
-            let numbers = Vec::from_iter((1..=model.centers().rows()).map(|k| k.to_string()));
+            let numbers = Vec::from_iter((1..=model.report().centers).map(|k| k.to_string()));
             parts.push(Part(each("phi", &numbers), Cells::Numbers(model.activations(features)?)));
         }
         Ok(parts)

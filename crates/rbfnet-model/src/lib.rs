@@ -18,10 +18,11 @@ pub use assess::explanation::{Effect, Explanation, Importance};
 pub use builder::Builder;
 pub use fit::{Incremental, Loss, Search};
 pub use network::Network;
+pub use network::component::Component;
+pub use network::formula::Polynomial;
 pub use network::left_out::Residual;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
-pub use network::tail::Polynomial;
 pub use registry::Registry;
 #[doc(hidden)]
 pub use {
@@ -29,8 +30,7 @@ pub use {
     file::write_atomically,
     nearest::NearestFits,
     network::{
-        Classes, NetworkParts, component::Component, compute::Quantity, input_check::InputCheck,
-        left_out::Predictions,
+        Classes, NetworkParts, compute::Quantity, input_check::InputCheck, left_out::Predictions,
     },
     options::{MODEL_OPTIONS, ModelOption},
 };

@@ -89,12 +89,26 @@ impl Model {
         })
     }
 
-    fn centers<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
-        array(py, self.0.centers().clone())
+    /// `None` unless the network is plain.
+    fn centers<'py>(&self, py: Python<'py>) -> PyResult<Option<Array<'py>>> {
+        self.0.centers().ok().map(|centers| array(py, centers.clone())).transpose()
     }
 
-    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Array<'py>> {
-        array(py, self.0.weights())
+    fn weights<'py>(&self, py: Python<'py>) -> PyResult<Option<Array<'py>>> {
+        self.0.weights().ok().map(|weights| array(py, weights)).transpose()
+    }
+
+    /// As the model file has them.
+    fn components(&self) -> String {
+        self.0.formula_as_json()[0].to_string()
+    }
+
+    fn ranges(&self) -> Vec<[f64; 2]> {
+        self.0.ranges()
+    }
+
+    fn outputs(&self) -> usize {
+        self.0.outputs().len()
     }
 
     fn columns(&self) -> Vec<String> {
@@ -136,7 +150,7 @@ impl Model {
     }
 
     fn tail_terms(&self) -> usize {
-        self.0.tail().powers.len()
+        self.0.components()[0].tail().powers.len()
     }
 
     fn report(&self) -> String {

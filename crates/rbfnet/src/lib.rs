@@ -42,8 +42,8 @@ pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Transform, Warning,
 pub use rbfnet_design::{Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, Comparison, Evaluation, Folds, Incremental, Loss, Network, Predictor, Registry,
-    Report, Search, Sweep,
+    Builder, Comparison, Component, Evaluation, Folds, Incremental, Loss, Network, Predictor,
+    Registry, Report, Search, Sweep,
 };
 pub use rbfnet_precision::Precision;
 pub use rbfnet_solvers::Solver;

@@ -71,12 +71,12 @@ functions! {
         fn evaluate(this: &Network, dataset: &Dataset) -> Result<Evaluation>;
         fn predictor(this: &Network) -> Predictor<'_>;
         fn report(this: &Network) -> &Report;
-        fn kernel(this: &Network) -> &dyn Kernel;
-        fn centers(this: &Network) -> &Matrix;
-        fn epsilon(this: &Network) -> &[f64];
-        fn scale(this: &Network) -> &[f64];
-        fn weights(this: &Network) -> Matrix;
-        fn coefficients(this: &Network) -> Matrix;
+        fn kernel(this: &Network) -> Result<&dyn Kernel>;
+        fn centers(this: &Network) -> Result<&Matrix>;
+        fn epsilon(this: &Network) -> Result<&[f64]>;
+        fn scale(this: &Network) -> Result<&[f64]>;
+        fn weights(this: &Network) -> Result<Matrix>;
+        fn coefficients(this: &Network) -> Result<Matrix>;
         fn columns(this: &Network) -> Vec<String>;
         fn categories<'a>(this: &'a Network, feature: &str) -> Option<&'a [String]>;
         fn classes(this: &Network) -> Option<&[String]>;

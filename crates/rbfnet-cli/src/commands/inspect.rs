@@ -41,7 +41,8 @@ impl Inspect {
 
 fn describe(model: &Network) -> Value {
     let report = model.report();
-    let tail = model.tail();
+    let first = &model.components()[0];
+    let tail = first.tail();
     let [components, transform] = model.formula_as_json();
     let mut description = json!({
         "task": report.task,
@@ -52,10 +53,10 @@ fn describe(model: &Network) -> Value {
         "kernel": report.kernel,
         "normalized": report.normalized,
         "columns": model.columns(),
-        "scale": model.scale(),
-        "centers": model.centers().to_rows(),
-        "epsilon": model.epsilon(),
-        "weights": model.weights().to_rows(),
+        "scale": first.scale(),
+        "centers": first.centers().to_rows(),
+        "epsilon": first.epsilon(),
+        "weights": first.weights().to_rows(),
         "tail": {
             "kind": report.tail,
             "offset": tail.offset,
@@ -77,10 +78,11 @@ fn describe(model: &Network) -> Value {
 
 /// The first centers, with their widths and weights.
 pub fn centers_table(model: &Network) -> String {
-    if !model.is_plain() {
-        return "(the network is not plain; --json shows its components)".into();
-    }
-    let (centers, weights) = (model.centers(), model.weights());
+    let (Ok(centers), Ok(epsilon), Ok(weights)) =
+        (model.centers(), model.epsilon(), model.weights())
+    else {
+        return "(--json shows the centers and weights of each component)".into();
+    };
     let (columns, outputs) =
         (centers.columns().min(SHOWN_COLUMNS), weights.columns().min(SHOWN_COLUMNS));
     let mut header = render::words(&["center"]);
@@ -97,7 +99,7 @@ pub fn centers_table(model: &Network) -> String {
             .flat_map(|(name, notation)| vec![notation.dates; width(name)]),
     );
     let row = |k: usize| {
-        let numbers = [&[model.epsilon()[k]], &weights.row(k)[..outputs]].concat();
+        let numbers = [&[epsilon[k]], &weights.row(k)[..outputs]].concat();
         let place = centers.row(k)[..columns]
             .iter()
             .zip(&dates)

@@ -17,7 +17,7 @@ const STRETCH: f64 = 3.0;
 
 /// Enough points for every wiggle that the centers allow, as far as a page can show them.
 fn steps(scene: &Scene, x: &Axis) -> Vec<f64> {
-    x.steps((4 * scene.model.centers().rows()).clamp(300, 1500))
+    x.steps((4 * scene.model.report().centers).clamp(300, 1500))
 }
 
 fn panel(scene: &Scene, title: &str, x: &Axis, y: Axis, mut layers: Vec<Layer>) -> Panel {
@@ -31,8 +31,11 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
     if let Some(classes) = model.classes() {
         return Ok(vec![probabilities(scene, x, &along, classes)?]);
     }
-    let (fitted, weights, functions) =
-        (model.predict(&along)?, model.weights(), scene.functions((&along).into())?);
+    let (fitted, weights, functions) = (
+        model.predict(&along)?,
+        model.components()[0].weights(),
+        scene.functions((&along).into())?,
+    );
     let band = band(model, &along)?;
     let mut panels = Vec::new();
     for (j, target) in model.report().targets.iter().enumerate().take(TARGETS) {

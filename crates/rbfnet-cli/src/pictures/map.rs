@@ -55,7 +55,7 @@ impl<'a> Map<'a> {
             ground.push(far.above(0.5).color(FADED).label("far from the data"));
         }
         // With a center on most rows, the rows themselves show them.
-        if data.is_empty() || 2 * model.centers().rows() <= model.report().rows {
+        if data.is_empty() || 2 * model.report().centers <= model.report().rows {
             ground.extend(
                 self.scene.centers(|center| (center[self.places[0]], center[self.places[1]])),
             );
@@ -168,7 +168,7 @@ pub fn basis(map: &Map) -> Result<Panel> {
     for (center, values) in scene.functions((&map.points()).into())? {
         let peak = scene
             .model
-            .activations(scene.model.centers().view().row_range(center..center + 1))?[(0, center)];
+            .activations(scene.model.centers()?.view().row_range(center..center + 1))?[(0, center)];
         let depth = Vec::from_iter(values.iter().map(|value| -(value - peak).abs()));
         let (deepest, surface) = (vector::max_abs(&depth), map.surface(depth));
         for (share, width) in [(0.9, 1.8), (0.5, 0.8)] {

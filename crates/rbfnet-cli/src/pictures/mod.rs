@@ -120,7 +120,7 @@ fn titled(model: &Network, panels: Vec<Panel>) -> Figure {
 pub fn basis(model: &Network, given: Option<&Given>) -> Result<Figure> {
     if !model.is_plain() {
         bail!(
-            "basis functions can be drawn only for a plain network, whose centers are in the data's units"
+            "basis functions can be drawn only for a plain network, whose centers are in the data's units; fit with --search plain"
         );
     }
     let rows = given.map(Given::shown).transpose()?;
@@ -134,7 +134,7 @@ pub fn basis(model: &Network, given: Option<&Given>) -> Result<Figure> {
 }
 
 fn describe(model: &Network) -> String {
-    if model.report().centers > model.centers().rows() {
+    if model.components().len() > 1 {
         return format!(
             "a blend of networks with {}",
             text::count(model.report().centers, "center")
@@ -143,6 +143,6 @@ fn describe(model: &Network) -> String {
     format!(
         "a {} network with {}",
         model.report().kernel,
-        text::count(model.centers().rows(), "center")
+        text::count(model.report().centers, "center")
     )
 }

@@ -109,7 +109,7 @@ impl<'a> Scene<'a> {
 
     /// Marks the centers, which `place` puts on the axes. Only a plain network has them in the data's units.
     pub fn centers(&self, place: impl Fn(&[f64]) -> Point) -> Option<Layer> {
-        let all = self.model.is_plain().then(|| self.model.centers())?;
+        let all = self.model.centers().ok()?;
         let points = Vec::from_iter(
             Random::new(0)
                 .subset(all.rows(), DOTS)
@@ -130,7 +130,7 @@ impl<'a> Scene<'a> {
         if !self.model.is_plain() {
             return Ok(Vec::new());
         }
-        let chosen = Random::new(0).subset(self.model.centers().rows(), FUNCTIONS);
+        let chosen = Random::new(0).subset(self.model.report().centers, FUNCTIONS);
         let mut values = Matrix::default();
         for start in (0..points.rows()).step_by(ROWS_AT_A_TIME) {
             let all = self
@@ -144,7 +144,7 @@ impl<'a> Scene<'a> {
 
     /// What to call the [`functions`](Self::functions).
     pub fn caption(&self, name: &str) -> String {
-        if self.model.centers().rows() > FUNCTIONS {
+        if self.model.report().centers > FUNCTIONS {
             format!("{FUNCTIONS} {name}")
         } else {
             name.into()

@@ -17,13 +17,18 @@ const SHARE_OF_RESIDUAL: f64 = 0.5;
 const LEAST_ERROR: f64 = 1e-11;
 const MOST_ERROR: f64 = 2e-7;
 
+/// One sum of basis functions and a tail, in coordinates of its own. See [`Network::components`].
+///
+/// [`Network::components`]: crate::Network::components
 #[derive(Debug, Clone)]
-#[doc(hidden)]
 pub struct Component {
+    #[doc(hidden)]
     pub embedding: Embedding,
     /// It takes the embedding's coordinates, and has its centers in those.
+    #[doc(hidden)]
     pub basis: Basis,
     /// A row for each output: the weights, then the tail's coefficients.
+    #[doc(hidden)]
     pub coefficients: Matrix,
     /// Fast sums for values and for gradients. `None` stands for ones that failed their check.
     prepared: [OnceLock<Option<Arc<FastNetwork>>>; 2],
@@ -41,12 +46,12 @@ pub(super) struct Summing<'a> {
 }
 
 impl Component {
-    pub fn new(embedding: Embedding, basis: Basis, coefficients: Matrix) -> Self {
+    pub(crate) fn new(embedding: Embedding, basis: Basis, coefficients: Matrix) -> Self {
         Self { embedding, basis, coefficients, prepared: Default::default() }
     }
 
     /// Whether its distances are Euclidean, between columns that are only scaled.
-    pub fn is_plain(&self) -> bool {
+    pub(crate) fn is_plain(&self) -> bool {
         self.embedding.is_identity()
             && self.basis.distance() == Distance::Euclidean
             && self.basis.scaling().mixing.is_none()

@@ -3,12 +3,12 @@
 pub(crate) mod component;
 pub(crate) mod compute;
 pub(crate) mod coverage;
+pub(crate) mod formula;
 pub(crate) mod input_check;
 pub(crate) mod intervals;
 pub(crate) mod left_out;
 pub(crate) mod predictor;
 pub(crate) mod report;
-pub(crate) mod tail;
 pub(crate) mod uncertainty;
 
 use component::Component;
@@ -20,7 +20,6 @@ use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
 use rbfnet_data::{Embedding, Labels, Warning};
 use rbfnet_design::Summation;
-use rbfnet_kernels::Kernel;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
@@ -28,9 +27,9 @@ use crate::{Builder, InputCheck, Report};
 /// A fitted radial basis function network:
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
 ///
-/// That is a [plain](Self::is_plain) network. Some options give one that measures distances in other
-/// coordinates, adds several such sums, or takes `exp` of the result. The methods that give the parts of
-/// the formula then describe its first sum, in that sum's own coordinates.
+/// That is a [plain](Self::is_plain) network. A fit may also give one that measures distances in other
+/// coordinates, adds several such sums, or takes `exp` of the result. Its [`components`](Self::components)
+/// then describe it, and the methods that give the parts of the plain formula fail.
 ///
 /// Methods take rows in the data's own units: a matrix with the model's
 /// [`columns`](Self::columns) in order, or named columns in any order, of which others are ignored.
@@ -155,46 +154,9 @@ impl Network {
         self.summation
     }
 
-    /// Whether the formula at the head of this type, with the parts that its methods give, is the whole
-    /// network. It is unless a warp, a period, a sphere, the Manhattan distance, a full metric, a transform
-    /// or a wide search was asked for.
-    pub fn is_plain(&self) -> bool {
-        matches!(&self.components[..], [only] if only.is_plain()) && self.log_factors.is_none()
-    }
-
     /// What was asked for, what was used, and how it went.
     pub fn report(&self) -> &Report {
         &self.report
-    }
-
-    /// The kernel `phi`.
-    pub fn kernel(&self) -> &dyn Kernel {
-        &*self.first().basis.kernel
-    }
-
-    /// The centers `c`, a row each, in the data's own units.
-    pub fn centers(&self) -> &Matrix {
-        self.first().basis.centers()
-    }
-
-    /// The epsilon of each center.
-    pub fn epsilon(&self) -> &[f64] {
-        self.first().basis.epsilon()
-    }
-
-    /// The diagonal of `S`: what differences in each column are multiplied by.
-    pub fn scale(&self) -> &[f64] {
-        &self.first().basis.scaling().factor
-    }
-
-    /// The weights `w`: a row for each center, a column for each output.
-    pub fn weights(&self) -> Matrix {
-        self.coefficients().into_block(0..self.centers().rows(), 0..self.outputs().len())
-    }
-
-    /// The [`weights`](Self::weights), then a row for each term of the tail.
-    pub fn coefficients(&self) -> Matrix {
-        self.first().coefficients.transposed()
     }
 
     /// The names of the columns that distances are measured in. A text feature has one for each

@@ -153,11 +153,9 @@ class RBFClassifier(ClassifierMixin, Explainable):
         weights = _input.plain(sample_weight, "sample_weight")
         return float(super().score(X, labels_in(y), weights))
 
-    def _adopt(self, model: Any, by_name: bool = False) -> Self:
-        super()._adopt(model, by_name)
-        if self.weights_.shape[1] == len(self.classes_):
-            self.weights_ = self.weights_[:, self._places()]
-        return self
+    def _in_order(self, by_output: Floats) -> Floats:
+        is_one_hot = by_output.shape[1] == len(self.classes_)
+        return by_output[:, self._places()] if is_one_hot else by_output
 
     def _model_to_save(self) -> _native.Model:
         return self._model.with_text_classes() if isinstance(self.classes_[0], str) else self._model

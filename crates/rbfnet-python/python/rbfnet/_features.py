@@ -79,7 +79,7 @@ class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.centers_) + self._model.tail_terms()
+        return int(self.report_["centers"]) + self._model.tail_terms()
 
     def _is(self, option: str, *prefixes: str) -> bool:
         value = getattr(self, option)

@@ -76,12 +76,15 @@ SEARCH = """search : {"plain", "wide"}, default="plain"
         ``"wide"`` also tries warps, distances, a full metric and a transform, where those are None,
         and blends the best."""
 
-ATTRIBUTES = """centers_ : ndarray of shape (n_centers, n_columns)
-        In the data's units. With a warp, a period, a sphere or a blend, these and `weights_` are
-        the first component's, in its own coordinates.
+ATTRIBUTES = """components_ : list of dict
+        The sums of basis functions that the network adds up, each with its ``kernel``,
+        ``embedding``, ``centers``, ``weights`` and the other keys of the model file.
+    centers_ : ndarray of shape (n_centers, n_columns), or None
+        In the data's units. This and `weights_` are None if the network blends, warps or
+        transforms, which ``search="plain"`` does only where a keyword asks for it.
     columns_ : list of str
         The features, with a column ``NAME=CATEGORY`` for each category of a text feature.
-    weights_ : ndarray of shape (n_centers, n_outputs)
+    weights_ : ndarray of shape (n_centers, n_outputs), or None
     ridge_ : float
     report_ : dict
         What was asked for and what was used, as ``rbfnet fit --json`` prints it.
@@ -134,6 +137,23 @@ class Network(BaseEstimator):
         """
         check_is_fitted(self)
         self._model_to_save().save(path)
+
+    @property
+    def components_(self) -> list[dict[str, Any]]:
+        """The components as the model file has them, with arrays for their matrices."""
+        check_is_fitted(self)
+        components: list[dict[str, Any]] = json.loads(self._model.components())
+        for component in components:
+            for key in ("centers", "epsilon", "mixing"):
+                if component[key] is not None:
+                    component[key] = np.array(component[key])
+            for holder, key in ((component, "weights"), (component["tail"], "coefficients")):
+                holder[key] = self._in_order(np.reshape(holder[key], (-1, self._model.outputs())))
+        return components
+
+    def _in_order(self, by_output: Floats) -> Floats:
+        """The columns in the order of the estimator's outputs, from that of the model's."""
+        return by_output
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_model")
@@ -214,7 +234,8 @@ class Network(BaseEstimator):
         self._by_name = by_name
         self.report_: dict[str, Any] = json.loads(model.report())
         self.largest_residuals_: list[dict[str, Any]] = json.loads(model.largest_residuals())
-        self.centers_, self.weights_ = model.centers(), model.weights()
+        self.centers_, weights = model.centers(), model.weights()
+        self.weights_ = None if weights is None else self._in_order(weights)
         self.columns_ = model.columns()
         self.ridge_: float = self.report_["ridge"]
         warn([] if by_name else [found for found in self._warnings() if found not in earlier])

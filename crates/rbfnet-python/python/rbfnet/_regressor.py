@@ -164,9 +164,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         ndarray of shape (n_samples, n_columns) or (n_samples, n_targets, n_columns)
         """
         [slopes] = self._compute(X, "gradient")
-        return self._shaped(
-            slopes.reshape(len(slopes), *self.weights_.shape[1:], len(self.columns_))
-        )
+        return self._shaped(slopes.reshape(len(slopes), self._model.outputs(), len(self.columns_)))
 
     def _shaped(self, by_target: Floats) -> Floats:
         return by_target[:, 0] if self._is_flat else by_target

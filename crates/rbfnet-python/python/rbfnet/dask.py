@@ -10,6 +10,7 @@ import dask
 import dask.array as da
 import numpy as np
 import pandas as pd
+from sklearn.utils.validation import check_is_fitted
 
 from . import _native, _options
 from ._classifier import RBFClassifier
@@ -96,9 +97,9 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
     """
     probe = copy.copy(estimator)
     probe._by_name = True
-    # Any row shows the result's shape and type. An embedding gives a center more coordinates.
-    shape = 1, len(getattr(estimator, "columns_", "x"))
-    row = np.resize(getattr(estimator, "centers_", 0.0), shape)
+    check_is_fitted(estimator)
+    # Any row shows the result's shape and type.
+    row = np.array(estimator._model.ranges())[:, :1].T
     with warnings.catch_warnings(action="ignore"):
         like = getattr(probe, method)(row)[:0]
     shared = dask.delayed(estimator, traverse=False)
