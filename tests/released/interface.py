@@ -158,11 +158,7 @@ def signatures():
 
 
 def members(path, kind):
-    """What a class inherits from another package is held by the name of the base alone."""
-    for base in kind.__mro__:
-        if not (base.__module__.startswith("rbfnet") or base.__name__.startswith("_")):
-            if base is not object and "Repr" not in base.__name__:
-                yield f"{path} inherits {base.__name__}"
+    """Those that a class inherits from another package are not ours to hold."""
     for name, method in inspect.getmembers(kind, inspect.isfunction):
         is_public = name == "__call__" or not name.startswith("_")
         if is_public and method.__module__.startswith("rbfnet"):

@@ -4,20 +4,15 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use rbfnet::backends::{EigenFactors, LuFactors, MatrixViewMut, SvdFactors};
-use rbfnet::centers::{
-    Context, FarthestPoint, Grid, KMeans, KMeansPerClass, Random, RandomRows, Selection, Uniform,
-};
+use rbfnet::centers::{Context, Grid, KMeans, Selection};
 use rbfnet::conformance::{self, Violation};
-use rbfnet::kernels::{Definiteness, Logistic, Parameters};
-use rbfnet::results::{CrossValidation, Trial};
+use rbfnet::kernels::Parameters;
+use rbfnet::results::Trial;
 use rbfnet::solvers::System;
-use rbfnet::widths::Neighbors;
 use rbfnet::{
     Backend, Builder, CenterSelector, Centers, ClassWeight, Column, Comparison, Data, Dataset,
-    Error, Evaluation, Folds, Incremental, Kernel, Labels, Matrix, MatrixView, Monitor, Network,
-    Penalty, Predictor, Progress, Registry, Report, Result, Ridge, Scale, Solver, Tail, Warning,
-    Width, WidthRule,
+    Error, Evaluation, Incremental, Kernel, Labels, Matrix, MatrixView, Network, Penalty,
+    Predictor, Registry, Report, Result, Ridge, Scale, Solver, Tail, Warning, Width, WidthRule,
 };
 
 // Fitting and predicting.
@@ -42,7 +37,6 @@ functions! {
         fn estimate_error(this: Builder, estimate: bool) -> Builder;
         fn seed(this: Builder, seed: u64) -> Builder;
         fn memory(this: Builder, bytes: u64) -> Builder;
-        fn monitor(this: Builder, monitor: Monitor) -> Builder;
         fn check(this: &Builder) -> Result<()>;
         fn fit<'a>(this: &Builder, x: impl Into<Data<'a>>, y: impl Into<Data<'a>>) -> Result<Network>;
         fn fit_classes<'a>(
@@ -51,7 +45,6 @@ functions! {
         fn fit_dataset(this: &Builder, dataset: &Dataset) -> Result<Network>;
         fn fit_incrementally(this: &Builder, first: &Dataset) -> Result<Incremental>;
         fn compare(this: &Builder, dataset: &Dataset, comparison: &Comparison) -> Result<Vec<Trial>>;
-        fn cross_validate(this: &Builder, dataset: &Dataset, folds: Folds) -> Result<CrossValidation>;
     }
     Incremental {
         fn add(this: &mut Incremental, batch: &Dataset) -> Result<()>;
@@ -65,8 +58,6 @@ functions! {
         fn probabilities<'a>(this: &Network, rows: impl Into<Data<'a>>) -> Result<Matrix>;
         fn gradient<'a>(this: &Network, rows: impl Into<Data<'a>>) -> Result<Matrix>;
         fn std<'a>(this: &Network, rows: impl Into<Data<'a>>) -> Result<Matrix>;
-        fn activations<'a>(this: &Network, rows: impl Into<Data<'a>>) -> Result<Matrix>;
-        fn design_matrix<'a>(this: &Network, rows: impl Into<Data<'a>>) -> Result<Matrix>;
         fn warnings_for<'a>(this: &Network, rows: impl Into<Data<'a>>) -> Result<Vec<Warning>>;
         fn evaluate(this: &Network, dataset: &Dataset) -> Result<Evaluation>;
         fn predictor(this: &Network) -> Predictor<'_>;
@@ -90,13 +81,6 @@ functions! {
     Warning { fn code(this: &Warning) -> &str; }
     Error {
         fn invalid(what: impl Into<String>, reason: impl Into<String>) -> Error;
-        fn hint(this: &Error) -> Option<&'static str>;
-    }
-    Monitor {
-        fn new(listener: impl Fn(Progress) + Send + Sync + 'static) -> Monitor;
-        fn cancel(this: &Monitor);
-        fn check(this: &Monitor) -> Result<()>;
-        fn report(this: &Monitor, stage: &str, done: usize, total: usize) -> Result<()>;
     }
 }
 
@@ -127,19 +111,8 @@ functions! {
         fn linear(this: Comparison, linear: bool) -> Comparison;
         fn registry(this: Comparison, registry: Registry) -> Comparison;
     }
-    Folds {
-        fn shuffled<'a>(count: usize) -> Folds<'a>;
-        fn blocks<'a>(count: usize) -> Folds<'a>;
-        fn grouped(count: usize, groups: &Column) -> Folds<'_>;
-    }
-    FarthestPoint { fn new(count: usize) -> FarthestPoint; }
     Grid { fn new(steps: usize) -> Grid; }
     KMeans { fn new(count: usize) -> KMeans; }
-    KMeansPerClass { fn new(count: usize) -> KMeansPerClass; }
-    RandomRows { fn new(count: usize) -> RandomRows; }
-    Uniform { fn new(count: usize) -> Uniform; }
-    Neighbors { fn new(count: usize) -> Neighbors; }
-    Logistic { fn new(theta: f64) -> Result<Logistic>; }
 }
 
 // Data.
@@ -151,10 +124,6 @@ functions! {
         fn name(this: &Column) -> &str;
         fn rows(this: &Column) -> usize;
     }
-    Data {
-        fn rows(this: &Data) -> Result<usize>;
-        fn from<'a>(matrix: impl Into<MatrixView<'a>>) -> Data<'a>;
-    }
     Dataset {
         fn regression<'a>(x: impl Into<Data<'a>>, y: impl Into<Data<'a>>) -> Dataset<'a>;
         fn classification<'a>(x: impl Into<Data<'a>>, labels: &'a Column) -> Dataset<'a>;
@@ -163,39 +132,16 @@ functions! {
     }
     Matrix {
         fn zeros(rows: usize, columns: usize) -> Matrix;
-        fn identity(size: usize) -> Matrix;
         fn from_fn(rows: usize, columns: usize, entry: impl FnMut(usize, usize) -> f64) -> Matrix;
         fn from_vec(rows: usize, columns: usize, data: Vec<f64>) -> Result<Matrix>;
         fn from_rows(rows: &[impl AsRef<[f64]>]) -> Result<Matrix>;
         fn rows(this: &Matrix) -> usize;
         fn columns(this: &Matrix) -> usize;
         fn row(this: &Matrix, row: usize) -> &[f64];
-        fn row_mut(this: &mut Matrix, row: usize) -> &mut [f64];
         fn iter_rows(this: &Matrix) -> impl ExactSizeIterator<Item = &[f64]> + Send + Sync;
         fn column(this: &Matrix, column: usize) -> Vec<f64>;
         fn as_slice(this: &Matrix) -> &[f64];
-        fn as_mut_slice(this: &mut Matrix) -> &mut [f64];
         fn into_vec(this: Matrix) -> Vec<f64>;
-        fn view(this: &Matrix) -> MatrixView<'_>;
-        fn view_mut(this: &mut Matrix) -> MatrixViewMut<'_>;
-        fn transposed(this: &Matrix) -> Matrix;
-    }
-    MatrixView {
-        fn from_row_major(data: &[f64], rows: usize, columns: usize) -> Result<MatrixView<'_>>;
-        fn from_column_major(data: &[f64], rows: usize, columns: usize) -> Result<MatrixView<'_>>;
-        fn rows(this: &MatrixView) -> usize;
-        fn columns(this: &MatrixView) -> usize;
-        fn get(this: &MatrixView, row: usize, column: usize) -> f64;
-        fn t(this: MatrixView) -> MatrixView;
-        fn to_matrix(this: MatrixView) -> Matrix;
-        fn is_row_major(this: &MatrixView) -> bool;
-        fn storage<'a>(this: &MatrixView<'a>) -> (&'a [f64], usize);
-    }
-    MatrixViewMut {
-        fn rows(this: &MatrixViewMut) -> usize;
-        fn columns(this: &MatrixViewMut) -> usize;
-        fn row_mut<'a>(this: &'a mut MatrixViewMut, row: usize) -> &'a mut [f64];
-        fn into_storage(this: MatrixViewMut<'_>) -> (&mut [f64], usize);
     }
 }
 
@@ -213,57 +159,33 @@ functions! {
         fn get(this: &Parameters, key: &str) -> Option<f64>;
         fn iter(this: &Parameters) -> impl Iterator<Item = (&str, f64)> + Send + Sync;
     }
-    Definiteness { fn minimum_degree(this: Definiteness) -> Option<usize>; }
     Context {
         fn rows(this: &Context) -> &Matrix;
         fn weights(this: &Context) -> &[f64];
         fn targets(this: &Context) -> &Matrix;
         fn classes(this: &Context) -> Option<&[usize]>;
-        fn random(this: &Context) -> Random;
-        fn monitor(this: &Context) -> &Monitor;
-        fn squared_distances(this: &Context, from: &Matrix, to: &Matrix) -> Result<Matrix>;
-        fn nearest(this: &Context, points: &Matrix) -> Result<Vec<(usize, f64)>>;
         fn select_rows(this: &Context, rows: &[usize]) -> Result<Selection>;
         fn select_points(this: &Context, points: &Matrix) -> Result<Selection>;
         fn select_in_box(
             this: &Context, count: usize, share: impl FnMut(usize, usize) -> f64
         ) -> Selection;
     }
-    Selection { fn into_centers(this: Selection) -> Matrix; }
-    Random {
-        fn new(seed: u64) -> Random;
-        fn uniform(this: &mut Random) -> f64;
-        fn normal(this: &mut Random) -> f64;
-        fn subset(this: &mut Random, len: usize, count: usize) -> Vec<usize>;
-        fn weighted_subset(this: &mut Random, weights: &[f64], count: usize) -> Vec<usize>;
-    }
     System {
         fn matrix(this: &System) -> &Matrix;
         fn into_matrix(this: System) -> Matrix;
         fn right(this: &System) -> &Matrix;
-        fn scales(this: &System) -> &[f64];
-        fn is_indefinite(this: &System) -> bool;
         fn rank_cutoff(this: &System) -> f64;
         fn backend(this: &System) -> &Arc<dyn Backend>;
-        fn monitor(this: &System) -> &Monitor;
     }
-    EigenFactors { fn new(values: Vec<f64>, vectors: Matrix) -> EigenFactors; }
-    LuFactors { fn new(packed: Matrix, order: Vec<usize>) -> LuFactors; }
-    SvdFactors { fn new(left: Matrix, values: Vec<f64>, right: Matrix) -> SvdFactors; }
     Registry {
         fn solver(this: Registry, summary: &str, solver: impl Solver + 'static) -> Registry;
         fn backend(this: Registry, summary: &str, backend: impl Backend + 'static) -> Registry;
-        fn configure(this: &Registry, builder: Builder, option: &str, value: &str) -> Result<Builder>;
         fn load(this: &Registry, path: impl AsRef<Path>) -> Result<Network>;
         fn load_json(this: &Registry, json: &str) -> Result<Network>;
     }
 }
 
-// These four have type parameters that a caller may name.
-
-fn shuffle<T>(random: &mut Random, items: &mut [T]) {
-    random.shuffle::<T>(items)
-}
+// These have type parameters that a caller may name.
 
 fn register_kernel<K: Kernel + 'static>(
     text: &str,

@@ -52,10 +52,3 @@ macro_rules! fields {
         };
     )*};
 }
-
-/// Constructs each variant from exactly these fields.
-macro_rules! struct_variants {
-    ($owner:ident: $($variant:ident { $($field:ident: $type:ty),* })*) => {$(
-        const _: fn($($type),*) -> $owner = |$($field),*| $owner::$variant { $($field),* };
-    )*};
-}

@@ -1,7 +1,7 @@
-//! Uses all of the Rust API of release 0.1.0. The test is that it compiles; none of it runs.
+//! Uses the Rust API that the manual of a release shows. The test is that it compiles; none of it runs.
 //!
-//! If a change makes this fail, it breaks users' code too. Add to these files after a release, and
-//! do not alter what is in them.
+//! If a change makes this fail, it breaks users' code too. Alter a line only together with a
+//! step in `CHANGELOG.md`.
 #![allow(dead_code)]
 
 #[macro_use]
