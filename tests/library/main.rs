@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod batches;
+mod defaults;
 mod explaining;
 mod files;
 mod fixtures;

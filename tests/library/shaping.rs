@@ -10,7 +10,7 @@ use rbfnet::{
 use crate::fixtures::*;
 
 fn quick() -> Builder {
-    Network::builder().budget(0.2)
+    Network::builder().search(Search::Plain).budget(0.2)
 }
 
 fn of(x: &Matrix, function: impl Fn(&[f64]) -> f64) -> Vec<f64> {
@@ -75,16 +75,10 @@ proptest! {
             assert_close(&gradient.column(feature), &slopes, 1e-5);
         }
 
-        let data = Dataset::regression(&x, &y);
-        let repeats_the_fit = options.iter().any(|(name, _)| ["loss", "search"].contains(name));
-        match builder.fit_incrementally(&data) {
-            Err(error) => prop_assert!(repeats_the_fit && error.to_string().contains("all rows at once"), "{error}"),
-            Ok(fit) => {
-                let sent = rbfnet::Incremental::from_bytes(&builder, &fit.to_bytes())?.network()?;
-                prop_assert_eq!(sent.predict(&queries)?, fit.network()?.predict(&queries)?);
-                prop_assert!(rmse_at(&sent, &x, &y) < 0.2, "{options:?}");
-            }
-        }
+        let fit = builder.fit_incrementally(&Dataset::regression(&x, &y))?;
+        let sent = rbfnet::Incremental::from_bytes(&builder, &fit.to_bytes())?.network()?;
+        prop_assert_eq!(sent.predict(&queries)?, fit.network()?.predict(&queries)?);
+        prop_assert!(rmse_at(&sent, &x, &y) < 0.2, "{options:?}");
     }
 }
 
@@ -109,8 +103,11 @@ fn a_date_has_the_same_season_in_leap_years_and_others() {
     };
     let past = Vec::from_iter((0..100).map(|i| 11.0 * f64::from(i)));
     let y = Vec::from_iter(past.iter().map(|day| (day / 58.13).sin()));
-    let model =
-        with(quick(), "periodic", "day=1y").tail(Tail::Constant).fit(&days(past), &y).unwrap();
+    let model = with(quick(), "periodic", "day=1y")
+        .tail(Tail::Constant)
+        .ridge(1e-4)
+        .fit(&days(past), &y)
+        .unwrap();
     // Noon on 10 April of 1971, 1972 and 1968.
     let predicted = model.predict(&days(vec![464.5, 830.5, -630.5])).unwrap().into_vec();
     assert_close(&predicted, &[predicted[0]; 3], 1e-9);
@@ -131,11 +128,6 @@ fn the_sphere_has_no_seam_and_one_value_at_each_pole() {
     for pole in [90.0, -90.0] {
         assert_eq!(at([-100.0, pole]), at([35.0, pole]));
     }
-    let plain = quick().fit(
-        &[Column::numbers("lon", x.column(0)), Column::numbers("lat", x.column(1))],
-        &of(&x, field),
-    );
-    assert!(plain.unwrap().report().notes[0].contains("--geographic lon,lat"));
 }
 
 #[test]
@@ -251,7 +243,7 @@ fn a_wide_search_beats_a_plain_one_on_thresholds_and_keeps_what_is_fixed() {
         after < 0.6 * before && (0.6..1.4).contains(&(reported / after)),
         "{before}, {after}, {reported}"
     );
-    assert!(model.report().notes[1].contains("Manhattan"), "{}", model.report());
+    assert!(model.report().components[0].distance == "manhattan", "{}", model.report());
 
     let fixed = wide.distance(Distance::Euclidean).warp(Warp::None).width(Width::cv());
     assert!(fixed.fit(&x, &of(&x, steps)).unwrap().is_plain());
@@ -279,15 +271,14 @@ fn a_wide_search_is_less_sure_of_a_rare_class_that_is_often_wrong() {
     let labels = of(&x, |row| f64::from(row[0] > 0.8));
     let labels = Vec::from_iter(labels.iter().map(|it| usize::from(random.uniform() < 0.7 * it)));
     let wide = quick().search(Search::Wide);
-    let has_offsets = |model: &Network| model.report().notes.iter().any(|it| it.contains("offset"));
-
-    let model = wide.fit_classes(&x, &labels).unwrap();
-    let shares = model.probabilities(&x).unwrap().column(1);
-    let expected = shares.iter().sum::<f64>() / labels.iter().sum::<usize>() as f64;
-    assert!(has_offsets(&model) && (expected - 1.0).abs() < 0.03, "{expected}");
-    assert!(!has_offsets(
-        &with(wide, "class-weight", "balanced").fit_classes(&x, &labels).unwrap()
-    ));
+    let excess = |builder: Builder| {
+        let shares = builder.fit_classes(&x, &labels).unwrap().probabilities(&x).unwrap().column(1);
+        shares.iter().sum::<f64>() / labels.iter().sum::<usize>() as f64 - 1.0
+    };
+    let [plain, shifted] = [quick(), wide.clone()].map(excess);
+    assert!(shifted.abs() < 0.03 && plain.abs() > 0.03, "{plain} and {shifted}");
+    // Offsets would undo a balancing of the classes.
+    assert!(excess(with(wide, "class-weight", "balanced")) > 0.3);
 }
 
 #[test]

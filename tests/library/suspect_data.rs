@@ -68,12 +68,12 @@ fn a_model_that_is_no_better_than_the_mean_says_so() {
 }
 
 #[test]
-fn a_feature_over_many_decades_is_to_be_logged() {
+fn a_feature_over_many_decades_is_to_be_logged_unless_the_fit_warps_it() {
     let y = Vec::from_iter((0..28).map(|step| f64::from(step) / 3.0 - 9.0));
     let x = Vec::from_iter(y.iter().map(|&y| 10_f64.powf(y)));
-    assert!(
-        warning(&Network::builder().fit(&x, &y).unwrap(), "many-decades").contains("logarithm")
-    );
+    let plain = Network::builder().search(rbfnet::Search::Plain).fit(&x, &y).unwrap();
+    assert!(warning(&plain, "many-decades").contains("logarithm"));
+    assert!(!codes(&Network::builder().fit(&x, &y).unwrap()).contains(&"many-decades"));
 }
 
 #[test]

@@ -351,7 +351,9 @@ fn widths_are_chosen_so_that_the_solver_can_cope() {
 
 #[test]
 fn exact_values_of_a_smooth_function_are_fitted_to_many_digits() {
-    let (model, error) = error_on(&Network::builder(), 80, 4, 0.0, |x| (x[0] + x[1] / 3.0).exp());
+    // The logarithm of these targets is a plane, which a tail would fit with no kernel.
+    let builder = Network::builder().transform(rbfnet::Transform::None);
+    let (model, error) = error_on(&builder, 80, 4, 0.0, |x| (x[0] + x[1] / 3.0).exp());
     assert!(error < 2e-5 && model.report().ridge < 1e-9, "{error} {}", model.report());
 }
 

@@ -1,7 +1,7 @@
 //! Which of a model's two features run east and north.
 
 use rbfnet::Network;
-use rbfnet::internal::names::{self, LATITUDES, LONGITUDES};
+use rbfnet::internal::names::{self, LATITUDES, LONGITUDES, has_word};
 
 const EASTINGS: [&str; 4] = ["x", "e", "east", "easting"];
 const NORTHINGS: [&str; 4] = ["y", "n", "north", "northing"];
@@ -48,9 +48,4 @@ impl Coordinates {
 /// Whether a feature's name says that it runs north.
 pub fn runs_north(name: &str) -> bool {
     has_word(name, &LATITUDES) || has_word(name, &NORTHINGS)
-}
-
-/// As `Northing (m)` and `Y_UTM` have `northing` and `y`.
-fn has_word(name: &str, words: &[&str]) -> bool {
-    name.split(|sign: char| !sign.is_alphabetic()).any(|word| words.contains(&&*names::key(word)))
 }

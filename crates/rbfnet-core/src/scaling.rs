@@ -161,6 +161,14 @@ impl Scaling {
         Self::diagonal(profile.mean.clone(), factor)
     }
 
+    /// The same, but the `indicators` of categories stay as they are. Two categories are then as far apart,
+    /// on average, as two rows are in a standardized feature, and a rare one is not blown up.
+    pub fn standard_beside(profile: &Profile, indicators: &[Range<usize>]) -> Self {
+        let mut scaling = Self::standard(profile);
+        indicators.iter().for_each(|columns| scaling.factor[columns.clone()].fill(1.0));
+        scaling
+    }
+
     /// From the box between `min` and `max` onto `[-1, 1]`.
     pub fn onto_unit_box(min: &[f64], max: &[f64]) -> Self {
         let ends = || min.iter().zip(max);

@@ -4,52 +4,14 @@ use std::ops::Range;
 
 use rbfnet_core::{Column, Data, DataCases, Error, Result};
 
-use crate::schema::{Encoded, Schema};
-use crate::{Batches, Dataset, Substitutions, Targets, for_each_checked};
+use crate::schema::Schema;
+use crate::{Batches, Block, Dataset, Substitutions, Targets, for_each_checked};
 
 /// A block has this many rows, enough to keep all threads busy, unless that is more than this many
 /// numbers or this share of the memory.
 const BLOCK_ROWS: usize = 1 << 18;
 const BLOCK_ENTRIES: usize = 1 << 23;
 const MEMORY_SHARE: u64 = 16;
-
-/// Encoded rows of positive weight.
-#[derive(Debug)]
-pub struct Block<'a> {
-    pub features: Encoded<'a>,
-    pub targets: Encoded<'a>,
-    /// `None` if all are 1.
-    pub weights: Option<Vec<f64>>,
-}
-
-impl Block<'_> {
-    pub fn rows(&self) -> usize {
-        self.features.view().rows()
-    }
-
-    fn stacked(above: Option<Block<'static>>, below: Block) -> Block<'static> {
-        let Some(above) = above else {
-            let features = Encoded::Owned(below.features.into_matrix());
-            let targets = Encoded::Owned(below.targets.into_matrix());
-            return Block { features, targets, weights: below.weights };
-        };
-        let is_weighted = above.weights.is_some() || below.weights.is_some();
-        let rows = [above.rows(), below.rows()];
-        let weights = is_weighted.then(|| {
-            let mut weights = above.weights.unwrap_or_else(|| vec![1.0; rows[0]]);
-            weights.extend(below.weights.unwrap_or_else(|| vec![1.0; rows[1]]));
-            weights
-        });
-        let stack = |above: Encoded, below: Encoded| {
-            Encoded::Owned(above.into_matrix().stacked(&below.into_matrix()))
-        };
-        Block {
-            features: stack(above.features, below.features),
-            targets: stack(above.targets, below.targets),
-            weights,
-        }
-    }
-}
 
 /// Batches that can be read as blocks. Blocks end at fixed rows, so sums over them round alike
 /// however the batches are cut.
@@ -78,8 +40,9 @@ impl Blocks<'_> {
                 let end = batch.rows().min(start + height - (before + start) % height);
                 let ends_block = (before + end).is_multiple_of(height) || before + end == self.rows;
                 with_rows(batch, start..end, |rows| {
-                    let piece =
+                    let mut piece =
                         self.schema.encode(rows).map_err(|error| error.after_rows(start))?;
+                    piece.positions.iter_mut().for_each(|row| *row += before + start);
                     match unfinished.take() {
                         None if ends_block => visit(&piece),
                         above if ends_block => visit(&Block::stacked(above, piece)),

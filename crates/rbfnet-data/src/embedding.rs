@@ -63,6 +63,15 @@ impl Part {
         }
     }
 
+    /// That of a circle or of the sphere.
+    pub fn radius(&self) -> Option<f64> {
+        match self {
+            Self::Circle { period, .. } => Some(period / TAU),
+            Self::Sphere { .. } => Some(RADIUS),
+            _ => None,
+        }
+    }
+
     /// Its coordinates for these values of its [`columns`](Self::columns), and their derivatives by each.
     fn at(&self, [x, y]: [f64; 2]) -> ([f64; 3], [[f64; 3]; 2]) {
         const NONE: [f64; 3] = [0.0; 3];
@@ -109,6 +118,34 @@ impl Embedding {
     /// The coordinates of a row with this many `columns`.
     pub fn width(&self, columns: usize) -> usize {
         if self.is_identity() { columns } else { self.parts.iter().map(Part::width).sum() }
+    }
+
+    /// Its parts for a row with this many `columns`, spelled out even where it is the identity.
+    pub fn parts_of(&self, columns: usize) -> Vec<Part> {
+        if self.is_identity() {
+            (0..columns).map(Part::Column).collect()
+        } else {
+            self.parts.clone()
+        }
+    }
+
+    /// The embedding in which `new` parts take the place of whatever was made from their columns, of
+    /// this many `columns` in all.
+    pub fn replacing(&self, new: Vec<Part>, columns: usize) -> Self {
+        let mut is_replaced = vec![false; columns];
+        new.iter().flat_map(Part::columns).for_each(|column| is_replaced[column] = true);
+        let mut parts = self.parts_of(columns);
+        parts.retain(|part| !is_replaced[part.columns()[0]]);
+        parts.extend(new);
+        parts.sort_by_key(|part| part.columns()[0]);
+        let is_identity = parts.iter().all(|part| matches!(part, Part::Column(_)));
+        Self { parts: if is_identity { Vec::new() } else { parts } }
+    }
+
+    /// The same with each warped column as it is.
+    pub fn unwarped(&self, columns: usize) -> Self {
+        let warped = self.parts.iter().filter(|part| matches!(part, Part::Warp { .. }));
+        self.replacing(warped.map(|part| Part::Column(part.columns()[0])).collect(), columns)
     }
 
     /// Each part, with the places of its coordinates.

@@ -7,6 +7,7 @@
 #![allow(missing_docs, reason = "most of it serves only the other crates of rbfnet")]
 
 mod batches;
+mod block;
 mod blocks;
 mod dataset;
 #[doc(hidden)]
@@ -34,13 +35,14 @@ pub use warning::Warning;
 #[doc(hidden)]
 pub use {
     batches::for_each_checked,
-    blocks::{Block, Blocks, for_each_slice},
+    block::Block,
+    blocks::{Blocks, for_each_slice},
     dataset::{Targets, check_counts, classes_of},
     embedding::{Embedding, Part},
     holdout::Holdout,
     sample::{FEW_ROWS, SAMPLE_ROWS, Sample},
     shaping::{Period, Shaping},
     substitutions::Substitutions,
-    survey::{Drawn, Sampling, Survey, Surveyed},
+    survey::{Drawn, Sampling, Survey, Surveyed, is_mark, ordinary_range},
     zones::ZoneCheck,
 };

@@ -6,6 +6,11 @@ use unicode_normalization::UnicodeNormalization;
 pub const LONGITUDES: [&str; 4] = ["lon", "long", "lng", "longitude"];
 pub const LATITUDES: [&str; 2] = ["lat", "latitude"];
 
+/// Whether `name` has one of these `words`, as `Northing (m)` and `Y_UTM` have `northing` and `y`.
+pub fn has_word(name: &str, words: &[&str]) -> bool {
+    name.split(|sign: char| !sign.is_alphabetic()).any(|word| words.contains(&&*key(word)))
+}
+
 /// What is left of `name` without its case, spacing, Unicode form and final period. An underscore
 /// counts as a space.
 pub fn key(name: &str) -> String {

@@ -5,7 +5,7 @@
 //! spacing of the true sites that number stands still, where for any spread of points it grows at
 //! least in proportion to the distance.
 
-use rbfnet_core::{Matrix, PointSet, Random, Sites, vector};
+use rbfnet_core::{Matrix, PointSet, Random, Scaling, Sites, vector};
 
 use crate::Sample;
 
@@ -26,7 +26,7 @@ const MOST_VARIANCE_WITHIN: f64 = 0.1;
 
 /// `sites`, with each set of near-repeats as one site at their mean. `None` if there are none.
 pub(crate) fn merge_near_repeats(sites: &Sites, sample: &Sample) -> Option<Sites> {
-    let scaling = sample.standard_scaling();
+    let scaling = Scaling::standard_beside(&sample.profile, &sample.indicators);
     let points = scaling.apply(sites.points.view());
     let radius = jitter(&points, scaling.radius(&sample.profile))?;
 

@@ -3,9 +3,11 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use rbfnet_core::{Matrix, Profile, Scaling, Sites, vector};
+use rbfnet_core::{Matrix, Profile, Sites};
 
+use crate::Block;
 use crate::repeats::merge_near_repeats;
+use crate::schema::Encoded;
 
 /// The rows of a sample, unless a selector asks for more or the memory allows fewer.
 pub const SAMPLE_ROWS: usize = 1 << 16;
@@ -34,11 +36,8 @@ pub struct Sample {
     pub indicators: Vec<Range<usize>>,
     /// The columns that hold dates.
     pub dates: Vec<usize>,
-    /// The coordinates of each circle and sphere, which must share one scale.
-    pub(crate) tied: Vec<Range<usize>>,
-    /// The columns that only the tail sees.
-    pub(crate) trends: Vec<usize>,
-    pub has_log_targets: bool,
+    /// The least and the greatest value of each numeric target, among all rows.
+    pub target_ranges: Vec<[f64; 2]>,
     /// The rows in which a feature is wild, in rising order.
     pub(crate) wild_rows: Vec<usize>,
     /// It leaves out wild values. Its ranges are those of all rows, not only of the sample.
@@ -48,8 +47,6 @@ pub struct Sample {
     pub population: usize,
     /// Whether these are all the rows of the fit, so that each can have a center in a square system.
     pub is_complete: bool,
-    /// Whether the fit is an incremental one, which cannot measure its error when it is solved.
-    pub awaits_more_rows: bool,
     pub(crate) distinct: OnceLock<Sites>,
     pub(crate) merged: OnceLock<Option<Sites>>,
 }
@@ -59,40 +56,19 @@ impl Sample {
         self.positions.len()
     }
 
-    /// Indicators stay as they are: two categories are then as far apart, on average, as two rows
-    /// are in a standardized feature, and a rare one is not blown up.
-    pub fn standard_scaling(&self) -> Scaling {
-        let mut scaling = Scaling::standard(&self.profile);
-        self.indicators.iter().for_each(|columns| scaling.factor[columns.clone()].fill(1.0));
-        self.constrained(scaling)
-    }
-
-    /// The nearest scaling that keeps circles and spheres round, and trends out of the distances.
-    pub fn constrained(&self, mut scaling: Scaling) -> Scaling {
-        for columns in &self.tied {
-            let spreads = &self.profile.deviation[columns.clone()];
-            let factors = &mut scaling.factor[columns.clone()];
-            let scaled = Vec::from_iter(factors.iter().zip(spreads).map(|(a, b)| a * b));
-            let shared = vector::norm(&scaled) / vector::norm(spreads);
-            factors.fill(if shared.is_normal() { shared } else { 1.0 });
-        }
-        self.trends.iter().for_each(|&column| scaling.factor[column] = 0.0);
-        scaling
-    }
-
-    /// Moves `point` out onto the circles and spheres that the rows lie on.
-    pub fn project(&self, point: &mut [f64]) {
-        for columns in &self.tied {
-            let radius = vector::norm(&self.features.row(0)[columns.clone()]);
-            let part = &mut point[columns.clone()];
-            vector::scale(part, radius / vector::norm(part).max(f64::EPSILON * radius));
+    /// The rows as a block, which borrows their numbers.
+    pub fn block(&self) -> Block<'_> {
+        Block {
+            features: Encoded::Borrowed(self.features.view()),
+            targets: Encoded::Borrowed(self.targets.view()),
+            weights: self.weights.clone(),
+            positions: self.positions.clone(),
         }
     }
 
-    /// Whether a column is a number of its own: no indicator, and no part of a period or sphere.
-    pub fn can_warp(&self, column: usize) -> bool {
-        let mut groups = self.indicators.iter().chain(&self.tied);
-        !self.trends.contains(&column) && !groups.any(|columns| columns.contains(&column))
+    /// The least and the greatest ordinary value of each column.
+    pub fn ranges(&self) -> Vec<[f64; 2]> {
+        self.profile.min.iter().zip(&self.profile.max).map(|(&min, &max)| [min, max]).collect()
     }
 
     pub fn has_wild_rows(&self) -> bool {

@@ -122,6 +122,16 @@ impl Basis {
         means.iter().map(|&mean| if self.tail.has_constant() { mean } else { 0.0 }).collect()
     }
 
+    /// The coefficients, with a row for each output, of `weights` that were solved for the targets less
+    /// these [`offsets`](Self::offsets).
+    pub fn coefficients(&self, weights: &Matrix, offsets: &[f64]) -> Matrix {
+        let mut coefficients = weights.transposed();
+        for (output, offset) in offsets.iter().enumerate().filter(|_| self.tail.has_constant()) {
+            coefficients[(output, self.centers.rows())] += offset;
+        }
+        coefficients
+    }
+
     /// The design matrix of `x`.
     pub fn matrix(&self, x: MatrixView) -> Matrix {
         let mut design = Matrix::zeros(x.rows(), self.columns());

@@ -10,9 +10,9 @@ use rbfnet_data::{
 use rbfnet_design::{Penalty, Summation, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver, default_backend};
-use rbfnet_tune::{Centers, Choices, Ridge, Scale, Width};
+use rbfnet_tune::{Centers, Choices, Loss, Ridge, Scale, Search, Width};
 
-use crate::{Loss, Network, Search};
+use crate::Network;
 
 /// Describes a network, and fits it. [`Network::builder`] makes one.
 ///
@@ -22,11 +22,6 @@ use crate::{Loss, Network, Search};
 #[must_use]
 pub struct Builder {
     pub(crate) choices: Choices,
-    pub(crate) shaping: Shaping,
-    /// `None` leaves it to a wide search. The choices hold the one in use.
-    pub(crate) distance: Option<Distance>,
-    pub(crate) loss: Loss,
-    pub(crate) search: Search,
     pub(crate) class_weight: ClassWeight,
     pub(crate) labels: Labels,
     pub(crate) solver: Option<Arc<dyn Solver>>,
@@ -66,7 +61,7 @@ impl Builder {
 
     /// How each numeric feature is stretched before distances are measured.
     pub fn warp(mut self, warp: Warp) -> Self {
-        self.shaping.warp = Some(warp);
+        self.choices.shaping.warp = Some(warp);
         self
     }
 
@@ -74,41 +69,59 @@ impl Builder {
     /// feature, or for another period of the same. The tail still sees the feature as it is. Whole
     /// twelfths of 365.2425 days are months of the calendar.
     pub fn periodic(mut self, feature: &str, period: f64) -> Self {
-        self.shaping.periods.push(Period { column: feature.into(), length: period, text: None });
+        self.choices.shaping.periods.get_or_insert_default().push(Period {
+            column: feature.into(),
+            length: period,
+            text: None,
+        });
         self
     }
 
     /// Takes two features as degrees on a sphere.
     pub fn geographic(mut self, longitude: &str, latitude: &str) -> Self {
-        self.shaping.sphere = Some([longitude.into(), latitude.into()]);
+        self.choices.shaping.sphere = Some(vec![longitude.into(), latitude.into()]);
+        self
+    }
+
+    /// Rules out the seasons that a wide search would try, as `--periodic none` does.
+    pub fn not_periodic(mut self) -> Self {
+        self.choices.shaping.periods = Some(Vec::new());
+        self
+    }
+
+    /// Rules out the sphere that a wide search would try, as `--geographic none` does.
+    pub fn not_geographic(mut self) -> Self {
+        self.choices.shaping.sphere = Some(Vec::new());
         self
     }
 
     /// How differences add up to a distance. Under Manhattan, the default kernel is Matern 1/2.
     pub fn distance(mut self, distance: Distance) -> Self {
-        self.choices.structure.distance = distance;
-        Self { distance: Some(distance), ..self }
+        self.choices.distance = Some(distance);
+        self
     }
 
     /// What the network is fitted to. For regression only.
     pub fn transform(mut self, transform: Transform) -> Self {
-        self.shaping.transform = Some(transform);
+        self.choices.shaping.transform = Some(transform);
         self
     }
 
-    /// What the fit makes small. Huber's loss is for regression only, and repeats the fit a few times.
-    pub fn loss(self, loss: Loss) -> Self {
-        Self { loss, ..self }
+    /// What the fit makes small. Huber's loss is for regression only.
+    pub fn loss(mut self, loss: Loss) -> Self {
+        self.choices.loss = loss;
+        self
     }
 
     /// How much the fit tries. A wide search keeps whatever is set.
-    pub fn search(self, search: Search) -> Self {
-        Self { search, ..self }
+    pub fn search(mut self, search: Search) -> Self {
+        self.choices.search = search;
+        self
     }
 
     /// The polynomial added to the basis functions.
     pub fn tail(mut self, tail: Tail) -> Self {
-        self.choices.structure.tail = tail;
+        self.choices.tail = tail;
         self
     }
 
@@ -120,14 +133,14 @@ impl Builder {
 
     /// What the ridge multiplies.
     pub fn penalty(mut self, penalty: Penalty) -> Self {
-        self.choices.structure.penalty = penalty;
+        self.choices.penalty = penalty;
         self
     }
 
     /// Whether the activations of a row are divided by their sum. They then span a constant, so the
     /// tail leaves that out. The kernel must never be negative.
     pub fn normalized(mut self, normalized: bool) -> Self {
-        self.choices.structure.normalized = normalized;
+        self.choices.normalized = normalized;
         self
     }
 
@@ -230,14 +243,15 @@ impl Builder {
     }
 
     /// Fits rows that come in [`Batches`], and need not fit in memory together. They are read once
-    /// for a sample and once for the weights, and again if the solver or refinement needs it.
+    /// for a sample and once for each component's weights, and again if the solver, refinement or the
+    /// training error of a blend needs it.
     pub fn fit_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Network> {
         crate::fit::fit(self, &batches)
     }
 
     /// Fails on options that cannot work with any data. Every fit starts with this.
     pub fn check(&self) -> Result<()> {
-        let is_manhattan = self.distance == Some(Distance::Manhattan);
+        let is_manhattan = self.choices.distance == Some(Distance::Manhattan);
         let usual: &dyn Kernel = if is_manhattan { &Matern12 } else { &Gaussian };
         let kernel = self.choices.kernel.as_deref().unwrap_or(usual);
         if is_manhattan && !kernel.is_definite_under_manhattan() {
@@ -266,7 +280,7 @@ impl Builder {
             let reason = format!("it must lie between 2.3e-16 and 1, not {tolerance}");
             return Err(Error::invalid("tolerance", reason));
         }
-        if self.choices.structure.normalized && can_be_negative(kernel) {
+        if self.choices.normalized && can_be_negative(kernel) {
             let reason = format!(
                 "{} can be negative, so a network of it cannot be normalized",
                 kernel.name()
@@ -287,18 +301,22 @@ impl Builder {
         Holdout::new(batches, share, (!last).then_some(self.choices.seed))
     }
 
-    /// Those options that may give more than a plain network, or repeat the fit, as text.
+    /// Those options that were given of the ones that decide whether the network is plain, and of the loss.
     pub(crate) fn shaping_options(&self) -> BTreeMap<String, String> {
-        let Shaping { warp, periods, sphere, transform } = &self.shaping;
-        let periods = Vec::from_iter(periods.iter().map(Period::to_string)).join(",");
+        let Choices { shaping, distance, loss, search, .. } = &self.choices;
+        let Shaping { warp, periods, sphere, transform } = shaping;
+        let listed = |all: Vec<String>| if all.is_empty() { "none".into() } else { all.join(",") };
         let given = [
             ("warp", warp.map(|warp| warp.to_string())),
-            ("periodic", Some(periods).filter(|periods| !periods.is_empty())),
-            ("geographic", sphere.as_ref().map(|names| names.join(","))),
-            ("distance", self.distance.map(|distance| distance.to_string())),
+            (
+                "periodic",
+                periods.as_ref().map(|all| listed(all.iter().map(Period::to_string).collect())),
+            ),
+            ("geographic", sphere.clone().map(listed)),
+            ("distance", distance.map(|distance| distance.to_string())),
             ("transform", transform.map(|transform| transform.to_string())),
-            ("loss", (self.loss != Loss::Squared).then(|| self.loss.to_string())),
-            ("search", (self.search != Search::Plain).then(|| self.search.to_string())),
+            ("loss", (*loss != Loss::Auto).then(|| loss.to_string())),
+            ("search", (*search != Search::Auto).then(|| search.to_string())),
         ];
         given.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }

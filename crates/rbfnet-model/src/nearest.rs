@@ -51,7 +51,7 @@ impl NearestFits {
         let kernel =
             kernel.ok_or_else(|| Error::invalid("kernel", "neighbors need one by name"))?;
         kernel.check_dimension(points.columns())?;
-        let degree = builder.choices.structure.degree(&*kernel);
+        let degree = builder.choices.structure().degree(&*kernel);
         let terms = degree.map_or(1.0, |degree| Polynomials::count(points.columns(), degree));
         if (neighbors as f64) < terms {
             let reason = format!("this degree needs at least {terms} of them, not {neighbors}");
@@ -73,7 +73,7 @@ impl NearestFits {
 
     /// What is known to be wrong before any query.
     pub fn warning(&self) -> Option<Warning> {
-        crate::fit::low_tail(&*self.kernel, &self.builder.choices.structure)
+        crate::fit::low_tail(&*self.kernel, &self.builder.choices.structure())
     }
 
     /// The values or the gradients at `queries`, and a warning if some neighborhoods were singular.
@@ -151,7 +151,7 @@ impl NearestFits {
         let scaling = Scaling::identity(points.columns());
         let epsilon = vec![self.epsilon; sites.len()];
         let mut basis = Basis::new(self.kernel.clone(), scaling, points.clone(), epsilon)?;
-        let structure = &self.builder.choices.structure;
+        let structure = &self.builder.choices.structure();
         let undetermined = structure.complete(&mut basis, points.view(), algebra)?;
         let source = DesignRows {
             basis: &basis,

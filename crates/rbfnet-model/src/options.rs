@@ -51,25 +51,27 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
         |builder, given| Ok(builder.width(Width::spread(given.number()?)))),
     option("scale", "SCALE", "standard or none; auto standardizes unless the width is a number or the kernel has none [default: auto]",
         |builder, given| Ok(builder.scale(given.text.parse()?))),
-    option("search", "SEARCH", "plain, or wide: also try warps, distances, a full metric and log, and blend them [default: plain]",
+    option("search", "SEARCH", "plain, or wide: also try seasons, warps, the log and blends; auto is wide unless the kernel, centers or width is given [default: auto]",
         |builder, given| Ok(builder.search(given.text.parse()?))),
-    option("warp", "WARP", "none, or quantile: even out the skew of each numeric feature [default: none]",
+    option("warp", "WARP", "none, or quantile: even out the skew of each numeric feature [default: left to the search]",
         |builder, given| Ok(builder.warp(given.text.parse()?))),
-    option("distance", "DISTANCE", "euclidean or manhattan [default: euclidean]",
+    option("distance", "DISTANCE", "euclidean or manhattan [default: left to the search]",
         |builder, given| Ok(builder.distance(given.text.parse()?))),
-    option("periodic", "COLUMN=PERIOD,...", "Features that repeat; a period of dates is such as 1d, 1w or 1y",
+    option("periodic", "COLUMN=PERIOD,...", "Features that repeat; a period of dates is such as 1d, 1w or 1y. none rules out seasons",
         |mut builder, given| {
-            builder.shaping.periods = given.text.split(',').map(str::parse).collect::<Result<_>>()?;
+            let periods = given.text.split(',').filter(|_| given.text != "none").map(str::parse);
+            builder.choices.shaping.periods = Some(periods.collect::<Result<_>>()?);
             Ok(builder)
         }),
-    option("geographic", "LON,LAT", "Two features that are degrees on a sphere",
+    option("geographic", "LON,LAT", "Two features that are degrees on a sphere, or none",
         |builder, given| match given.text.split_once(',') {
             Some((longitude, latitude)) => Ok(builder.geographic(longitude, latitude)),
+            None if given.text == "none" => Ok(builder.not_geographic()),
             None => Err(Error::invalid("geographic", format!("{:?} is not LON,LAT", given.text))),
         }),
-    option("transform", "TRANSFORM", "none, or log: fit the logarithm of a positive target [default: none]",
+    option("transform", "TRANSFORM", "none, or log: fit the logarithm of a positive target [default: left to the search]",
         |builder, given| Ok(builder.transform(given.text.parse()?))),
-    option("loss", "LOSS", "squared, or huber: weigh down wild targets [default: squared]",
+    option("loss", "LOSS", "squared, or huber; auto weighs down wild targets if the ridge is left open [default: auto]",
         |builder, given| Ok(builder.loss(given.text.parse()?))),
     option("tail", "TAIL", "The polynomial added: none, constant, linear, quadratic, cubic, quartic or quintic [default: auto]",
         |builder, given| Ok(builder.tail(given.text.parse()?))),

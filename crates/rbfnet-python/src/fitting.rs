@@ -94,8 +94,10 @@ pub fn merge_surveys(job: Job, first: &[u8], second: &[u8]) -> PyResult<Vec<u8>>
 }
 
 #[pyfunction]
-pub fn plan(job: Job, survey: &[u8]) -> PyResult<Vec<u8>> {
-    job.run(|builder| Ok(builder.plan_surveyed(Survey::from_bytes(survey)?)?.to_bytes()))
+pub fn plan(job: Job, survey: &[u8], has_seen_all: bool) -> PyResult<Vec<u8>> {
+    job.run(|builder| {
+        Ok(builder.plan_surveyed(Survey::from_bytes(survey)?, has_seen_all)?.to_bytes())
+    })
 }
 
 #[pyfunction]

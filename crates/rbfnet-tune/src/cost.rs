@@ -2,8 +2,8 @@
 //!
 //! A flop here is one of a large matrix product. Work that runs slower than that counts as more.
 
-use crate::path::RIDGE_COLUMNS;
-use crate::spectrum::RIDGES;
+use crate::left_out::path::RIDGE_COLUMNS;
+use crate::left_out::spectrum::RIDGES;
 
 /// What one kernel value costs, with the passes that scale and copy it.
 const KERNEL_VALUE: f64 = 60.0;
@@ -28,6 +28,8 @@ pub(crate) struct Cost {
 }
 
 impl Cost {
+    pub const NONE: Self = Self { flops: 0.0, floats: 0.0 };
+
     /// The same work `count` times over, each in the memory of the last.
     pub fn times(self, count: usize) -> Self {
         Self { flops: self.flops * count as f64, ..self }
@@ -60,16 +62,6 @@ impl Dimensions {
         Cost {
             flops: n * n * (n + 4.0 * (SCALAR_PASS + self.outputs)) + 2.0 * self.activations(n, n),
             floats: 5.0 * n * n + 2.0 * self.basis(n) + 4.0 * n * self.outputs,
-        }
-    }
-
-    /// Leave-one-out at every ridge, with a center on each site.
-    pub fn square_path(&self, sites: usize) -> Cost {
-        let n = sites as f64;
-        let matrix = self.activations(n, n) + 4.0 * n * n * self.terms;
-        Cost {
-            flops: matrix + EIGENDECOMPOSITION * n.powi(3) + self.all_ridges(n, n),
-            floats: 8.0 * n * n + 3.0 * n * self.ridge_columns() + self.basis(n),
         }
     }
 

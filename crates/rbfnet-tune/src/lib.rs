@@ -1,41 +1,42 @@
-//! Choosing a network's kernel, scaling, centers, widths and ridge: by the rules that the user
-//! gave, and by searches on the targets for the rest. `docs/tuning.md` describes the searches.
+//! Choosing all that the options of a fit leave open. `docs/tuning.md` describes it for users, and
+//! `search.rs` is the place to start reading.
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
+mod adam;
+mod blend;
+mod calibration;
+mod candidate;
+mod centers;
 mod choices;
 mod cost;
-mod exact;
-mod forward;
-mod geometry;
-mod grow;
-mod holdout;
-mod learn_widths;
-mod likelihood;
+mod descend;
+mod frame;
+mod guard;
+mod learn;
+mod left_out;
 mod limits;
-mod local;
-mod loss;
-mod move_centers;
 mod neighborhoods;
 mod options;
 mod parallel;
-mod path;
 mod projection;
-mod rare;
+mod proposers;
+mod race;
+mod score;
 mod search;
-mod shape;
-mod spectrum;
-mod tuner;
+mod split;
+mod study;
 mod validation;
-mod validator;
 
-pub use options::{Centers, Ridge, Scale, Width};
+pub use options::{Centers, Loss, Ridge, Scale, Search, Width};
 #[doc(hidden)]
 pub use {
+    calibration::{Calibration, probabilities},
+    centers::{Placed, Placement},
     choices::Choices,
-    geometry::LearntWarp,
-    loss::{Estimate, probabilities},
-    spectrum::ridge_by_gcv,
-    tuner::Found,
-    validation::{Measured, Tuned, Validation, tune},
+    guard::{Guard, Pilot},
+    left_out::{Factors, LeftOut, Problem, spectrum::ridge_by_gcv},
+    search::{Findings, search},
+    study::Arrival,
+    validation::{Estimate, Measured, Validation},
 };

@@ -18,9 +18,7 @@ const STAGE_SHARE: f64 = 0.5;
 pub(crate) const FEWEST_SITES: usize = 128;
 /// Searches around this many centers run under any limits.
 pub(crate) const FEW_CENTERS: usize = FEWEST_SITES / 2;
-/// Up to this many sites may each get a center, for which the search must see them all.
-pub(crate) const FINAL_SITES: usize = FEW_ROWS;
-/// Any more take at most this share of the memory.
+/// More sites than a small table has take at most this share of the memory.
 const SITES_SHARE: f64 = 1.0 / 8.0;
 /// Sites are held as rows, sorted, shuffled, and in up to two parts that a stage cuts from those.
 const SITE_COPIES: f64 = 5.0;
@@ -46,7 +44,7 @@ impl Limits {
         let floats = memory as f64 / size_of::<f64>() as f64;
         let site = data.features + 2.0 * data.outputs + SITE_OVERHEAD;
         // Searches see no more than the usual sample, even where a selector was given more.
-        let sites = ((SITES_SHARE * floats / site) as usize).clamp(FINAL_SITES, SAMPLE_ROWS);
+        let sites = ((SITES_SHARE * floats / site) as usize).clamp(FEW_ROWS, SAMPLE_ROWS);
         let held = SITE_COPIES * site * sites.min(rows) as f64;
         let budget = seconds * FLOPS_PER_SECOND;
         Self {
@@ -55,6 +53,26 @@ impl Limits {
             floats: (floats - held).clamp(0.0, MATRIX_SHARE * floats),
             flops_left: Mutex::new(budget),
         }
+    }
+
+    /// Takes these `seconds` from the budget, or as much as a stage may, for one of this many `holders` of
+    /// the memory. Its final fit is to stay within them too.
+    pub fn portion(&self, seconds: f64, holders: usize) -> Self {
+        let flops = (seconds * FLOPS_PER_SECOND).min(STAGE_SHARE * self.flops_left().max(0.0));
+        self.spend(Cost { flops, floats: 0.0 });
+        Self {
+            budget: flops,
+            floats: self.floats / holders as f64,
+            flops_left: Mutex::new(flops),
+            ..*self
+        }
+    }
+
+    /// Takes as much as a stage may for this many `folds`, and returns the limits of each.
+    pub fn for_folds(&self, folds: usize) -> Self {
+        let flops = STAGE_SHARE * self.flops_left().max(0.0);
+        self.spend(Cost { flops: flops.min(f64::MAX), floats: 0.0 });
+        Self { flops_left: Mutex::new(flops / folds as f64), ..*self }
     }
 
     /// Whether there is memory for this.
@@ -96,6 +114,12 @@ impl Limits {
 
     fn flops_left(&self) -> MutexGuard<'_, f64> {
         self.flops_left.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Clone for Limits {
+    fn clone(&self) -> Self {
+        Self { flops_left: Mutex::new(*self.flops_left()), ..*self }
     }
 }
 

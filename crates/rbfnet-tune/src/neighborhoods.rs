@@ -3,12 +3,21 @@
 //! Such a row has a neighbor that all but repeats it, while the model will be used where there is
 //! none. Leaving out one row then tests little.
 
-use rbfnet_core::{Matrix, MatrixView, PointSet, Random, Sites};
+use rbfnet_core::{Matrix, PointSet, Random, Result, Sites};
 use rbfnet_data::Sample;
-use rbfnet_solvers::Algebra;
+
+use crate::calibration::Calibration;
+use crate::candidate::Candidate;
+use crate::centers::Placed;
+use crate::descend::unless_broken;
+use crate::frame::Frame;
+use crate::left_out::SquareFit;
+use crate::score::Losses;
+use crate::split::FOLDS;
+use crate::study::Study;
 
 /// Only so many sites, the first, belong to neighborhoods.
-const NEIGHBORHOOD_SITES: usize = 3000;
+const NEIGHBORHOOD_SITES: usize = 1000;
 /// Fewer sites show no pattern.
 const FEWEST_SITES: usize = 20;
 /// In more dimensions than this all data lie on thin sets, and nobody asks what is between them.
@@ -18,12 +27,9 @@ const PROBES: usize = 256;
 const QUANTILE: f64 = 0.9;
 /// The data have gaps if a point between rows is this many times as far from a row as a row is.
 const GAP: f64 = 2.0;
-/// A series is cut into this many periods, and no neighborhood is larger than a few of those.
-const PERIODS: usize = 16;
-const LARGEST: usize = PERIODS / 4;
 
 /// The neighborhood of each of the first sites, if they have gaps between them or lie in time.
-pub(crate) fn find(sites: &Sites, sample: &Sample) -> Option<Vec<usize>> {
+pub(crate) fn find(sites: &Sites, sample: &Sample, frame: &Frame) -> Option<Vec<usize>> {
     if sample.classes.is_some() || sites.len() < FEWEST_SITES {
         return None;
     }
@@ -32,14 +38,15 @@ pub(crate) fn find(sites: &Sites, sample: &Sample) -> Option<Vec<usize>> {
         return Some(periods(&sites.points.column(date)[..count]));
     }
     // A fit may learn to ignore a category, so rows that differ only in that are neighbors too.
-    let mut scaling = sample.standard_scaling();
-    let indicators = Vec::from_iter(sample.indicators.iter().cloned().flatten());
+    let own = frame.embedding.apply(sites.points.view()).into_matrix();
+    let mut scaling = frame.standard_scaling();
+    let indicators = Vec::from_iter(frame.indicators.iter().cloned().flatten());
     indicators.iter().for_each(|&column| scaling.factor[column] = 0.0);
-    if sites.points.columns() - indicators.len() > MOST_DIMENSIONS {
+    if own.columns() - indicators.len() > MOST_DIMENSIONS {
         return None;
     }
-    let points = scaling.apply(sites.points.view());
-    let gap = gap(&points, &scaling.apply(places_between(&sites.points, sample).view()))?;
+    let points = scaling.apply(own.view());
+    let gap = gap(&points, &scaling.apply(places_between(&own, frame).view()))?;
     Some(connected(&points.view().row_range(0..count).to_matrix(), gap / 2.0))
 }
 
@@ -48,13 +55,13 @@ fn periods(times: &[f64]) -> Vec<usize> {
     let mut sorted = times.to_vec();
     sorted.sort_by(f64::total_cmp);
     let earlier = |time: &f64| sorted.partition_point(|other| other < time);
-    times.iter().map(|time| earlier(time) * PERIODS / times.len()).collect()
+    times.iter().map(|time| earlier(time) * FOLDS / times.len()).collect()
 }
 
-/// Places where a model may be asked, between random pairs of the `sample`'s `points`.
-pub(crate) fn places_between(points: &Matrix, sample: &Sample) -> Matrix {
+/// Places where a model may be asked, between random pairs of some `points` in a `frame`.
+pub(crate) fn places_between(points: &Matrix, frame: &Frame) -> Matrix {
     let mut places = between(points);
-    (0..places.rows()).for_each(|place| sample.project(places.row_mut(place)));
+    (0..places.rows()).for_each(|place| frame.project(places.row_mut(place)));
     places
 }
 
@@ -99,7 +106,7 @@ fn gap(points: &Matrix, places: &Matrix) -> Option<f64> {
 /// Groups of points that are joined by steps shorter than `link`. A group grows breadth first and
 /// stops at a size, which cuts tracks that cross into compact pieces.
 fn connected(points: &Matrix, link: f64) -> Vec<usize> {
-    let largest = (points.rows() * LARGEST).div_ceil(PERIODS);
+    let largest = points.rows().div_ceil(4);
     let packed = PointSet::new(points);
     let mut squares = vec![0.0; points.rows()];
     let mut groups = vec![None; points.rows()];
@@ -121,42 +128,60 @@ fn connected(points: &Matrix, link: f64) -> Vec<usize> {
     groups.into_iter().flatten().collect()
 }
 
-/// How a linear fit answers to its targets, with each site's row times the root of its weight.
-///
-/// The residuals of a group that is left out solve `M r = z`, with the group's block of `M`.
-pub(crate) struct Influence<'a> {
-    /// A row for each site. `M` is this times its transpose for a square system, and the identity
-    /// less that for least squares.
-    pub root: MatrixView<'a>,
-    pub is_square: bool,
-    pub right: &'a Matrix,
+/// The loss of a `candidate` on up to this many `sites`, each in a fit without its neighborhood.
+pub(crate) fn losses(study: &Study, candidate: &Candidate, sites: usize) -> Result<Option<Losses>> {
+    let score = |(sites, predicted)| study.score.losses(&sites, &predicted, candidate.transform);
+    let losses = predict_apart(study, candidate, sites)?.map(score);
+    Ok(losses.or_else(|| study.neighborhoods.as_ref().map(|_| Losses::none())))
 }
 
-impl Influence<'_> {
-    /// Each site's residual in a fit without its group. `None` if the others cannot make a fit.
-    /// The `roots` are those of the sites' weights.
-    pub fn without_groups(
-        &self,
-        groups: &[usize],
-        roots: &[f64],
-        algebra: &Algebra,
-    ) -> Option<Matrix> {
-        let mut order = Vec::from_iter(0..roots.len());
-        order.sort_by_key(|&site| groups[site]);
-        let mut residuals = Matrix::zeros(0, self.right.columns());
-        for group in order.chunk_by(|&a, &b| groups[a] == groups[b]) {
-            let mut block = algebra.outer(self.root.select_rows(group).view());
-            if !self.is_square {
-                block.scale(-1.0);
-                block.add_to_diagonal(|_| 1.0);
-            }
-            residuals = residuals
-                .stacked(&algebra.solve_definite(block, self.right.select_rows(group)).ok()?);
+/// The RMSE of a model with whole neighborhoods left out. Across a gap, a center on each site does about
+/// what any other centers do.
+pub(crate) fn rmse(study: &Study, placed: &Placed) -> Result<Option<f64>> {
+    let candidate = &placed.candidate;
+    let is_square = candidate.structure.uses_kernel_penalty(&placed.basis, false).unwrap_or(false);
+    let cost = |sites| study.dimensions.square_fit(sites).times(2 * FOLDS);
+    let sites = study.limits.largest(crate::limits::FEWEST_SITES, NEIGHBORHOOD_SITES, cost);
+    let apart = if is_square { predict_apart(study, candidate, sites)? } else { None };
+    Ok(apart.map(|(sites, sums)| {
+        let outputs = Calibration::neutral(sums.columns()).outputs(&sums, candidate.transform);
+        crate::validation::mean(&study.score.rmse(&sites, &outputs))
+    }))
+}
+
+/// The first sites, and what a `candidate` predicts at each without its neighborhood. The neighborhoods
+/// are left out in twice as many folds as single sites are.
+fn predict_apart(
+    study: &Study,
+    candidate: &Candidate,
+    sites: usize,
+) -> Result<Option<(Sites, Matrix)>> {
+    let Some(groups) = &study.neighborhoods else { return Ok(None) };
+    let groups = &groups[..sites.min(groups.len())];
+    let mut distinct = groups.to_vec();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let fold = |site: usize| distinct.partition_point(|&it| it < groups[site]) % (2 * FOLDS);
+    let own = study.sites.first(groups.len());
+    let all = study.shaped(&own, candidate)?;
+    let mut predicted = all.targets.clone();
+    for left_out in 0..distinct.len().min(2 * FOLDS) {
+        let (tested, others): (Vec<_>, Vec<_>) =
+            (0..all.len()).partition(|&site| fold(site) == left_out);
+        if others.is_empty() {
+            return Ok(None);
         }
-        let mut residuals = residuals.scatter_rows(&order, roots.len());
-        residuals.scale_rows(&Vec::from_iter(roots.iter().map(|root| root.recip())));
-        Some(residuals)
+        let others = all.select(&others);
+        let Some(fit) = unless_broken(SquareFit::new(candidate, &others, &study.algebra))? else {
+            return Ok(None);
+        };
+        let sums = fit.predict(all.points.select_rows(&tested).view());
+        tested
+            .iter()
+            .zip(sums.iter_rows())
+            .for_each(|(&site, row)| predicted.row_mut(site).copy_from_slice(row));
     }
+    Ok(predicted.is_finite().then_some((own, predicted)))
 }
 
 #[cfg(test)]

@@ -1,4 +1,4 @@
-//! The builder's options for centers, width, scaling and ridge.
+//! The builder's options for centers, width, scaling, ridge, loss and search.
 
 use std::fmt::{self, Display};
 use std::sync::Arc;
@@ -159,6 +159,11 @@ impl Width {
         matches!(self.0, WidthChoice::LearnMetric)
     }
 
+    /// Whether it asks for a scale for each feature, or for a full matrix.
+    pub(crate) fn names_learnt_scales(&self) -> bool {
+        matches!(self.0, WidthChoice::LearnFeatures | WidthChoice::LearnMetric)
+    }
+
     #[doc(hidden)]
     pub fn is_auto(&self) -> bool {
         matches!(self.0, WidthChoice::Auto)
@@ -248,6 +253,32 @@ named_options! {
         Standard = "standard",
         /// Distances are in the data's own units.
         None = "none",
+    }
+}
+
+named_options! {
+    /// How much a fit tries.
+    Search, "search" {
+        /// `Wide` if the kernel, the centers and the width are all left open, and `Plain` otherwise.
+        Auto = "auto",
+        /// Kernels, widths, ridges and a scale for each feature. Unless an option asks for more, the
+        /// result is a plain network.
+        Plain = "plain",
+        /// Also seasons, the sphere, warps, the log of the target, the Manhattan distance, a full metric,
+        /// and a blend of up to three of those fits.
+        Wide = "wide",
+    }
+}
+
+named_options! {
+    /// What a fit makes small.
+    Loss, "loss" {
+        /// The squared error. If the ridge is left open, rows with wild targets do not count in it.
+        Auto = "auto",
+        /// The squared error of all rows.
+        Squared = "squared",
+        /// As `Auto` with any ridge, and only linear beyond four standard deviations.
+        Huber = "huber",
     }
 }
 

@@ -7,10 +7,16 @@
 use rbfnet_core::{Matrix, Random, Sites};
 use rbfnet_solvers::Algebra;
 
-use crate::loss::Loss;
+use crate::score::Score;
 
 /// The combinations that stand in for any more targets than this.
 const COMBINATIONS: usize = 32;
+
+/// How many outputs a search sees.
+pub(crate) fn outputs(score: &Score) -> usize {
+    let targets = score.factors.len();
+    if score.classes.is_some() { targets } else { targets.min(COMBINATIONS) }
+}
 
 pub(crate) struct Projection {
     /// A row for each target, and a column for each combination.
@@ -19,22 +25,22 @@ pub(crate) struct Projection {
 
 impl Projection {
     /// `None` for few targets, and for classes, whose loss is not a sum of squares.
-    pub fn of(loss: &Loss, seed: u64) -> Option<Self> {
-        let targets = loss.factors.len();
-        if loss.classes.is_some() || targets <= COMBINATIONS {
+    pub fn of(score: &Score, seed: u64) -> Option<Self> {
+        let targets = score.factors.len();
+        if outputs(score) == targets {
             return None;
         }
         let mut random = Random::new(seed);
         let size = (COMBINATIONS as f64).sqrt().recip();
         let mut directions =
             Matrix::from_fn(targets, COMBINATIONS, |_, _| size.copysign(random.uniform() - 0.5));
-        directions.scale_rows(&loss.factors);
+        directions.scale_rows(&score.factors);
         Some(Self { directions })
     }
 
-    /// The loss on the combinations.
-    pub fn loss(&self) -> Loss {
-        Loss { classes: None, factors: vec![1.0; COMBINATIONS] }
+    /// The score of the combinations.
+    pub fn score(&self) -> Score {
+        Score { classes: None, factors: vec![1.0; COMBINATIONS] }
     }
 
     /// The sites with the combinations as their targets. The scatter ranks nothing, and is dropped.

@@ -1,256 +1,228 @@
-//! An error that was not used to choose.
-//!
-//! The error of a site is always that of a fit to all other sites, so it describes the final model.
-//! But the scales, centers and widths of that fit must not have seen the site. A large table keeps a
-//! share of its sites from the search. A small one cannot spare any, so the search is repeated
-//! without each of several folds.
+//! The error of a model on left-out sites, in the user's terms.
 
-use rbfnet_core::{Error, Matrix, Monitor, Random, Result, Sites};
-use rbfnet_data::{Embedding, FEW_ROWS, Sample};
-use rbfnet_solvers::{Algebra, Solver};
+use rbfnet_core::{Matrix, Profile, Result, Sites, vector};
+use rbfnet_data::Transform;
 
-use crate::Choices;
-use crate::loss::{Estimate, Loss, about_their_mean};
-use crate::parallel::map_at_once;
-use crate::search::Search;
-use crate::tuner::{Found, Scope, Tuner};
+use crate::blend::Blended;
+use crate::calibration::Calibration;
+use crate::centers::Placed;
+use crate::neighborhoods;
+use crate::score::Score;
+use crate::split::Method;
+use crate::study::{Study, less};
 
-/// One site in this many is in a fold, or is kept from the search.
-const FOLDS: usize = 5;
-/// Among this many sites, a search on two thirds chooses as well as one on more, and costs less.
-const MANY_SITES: usize = 250;
-const FEWER_FOLDS: usize = 3;
-/// With fewer sites than this for each feature, a search on four fifths chooses clearly worse.
-const SITES_PER_FEATURE: usize = 3;
-const MORE_FOLDS: usize = 10;
-/// Folds are run until they hold this many sites, which gives an RMSE to about 4%.
-const ENOUGH_SITES: usize = 400;
-/// No more sites than this are kept from the search, or assessed at all.
-const MOST_SITES: usize = 4000;
-
-/// What was chosen.
-#[doc(hidden)]
-pub struct Tuned {
-    pub found: Found,
-    /// How to measure the final model, if an error is wanted.
-    pub validation: Option<Validation>,
-    /// What the columns go through before `found` sees them.
-    pub warps: Embedding,
-}
-
-/// The sites on which a final model is to be assessed, each by leaving it out.
+/// The sites on which a final model is assessed, each by leaving it out.
 #[doc(hidden)]
 #[derive(Debug, Clone)]
 pub struct Validation {
-    /// In random order.
+    /// In random order and in their own units. Their members are positions among all rows of the fit.
     pub sites: Sites,
     /// Whether the search chose anything but the ridge.
     pub was_searched: bool,
-    /// Whether it saw these sites, so that the final model's residuals on them are too small.
-    pub were_seen: bool,
     /// The error, if it is known before the weights are.
     pub measured: Option<Measured>,
-    /// The error with whole neighborhoods left out, where the sites have those.
-    pub by_neighborhoods: Option<Estimate>,
+    /// Whether the search saw these sites, so that the final model's residuals on them are too small.
+    pub were_seen: bool,
+    /// The RMSE with whole neighborhoods left out, where the sites have those.
+    pub by_neighborhoods: Option<f64>,
     method: &'static str,
-    has_log_targets: bool,
-    loss: Loss,
-    target_means: Vec<f64>,
-    total_weight: f64,
+    transform: Transform,
+    /// The same sites under the transform.
+    transformed: Sites,
+    has_offsets: bool,
+    score: Score,
+    targets: Profile,
 }
 
-/// The error on some of the sites of a [`Validation`].
+/// The error on some of the first sites of a [`Validation`].
 #[doc(hidden)]
 #[derive(Debug, Clone)]
 pub struct Measured {
     pub estimate: Estimate,
-    /// How many of the first sites it is from.
-    pub sites: usize,
-    /// For classes, what calibrates the scores.
-    pub sharpness: f64,
+    pub calibration: Calibration,
     /// The share of the squared error about the mean that the model removes, if there is any.
     pub skill: Option<f64>,
     /// That of each output on a row, under any transform.
     pub rmse: Vec<f64>,
-    /// The logarithm of the squared error or of the log loss, by which fits compare.
-    pub loss: f64,
-    /// For log targets, what `exp` of each output is multiplied by to give the mean.
-    pub log_factors: Vec<f64>,
-    /// Those of the first sites.
-    pub residuals: Matrix,
-    /// The same as the error counts them, which for classes differs a little.
-    pub corrected: Matrix,
+    /// The sums that the error is from, before the calibration's offsets.
+    pub sums: Matrix,
 }
 
-/// Chooses whatever `choices` leave open, around what they fix and for this `solver`.
+/// The error on rows that were not fitted to.
 #[doc(hidden)]
-pub fn tune(
-    choices: &Choices,
-    sample: &Sample,
-    solver: &dyn Solver,
-    algebra: &Algebra,
-) -> Result<Tuned> {
-    if !choices.needs_validation(sample) {
-        let found = Tuner::new(choices, sample, &[], Scope::Whole, solver, algebra).run()?;
-        return Ok(Tuned { found, validation: None, warps: Embedding::default() });
-    }
-    let search =
-        |places: &[usize], scope| Search::new(choices, sample, places, scope, solver, algebra);
-    let mut order = Vec::from_iter(0..sample.merged_sites().len());
-    Random::new(choices.seed).shuffle(&mut order);
-    let is_small = order.len() <= FEW_ROWS;
-    let is_open = choices.has_open_basis();
-    let withheld = if is_open && !is_small { (order.len() / FOLDS).min(MOST_SITES) } else { 0 };
-
-    let scope = if is_open && is_small { Scope::BesideFolds } else { Scope::Whole };
-    let whole = search(&order[withheld..], scope)?;
-    let warps =
-        whole.learnt.as_ref().map(|(geometry, _)| geometry.warps.clone()).unwrap_or_default();
-    let all = whole.sample().merged_sites();
-    let tuner = whole.tuner();
-    let found = tuner.run()?;
-    if found.wants_all_rows {
-        return Ok(Tuned { found, validation: None, warps });
-    }
-    let by_neighborhoods = tuner.error_by_neighborhoods(&found, &whole.places)?;
-
-    let was_searched = is_open && (choices.has_open_shape() || !found.on_all_sites);
-    let is_nested = was_searched && is_small && order.len() > 2;
-    let assessed = if withheld > 0 { withheld } else { order.len().min(MOST_SITES) };
-    let mut validation = Validation {
-        sites: all.select(&order[..assessed]),
-        was_searched,
-        were_seen: is_nested,
-        measured: None,
-        by_neighborhoods,
-        method: match withheld {
-            _ if is_nested => "nested",
-            0 => "leave-one-out",
-            _ => "holdout",
-        },
-        has_log_targets: sample.has_log_targets,
-        loss: Loss::of(sample),
-        target_means: sample.target_profile.mean.clone(),
-        total_weight: sample.target_profile.total_weight,
-    };
-    let residuals = if is_nested {
-        let at_once = tuner.searches_at_once();
-        drop(tuner);
-        nested_residuals(&validation.sites, &order, at_once, &search, &algebra.monitor)?
-    } else if sample.awaits_more_rows {
-        tuner.left_out_residuals(&found, &all.select(&order), 0..assessed)?
-    } else {
-        None
-    };
-    validation.measured = residuals.and_then(|residuals| validation.measure(residuals));
-    Ok(Tuned { found, validation: Some(validation), warps })
-}
-
-/// The residuals of the first `sites`, each under the choices of a search without its fold. They
-/// are at these `places` among the merged sites.
-fn nested_residuals<'a>(
-    sites: &Sites,
-    places: &[usize],
-    at_once: usize,
-    search: &(impl Fn(&[usize], Scope) -> Result<Search<'a>> + Sync),
-    monitor: &Monitor,
-) -> Result<Option<Matrix>> {
-    let count = match sites.len() {
-        MANY_SITES.. => FEWER_FOLDS,
-        few if few < SITES_PER_FEATURE * sites.points.columns() => MORE_FOLDS.min(few),
-        few => FOLDS.min(few),
-    };
-    let start = |fold: usize| fold * sites.len() / count;
-    let folds = Vec::from_iter((0..count).take_while(|&fold| start(fold) < ENOUGH_SITES));
-    monitor.report("measuring the error", 0, 1)?;
-    let parts = map_at_once(&folds, at_once, |&fold| {
-        let tested = start(fold)..start(fold + 1);
-        let others = [&places[..tested.start], &places[tested.end..]].concat();
-        let search = search(&others, Scope::Fold { of: folds.len() })?;
-        let (tuner, sites) = (search.tuner(), &search.sample().merged_sites().select(places));
-        // Options that suit all rows may not suit a part of them. Then there is no estimate.
-        match tuner.run().and_then(|found| tuner.left_out_residuals(&found, sites, tested)) {
-            Err(Error::Cancelled) => Err(Error::Cancelled),
-            residuals => Ok(residuals.ok().flatten()),
-        }
-    })?;
-    let empty = Matrix::zeros(0, sites.targets.columns());
-    Ok(parts.into_iter().try_fold(empty, |all, part| Some(all.stacked(&part?))))
+#[derive(Debug, Clone, Copy)]
+pub struct Estimate {
+    pub method: &'static str,
+    pub rows: usize,
+    /// The RMSE as a mean over the targets, or for classes the accuracy.
+    pub value: f64,
+    /// The same for the mean, or for the most common class.
+    pub baseline: f64,
 }
 
 impl Validation {
-    /// What each output's residuals are multiplied by, so that all outputs count alike.
-    pub fn factors(&self) -> &[f64] {
-        &self.loss.factors
+    /// For a model whose largest component is `first`. `None` if the study tests no sites.
+    pub(crate) fn new(
+        study: &Study,
+        first: &Placed,
+        ahead: Option<Blended>,
+    ) -> Result<Option<Self>> {
+        if study.sites.is_empty() {
+            return Ok(None);
+        }
+        let Study { choices, sample, split, .. } = study;
+        let transform = first.candidate.transform;
+        // The error is that of the targets as they were given, not as Huber's loss has cut them.
+        let mut given = sample.block();
+        if let Some(guard) = &study.guard {
+            guard.without_cuts().apply(&mut given, false)?;
+        }
+        let mut sites = given.regroup(&study.tested());
+        let transformed = given.regroup_as(&sites, transform)?;
+        sites.members.iter_mut().flatten().for_each(|row| *row = sample.positions[*row]);
+
+        // An offset needs a constant to go into. It would undo a balancing of the classes, and an
+        // interpolant is to pass through its data.
+        let structure = first.structure();
+        let classes = study.schema.classes.as_ref();
+        let is_interpolant = choices.fixed_ridge() == Some(0.0) && first.is_on_sites();
+        let has_offsets = !is_interpolant
+            && classes.is_none_or(|classes| {
+                choices.is_wide()
+                    && classes.factors.is_none()
+                    && classes.names.len() == sample.targets.columns()
+                    && structure.degree(&*first.basis.kernel).is_some()
+                    && !structure.normalized
+            });
+        let mut validation = Self {
+            by_neighborhoods: neighborhoods::rmse(study, first)?,
+            was_searched: split.method != Method::LeaveOneOut,
+            were_seen: split.method == Method::Nested,
+            measured: None,
+            method: split.method.name(),
+            score: study.score.clone(),
+            targets: Profile::new(given.targets.view(), given.weights.as_deref()),
+            sites,
+            transform,
+            transformed,
+            has_offsets,
+        };
+        validation.measured = ahead.and_then(|blended| validation.measure_blend(&blended));
+        Ok(Some(validation))
     }
 
-    /// The error that these left-out `residuals` of the first sites come to, if they are finite.
-    pub fn measure(&self, given: Matrix) -> Option<Measured> {
-        let mut residuals = given.clone();
-        let sites = self.sites.first(residuals.rows());
-        let about_mean = |site: usize, j: usize| sites.targets[(site, j)] - self.target_means[j];
-        let baseline = Matrix::from_fn(sites.len(), residuals.columns(), about_mean);
-        let skill = 1.0
-            - self.loss.mean_squared(&sites.weights, &residuals)
-                / self.loss.mean_squared(&sites.weights, &baseline);
-        if self.loss.classes == Some(residuals.columns()) && sites.len() > 1 {
-            // Leaving a site out makes its class a little rarer. Where the scores are nearly those
-            // shares, that alone would make every label wrong, so the shift is taken back.
-            let shift = |weight: &f64| weight / (self.total_weight - weight).max(*weight);
-            let mut shifts = baseline;
-            shifts.scale_rows(&Vec::from_iter(sites.weights.iter().map(shift)));
-            residuals.add_scaled(-1.0, &shifts);
+    /// What each output's residuals are multiplied by, so that all outputs count alike.
+    pub fn factors(&self) -> &[f64] {
+        &self.score.factors
+    }
+
+    /// The error that these left-out `sums` at the first sites come to, if they are finite.
+    pub fn measure(&self, sums: &Matrix) -> Option<Measured> {
+        let sums = self.corrected(sums);
+        let calibration = self.calibrate(&self.sites.first(sums.rows()), &sums);
+        self.measured(sums, calibration)
+    }
+
+    /// Each site is predicted under the shares and the calibration that were chosen without it.
+    fn measure_blend(&self, blended: &Blended) -> Option<Measured> {
+        let chosen = self.corrected(&blended.chosen);
+        let calibration = self.calibrate(&self.sites, &chosen);
+        let mut sums = chosen;
+        let parts = blended.without_part.len();
+        for (part, all) in blended.without_part.iter().enumerate().filter(|_| self.sites.len() > 2)
+        {
+            let all = self.corrected(all);
+            let others = Vec::from_iter((0..all.rows()).filter(|site| site % parts != part));
+            let own = self.calibrate(&self.sites.select(&others), &all.select_rows(&others));
+            for site in (part..all.rows()).step_by(parts) {
+                let row = sums.row_mut(site);
+                row.copy_from_slice(all.row(site));
+                vector::add_scaled(row, 1.0, &own.offsets);
+                vector::add_scaled(row, -1.0, &calibration.offsets);
+            }
         }
-        let assessment = self.loss.assessment(&sites, &residuals, 0.0);
-        let mut estimate = self.loss.estimate(self.method, &sites, &residuals)?;
-        let rmse = self.loss.rmse(&sites, &residuals);
-        let outputs = 0..if self.has_log_targets { residuals.columns() } else { 0 };
-        let (log_factors, own_rmse): (Vec<f64>, Vec<f64>) =
-            outputs.map(|j| undo_logarithm(&sites, &residuals, j)).unzip();
-        let errors = if self.has_log_targets { &own_rmse } else { &rmse };
-        let mean =
-            |of: fn(f64) -> f64| errors.iter().map(|&it| of(it)).sum::<f64>() / errors.len() as f64;
-        let mut loss = assessment.loss;
-        if self.loss.classes.is_none() {
-            estimate.value = Some(mean(|error| error)).filter(|value| value.is_finite())?;
-            loss = mean(|error| 2.0 * error.max(f64::MIN_POSITIVE).ln());
+        self.measured(sums, calibration)
+    }
+
+    /// Leaving a site out makes its class a little rarer. Where the scores are nearly the classes' shares,
+    /// that alone would make every label wrong, so the shift is taken back.
+    fn corrected(&self, sums: &Matrix) -> Matrix {
+        let Self { sites, targets, .. } = self;
+        let is_shifted = self.score.classes == Some(sums.columns()) && sites.len() > 1;
+        Matrix::from_fn(sums.rows(), sums.columns(), |site, j| {
+            let weight = sites.weights[site];
+            let share =
+                if is_shifted { weight / (targets.total_weight - weight).max(weight) } else { 0.0 };
+            sums[(site, j)] + share * (sites.targets[(site, j)] - targets.mean[j])
+        })
+    }
+
+    fn calibrate(&self, sites: &Sites, sums: &Matrix) -> Calibration {
+        let classes = self.score.classes;
+        let mut calibration = Calibration::new(sites, sums, classes, self.transform);
+        if self.has_offsets && classes.is_some() {
+            return calibration.with_class_offsets(sites, sums);
         }
-        if self.has_log_targets {
-            let centered = about_their_mean(&sites);
-            let of_output = |j| undo_logarithm(&sites, &centered, j).1 / errors.len() as f64;
-            estimate.baseline = (0..errors.len()).map(of_output).sum();
+        if !self.has_offsets {
+            calibration.offsets = vec![0.0; sums.columns()];
         }
-        Some(Measured {
-            estimate,
-            sites: sites.len(),
-            sharpness: assessment.sharpness,
+        calibration
+    }
+
+    fn measured(&self, sums: Matrix, calibration: Calibration) -> Option<Measured> {
+        let sites = self.sites.first(sums.rows());
+        let outputs = calibration.outputs(&sums, self.transform);
+        let constant =
+            |values: &[f64]| Matrix::from_fn(sums.rows(), sums.columns(), |_, j| values[j]);
+        let error =
+            |of: &Matrix| self.score.mean_squared(&sites.weights, &less(&sites.targets, of));
+        // The offsets of classes serve the softmax, and take the scores away from the classes' shares.
+        let fitted = if self.score.classes.is_some() { &sums } else { &outputs };
+        let skill = 1.0 - error(fitted) / error(&constant(&self.targets.mean));
+
+        let mean_rmse = |of: &Matrix| mean(&self.score.rmse(&sites, of));
+        let (value, baseline) = match self.score.classes {
+            Some(classes) => (accuracy(&sites, &outputs), largest_share(&sites, classes)),
+            None => (mean_rmse(&outputs), mean_rmse(&constant(&sites.target_means()))),
+        };
+        let transformed = self.transformed.first(sums.rows());
+        let spread = Profile::new(transformed.targets.view(), Some(&transformed.weights));
+        let rows = sites.members.iter().map(Vec::len).sum();
+        (sums.is_finite() && value.is_finite()).then(|| Measured {
+            estimate: Estimate { method: self.method, rows, value, baseline },
             skill: skill.is_finite().then_some(skill),
-            rmse,
-            loss,
-            log_factors,
-            residuals: given,
-            corrected: residuals,
+            rmse: Score::new(None, &spread).rmse(&transformed, &sums),
+            calibration,
+            sums,
         })
     }
 }
 
-/// For one output whose `sites` hold logarithms: the factor by which its left-out predictions add up to
-/// the targets' total, and its RMSE with that factor, in the targets' own units.
-fn undo_logarithm(sites: &Sites, residuals: &Matrix, output: usize) -> (f64, f64) {
-    // In units of the largest target, no square overflows.
-    let largest = sites.targets.view().column(output).fold(f64::MIN, f64::max);
-    let log = |site: usize| sites.targets[(site, output)] - largest;
-    // The rows of one site are taken to be log-normal.
-    let variance = |site: usize| sites.scatter[(site, output)] / sites.weights[site];
-    let actual = |site: usize| (log(site) + variance(site) / 2.0).exp();
-    let median = |site: usize| (log(site) - residuals[(site, output)]).exp();
-    let total = |term: &dyn Fn(usize) -> f64| {
-        sites.weights.iter().enumerate().map(|(site, weight)| weight * term(site)).sum::<f64>()
+pub(crate) fn mean(values: &[f64]) -> f64 {
+    values.iter().map(|value| value / values.len() as f64).sum()
+}
+
+/// That of one of the `classes` in the weight of the `sites`.
+fn largest_share(sites: &Sites, classes: usize) -> f64 {
+    if sites.targets.columns() == classes {
+        return vector::max_abs(&sites.target_means());
+    }
+    let mut totals = vec![0.0; classes];
+    for (ordinal, weight) in sites.targets.as_slice().iter().zip(&sites.weights) {
+        totals[(ordinal.round() as usize).clamp(1, classes) - 1] += weight;
+    }
+    vector::max_abs(&totals) / totals.iter().sum::<f64>()
+}
+
+/// A site's one-hot targets are the shares of its rows in each class.
+fn accuracy(sites: &Sites, scores: &Matrix) -> f64 {
+    let classes = sites.targets.max_abs().ceil();
+    let right = |(scores, targets): (&[f64], &[f64])| match scores {
+        [ordinal] => {
+            f64::from(ordinal.round_ties_even().min(classes).max(1.0) == targets[0].round())
+        }
+        _ => targets[vector::argmax(scores)],
     };
-    let factor = Some(total(&actual) / total(&median)).filter(|it| it.is_normal()).unwrap_or(1.0);
-    let square = |site: usize| {
-        (actual(site) - factor * median(site)).powi(2)
-            + actual(site).powi(2) * variance(site).exp_m1()
-    };
-    (factor, (total(&square) / total(&|_| 1.0)).sqrt() * largest.exp())
+    let shares = Vec::from_iter(scores.iter_rows().zip(sites.targets.iter_rows()).map(right));
+    vector::dot(&shares, &sites.weights) / sites.weights.iter().sum::<f64>()
 }

@@ -42,12 +42,12 @@ pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Transform, Warning,
 pub use rbfnet_design::{Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, Comparison, Component, Evaluation, Folds, Incremental, Loss, Network, Predictor,
-    Registry, Report, Search, Sweep,
+    Builder, Comparison, Component, Evaluation, Folds, Incremental, Network, Predictor, Registry,
+    Report, Sweep,
 };
 pub use rbfnet_precision::Precision;
 pub use rbfnet_solvers::Solver;
-pub use rbfnet_tune::{Centers, Ridge, Scale, Width};
+pub use rbfnet_tune::{Centers, Loss, Ridge, Scale, Search, Width};
 
 /// The built-in kernels, and what a new one needs.
 pub mod kernels {
@@ -101,8 +101,9 @@ pub mod backends {
 /// The parts of reports, evaluations, explanations and comparisons.
 pub mod results {
     pub use rbfnet_model::{
-        ClassMetrics, CrossValidation, Effect, Explanation, HeldOutFit, Importance, Polynomial,
-        RegressionMetrics, Requested, Residual, SolverReport, TargetMetrics, TrainingFit, Trial,
+        ClassMetrics, ComponentReport, CrossValidation, Effect, Explanation, HeldOutFit,
+        Importance, Length, Polynomial, RegressionMetrics, Requested, Residual, SolverReport,
+        TargetMetrics, TrainingFit, Trial,
     };
 }
 

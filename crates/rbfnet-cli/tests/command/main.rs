@@ -3,6 +3,7 @@
 
 mod comparing;
 mod compressed;
+mod defaults;
 mod examples;
 mod failures;
 mod garbage;

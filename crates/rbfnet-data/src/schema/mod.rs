@@ -11,7 +11,7 @@ pub use matching::{
 };
 use rbfnet_core::{Column, Data, DataCases, Error, Notation, Result};
 
-use crate::{Block, Dataset, Embedding, Labels, Part, Targets, Transform};
+use crate::{Block, Dataset, Labels, Targets};
 
 /// A feature may have this many categories, and a target this many classes. More are names,
 /// identifiers or measurements.
@@ -70,38 +70,13 @@ pub struct Schema {
     pub features: Vec<Feature>,
     pub targets: Vec<String>,
     pub classes: Option<Classes>,
-    /// What the encoded columns then go through.
-    pub embedding: Embedding,
-    /// The range of each column before that. It is empty if there is no embedding.
-    pub ranges: Vec<[f64; 2]>,
-    pub transform: Transform,
 }
 
 impl Schema {
-    /// With no embedding and no transform.
-    pub fn new(features: Vec<Feature>, targets: Vec<String>, classes: Option<Classes>) -> Self {
-        let (embedding, transform) = Default::default();
-        Self { features, targets, classes, embedding, ranges: Vec::new(), transform }
-    }
-
-    /// For each coordinate, the name of its column if it follows one numeric column.
-    pub fn numeric_names(&self) -> Vec<Option<String>> {
-        let columns = column_names(&self.features).into_iter().zip(numeric_columns(&self.features));
-        let names = Vec::from_iter(columns.map(|(name, is_number)| is_number.then_some(name)));
-        if self.embedding.is_identity() {
-            return names;
-        }
-        let of_part = |part: &Part| match part.width() {
-            1 => vec![names[part.columns()[0]].clone()],
-            width => vec![None; width],
-        };
-        self.embedding.parts.iter().flat_map(of_part).collect()
-    }
-
     /// The numbers in an encoded row: its features, outputs and weight.
     pub fn row_entries(&self) -> Result<usize> {
         let outputs = self.classes.as_ref().map_or(Ok(self.targets.len()), Classes::outputs)?;
-        Ok(self.embedding.width(self.features.iter().map(Feature::width).sum()) + outputs + 1)
+        Ok(self.features.iter().map(Feature::width).sum::<usize>() + outputs + 1)
     }
 
     /// Encodes the rows of positive weight. A matrix of such rows is borrowed.
@@ -121,21 +96,15 @@ impl Schema {
             }
             _ => return Err(wrong_task(self.classes.is_some())),
         };
-        if !self.embedding.is_identity() {
-            features = Encoded::Owned(self.embedding.apply(features.view()).into_matrix());
-        }
-        if self.transform != Transform::None {
-            outputs =
-                Encoded::Owned(self.transform.apply(outputs.view(), |row| rows.weight(row) > 0.0)?);
-        }
+        let is_counted = |&row: &usize| weights.as_ref().is_none_or(|weights| weights[row] > 0.0);
+        let positions = Vec::from_iter((0..rows.rows()).filter(is_counted));
         if let Some(weights) = weights.as_mut().filter(|weights| weights.contains(&0.0)) {
-            let kept = Vec::from_iter((0..weights.len()).filter(|&row| weights[row] > 0.0));
-            features = Encoded::Owned(features.view().select_rows(&kept));
-            outputs = Encoded::Owned(outputs.view().select_rows(&kept));
+            features = Encoded::Owned(features.view().select_rows(&positions));
+            outputs = Encoded::Owned(outputs.view().select_rows(&positions));
             weights.retain(|&weight| weight > 0.0);
         }
         let weights = weights.filter(|weights| weights.iter().any(|&weight| weight != 1.0));
-        Ok(Block { features, targets: outputs, weights })
+        Ok(Block { features, targets: outputs, weights, positions })
     }
 }
 

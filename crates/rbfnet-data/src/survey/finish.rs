@@ -42,26 +42,13 @@ impl Survey {
         let features = self.columns[..self.features].par_iter();
         let features = Vec::from_par_iter(features.map(|column| column.feature(&self.weights)));
         let features = features.into_iter().collect::<Result<_>>()?;
-        let schema = Schema::new(features, targets, classes);
+        let schema = Schema { features, targets, classes };
         let similar =
             |column: &SurveyedColumn| schema::similar_labels(&column.name, &column.labels());
         let mut warnings = self.columns.iter().filter_map(similar).collect();
         let rows = self.rows;
         let sample = self.into_sample(&schema, &mut warnings)?;
         Ok(Surveyed { sample, schema, rows, warnings })
-    }
-
-    pub fn has_classes(&self) -> bool {
-        self.has_classes
-    }
-
-    pub fn rows(&self) -> usize {
-        self.rows
-    }
-
-    /// Those of positive weight.
-    pub fn counted_rows(&self) -> usize {
-        self.counted
     }
 
     /// The sample before any encoding, as a picture shows it.
@@ -110,9 +97,10 @@ impl Survey {
             Some(_) => Dataset::classification(&drawn.features, &drawn.targets[0]),
             None => Dataset::regression(&drawn.features, &drawn.targets),
         };
-        let Block { features, targets, weights } =
+        let Block { features, targets, weights, .. } =
             schema.encode(&dataset.weights(&drawn.weights))?;
         let classes = schema.classes.as_ref();
+        let range = |column: &SurveyedColumn| column.extremes.map(|ends| ends.map(|end| end.value));
         let mut sample = Sample {
             profile: Profile::new(features.view(), weights.as_deref()),
             target_profile: Profile::new(targets.view(), weights.as_deref()),
@@ -123,13 +111,10 @@ impl Survey {
             row_classes: classes.map(|classes| classes.of_rows(&drawn.targets[0])).transpose()?,
             indicators: Vec::new(),
             dates: Vec::new(),
-            tied: Vec::new(),
-            trends: Vec::new(),
-            has_log_targets: false,
+            target_ranges: self.columns[self.features..].iter().filter_map(range).collect(),
             wild_rows: Vec::new(),
             population: self.counted,
             is_complete: self.positions.len() == self.counted,
-            awaits_more_rows: false,
             positions: self.positions,
             distinct: Default::default(),
             merged: Default::default(),

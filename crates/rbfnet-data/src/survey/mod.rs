@@ -13,6 +13,7 @@ pub use finish::{Drawn, Surveyed};
 use rbfnet_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use source::Source;
+pub use wild::{is_mark, ordinary_range};
 
 use crate::schema::MAX_LABELS;
 use crate::{Batches, Dataset, FEW_ROWS, SAMPLE_ROWS, Targets, for_each_checked};

@@ -18,7 +18,7 @@ const GAP_TO_NINES: f64 = 0.5;
 ///
 /// It grows from the middle outward for as long as no gap is too wide. A repeated value counts once,
 /// so a mark is found however often it stands.
-pub(super) fn ordinary_range(mut values: Vec<f64>) -> Option<RangeInclusive<f64>> {
+pub fn ordinary_range(mut values: Vec<f64>) -> Option<RangeInclusive<f64>> {
     if values.len() < VALUES_PER_WILD {
         return None;
     }
@@ -47,6 +47,12 @@ pub(super) fn ordinary_range(mut values: Vec<f64>) -> Option<RangeInclusive<f64>
         if high == last || (low > 0 && gap_below <= gap_above) { low -= 1 } else { high += 1 }
     }
     None
+}
+
+/// Whether `value` is spelled as marks for a missing value are: in nines, or as the fill value of a
+/// binary format.
+pub fn is_mark(value: f64) -> bool {
+    is_nines(value) || value.abs() > 1e30
 }
 
 /// Whether `value` is -9, or a longer run of nines with either sign.

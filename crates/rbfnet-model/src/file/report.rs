@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
-use rbfnet_data::Warning;
+use crate::{ComponentReport, HeldOutFit, Length, Report, Requested, SolverReport, TrainingFit};
+use rbfnet_data::{Transform, Warning};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredReport {
@@ -30,6 +30,32 @@ pub(super) struct StoredReport {
     warnings: Vec<StoredWarning>,
     #[serde(default)]
     notes: Vec<String>,
+    #[serde(default)]
+    components: Vec<StoredChoice>,
+    #[serde(default)]
+    weighed_down: Vec<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredChoice {
+    share: f64,
+    kernel: String,
+    centers: usize,
+    distance: String,
+    scale: String,
+    tail: String,
+    ridge: f64,
+    warped: Vec<String>,
+    periodic: Vec<String>,
+    geographic: Option<[String; 2]>,
+    lengths: Vec<StoredLength>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredLength {
+    feature: String,
+    length: f64,
+    is_time: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,6 +71,7 @@ struct StoredRequest {
     seed: u64,
     #[serde(default)]
     shaping: BTreeMap<String, String>,
+    points: Option<Vec<Vec<f64>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -82,25 +109,28 @@ struct StoredWarning {
     message: String,
 }
 
-/// Converts both ways between a struct and its stored form, which have these fields in common.
+/// Converts both ways between a struct and its stored form, which have these fields in common. Any
+/// after a semicolon is a list of other such structs.
 macro_rules! stored_as {
-    ($live:ident, $stored:ident: $($field:ident),*) => {
+    ($live:ident, $stored:ident: $($field:ident),* $(; $list:ident)?) => {
         impl From<$live> for $stored {
             fn from(live: $live) -> Self {
-                Self { $($field: live.$field),* }
+                Self { $($field: live.$field,)* $($list: live.$list.into_iter().map(Into::into).collect())? }
             }
         }
 
         impl From<$stored> for $live {
             fn from(stored: $stored) -> Self {
-                Self { $($field: stored.$field),* }
+                Self { $($field: stored.$field,)* $($list: stored.$list.into_iter().map(Into::into).collect())? }
             }
         }
     };
 }
 
-stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping);
+stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping, points);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
+stored_as!(ComponentReport, StoredChoice: share, kernel, centers, distance, scale, tail, ridge, warped, periodic, geographic; lengths);
+stored_as!(Length, StoredLength: feature, length, is_time);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline);
 
@@ -130,33 +160,39 @@ impl From<Report> for StoredReport {
             cross_validated: report.cross_validated.map(Into::into),
             warnings: report.warnings.iter().map(warning).collect(),
             notes: report.notes,
+            components: report.components.into_iter().map(Into::into).collect(),
+            weighed_down: report.weighed_down,
         }
     }
 }
 
-impl From<StoredReport> for Report {
-    fn from(stored: StoredReport) -> Self {
+impl StoredReport {
+    /// For a network with this `transform`.
+    pub fn restore(self, transform: Transform) -> Report {
         let warning = |StoredWarning { code, message }| Warning::new(&code, message);
-        Self {
-            task: stored.task,
-            rows: stored.rows,
-            features: stored.features,
-            targets: stored.targets,
-            kernel: stored.kernel,
-            centers: stored.centers,
-            epsilon_range: stored.epsilon_range,
-            scale: stored.scale,
-            relevance: stored.relevance,
-            tail: stored.tail,
-            ridge: stored.ridge,
-            penalty: stored.penalty,
-            normalized: stored.normalized,
-            requested: stored.requested.into(),
-            solver: stored.solver.into(),
-            training: stored.training.into(),
-            cross_validated: stored.cross_validated.map(Into::into),
-            warnings: stored.warnings.into_iter().map(warning).collect(),
-            notes: stored.notes,
+        Report {
+            task: self.task,
+            rows: self.rows,
+            features: self.features,
+            targets: self.targets,
+            kernel: self.kernel,
+            centers: self.centers,
+            epsilon_range: self.epsilon_range,
+            scale: self.scale,
+            relevance: self.relevance,
+            tail: self.tail,
+            ridge: self.ridge,
+            penalty: self.penalty,
+            normalized: self.normalized,
+            requested: self.requested.into(),
+            solver: self.solver.into(),
+            training: self.training.into(),
+            cross_validated: self.cross_validated.map(Into::into),
+            warnings: self.warnings.into_iter().map(warning).collect(),
+            notes: self.notes,
+            components: self.components.into_iter().map(Into::into).collect(),
+            weighed_down: self.weighed_down,
+            transform: transform.to_string(),
         }
     }
 }

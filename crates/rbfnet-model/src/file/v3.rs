@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rbfnet_core::{Error, Result};
 use rbfnet_data::schema::Feature;
-use rbfnet_data::{Embedding, Part};
+use rbfnet_data::{Embedding, Part, Transform};
 use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::Kernel;
 use serde::{Deserialize, Serialize};
@@ -13,7 +13,7 @@ use super::parts::*;
 use super::report::StoredReport;
 use super::{FORMAT, damaged};
 use crate::network::component::Component;
-use crate::{Network, Registry, Report};
+use crate::{Network, Registry};
 
 pub(super) const VERSION: u64 = 3;
 /// Far above any tail that can be fitted; it bounds the work that a file can ask for.
@@ -100,7 +100,8 @@ impl File {
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
         let intervals = self.intervals;
-        let report = Report::from(self.report);
+        let is_log = matches!(self.transform, StoredTransform::Log { .. });
+        let report = self.report.restore(if is_log { Transform::Log } else { Transform::None });
         let names = features.iter().map(|feature| &feature.name);
         require(names.eq(&report.features), "report", "its features are not the model's")?;
         let columns = features.iter().map(Feature::width).sum();
@@ -189,7 +190,12 @@ impl From<&Component> for StoredComponent {
 }
 
 impl StoredComponent {
-    fn restore(self, kernel: Arc<dyn Kernel>, columns: usize, outputs: usize) -> Result<Component> {
+    pub fn restore(
+        self,
+        kernel: Arc<dyn Kernel>,
+        columns: usize,
+        outputs: usize,
+    ) -> Result<Component> {
         let embedding = StoredPart::restore_all(self.embedding, columns)?;
         let columns = embedding.width(columns);
         let mut scaling =

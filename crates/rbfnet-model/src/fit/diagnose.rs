@@ -1,14 +1,16 @@
 //! Looking a finished fit over for what its user should know.
 
 use rbfnet_core::text::{self, short};
-use rbfnet_core::{Matrix, Profile, Result, remedy, vector};
-use rbfnet_data::schema::Schema;
-use rbfnet_data::{Sample, Warning};
+use rbfnet_core::{Matrix, MatrixView, Profile, Result, remedy, vector};
+use rbfnet_data::schema::{self, Schema};
+use rbfnet_data::{Part, Warning};
 use rbfnet_design::{Basis, Structure, Tail};
 use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Diagnostics, Form};
 
-use super::equations::{Factors, Solution, Solved};
+use rbfnet_tune::Factors;
+
+use super::equations::{Solution, Solved};
 use super::{Plan, RidgeOrigin};
 use crate::Builder;
 
@@ -25,16 +27,17 @@ const MISS: f64 = 1e-6;
 const INACCURATE: f64 = 1e-3;
 
 /// What can be seen before the weights.
-pub(super) fn plan(builder: &Builder, plan: &Plan, sample: &Sample) -> Result<Vec<Warning>> {
+pub(super) fn plan(builder: &Builder, plan: &Plan, features: MatrixView) -> Result<Vec<Warning>> {
     let low = plan.square_sites()?.and_then(|_| low_tail(&*plan.basis.kernel, &plan.structure));
     let is_given = builder.choices.width.is_number();
-    let narrow = is_given.then(|| narrow_width(&plan.basis, &sample.features)).flatten();
+    let narrow = is_given.then(|| narrow_width(&plan.basis, features)).flatten();
     Ok(low.into_iter().chain(narrow).collect())
 }
 
 /// What the weights show.
 pub(super) fn solution(
     builder: &Builder,
+    schema: &Schema,
     plan: &Plan,
     solved: &Solved,
     targets: &Profile,
@@ -50,9 +53,10 @@ pub(super) fn solution(
         Factors::None { .. } => None,
         _ => missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, solution)),
     };
+    let names = coordinate_names(schema, plan);
     let found = [
-        dropped_terms(&unknowns.undetermined.dropped, &plan.schema),
-        weak_terms(&unknowns.undetermined.weak, &plan.schema),
+        dropped_terms(&unknowns.undetermined.dropped, &names),
+        weak_terms(&unknowns.undetermined.weak, &names),
         idle_centers(&unknowns.basis, solution),
         inaccurate,
         unrefined,
@@ -60,10 +64,23 @@ pub(super) fn solution(
     found.into_iter().flatten().collect()
 }
 
+/// For each coordinate, the name of its column if it follows one numeric column.
+fn coordinate_names(schema: &Schema, plan: &Plan) -> Vec<Option<String>> {
+    let (names, are_numbers) =
+        (schema::column_names(&schema.features), schema::numeric_columns(&schema.features));
+    let of_part = |part: &Part| {
+        let column = part.columns()[0];
+        vec![
+            (part.width() == 1 && are_numbers[column]).then(|| names[column].clone());
+            part.width()
+        ]
+    };
+    plan.embedding.parts_of(names.len()).iter().flat_map(of_part).collect()
+}
+
 /// Names these terms of the tail, if there are any. A category's indicators always sum to the
 /// constant, and the squares on a circle do too, which is no news.
-fn term_names(terms: &[Vec<usize>], schema: &Schema) -> Option<String> {
-    let names = schema.numeric_names();
+fn term_names(terms: &[Vec<usize>], names: &[Option<String>]) -> Option<String> {
     let spell = |term: &Vec<usize>| {
         let factors: Option<Vec<&str>> =
             term.iter().map(|&column| names[column].as_deref()).collect();
@@ -73,15 +90,15 @@ fn term_names(terms: &[Vec<usize>], schema: &Schema) -> Option<String> {
     (!spelled.is_empty()).then(|| text::some_of(spelled))
 }
 
-fn dropped_terms(dropped: &[Vec<usize>], schema: &Schema) -> Option<Warning> {
-    let terms = term_names(dropped, schema)?;
+fn dropped_terms(dropped: &[Vec<usize>], names: &[Option<String>]) -> Option<Warning> {
+    let terms = term_names(dropped, names)?;
     let message =
         format!("the rows cannot determine these terms of the tail, which were dropped: {terms}");
     Some(Warning::new("dropped-terms", message))
 }
 
-fn weak_terms(weak: &[Vec<usize>], schema: &Schema) -> Option<Warning> {
-    let terms = term_names(weak, schema)?;
+fn weak_terms(weak: &[Vec<usize>], names: &[Option<String>]) -> Option<Warning> {
+    let terms = term_names(weak, names)?;
     let cause = format!(
         "the rows lie so near to a plane or curve that they barely determine these terms of the \
          tail, and predictions beside it may be wild: {terms}"
@@ -102,7 +119,7 @@ pub(crate) fn low_tail(kernel: &dyn Kernel, structure: &Structure) -> Option<War
     low.then(|| Warning::with_remedy("low-tail", &message, remedy!("use "[tail = "auto"])))
 }
 
-fn narrow_width(basis: &Basis, features: &Matrix) -> Option<Warning> {
+fn narrow_width(basis: &Basis, features: MatrixView) -> Option<Warning> {
     let peak = basis.kernel.value(0.0).abs();
     if basis.normalized || basis.kernel.value(1e6).abs() >= SILENT * peak {
         return None;

@@ -1,16 +1,17 @@
 //! A plan and its rows as equations for the weights, and their solution.
 
 use rbfnet_core::{Error, Matrix, MatrixView, Result, RowPasses, Scaling, Sites};
-use rbfnet_data::{Blocks, Sample};
-use rbfnet_design::{Basis, DesignRows, Undetermined, independent_terms};
+use rbfnet_data::Sample;
+use rbfnet_data::schema::Encoded;
+use rbfnet_design::{Basis, Undetermined, independent_terms};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Form, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver,
-    SquareSolution, Summary, only_iterates, residual_lengths,
+    Summary, only_iterates, residual_lengths,
 };
-use rbfnet_tune::ridge_by_gcv;
+use rbfnet_tune::{Factors, Problem, ridge_by_gcv};
 
-use super::passes::{DesignPasses, summarize};
-use super::{Figures, Plan, RidgeOrigin, Tally, square};
+use super::passes::{DesignPasses, design_rows, summarize};
+use super::{Figures, Plan, Recipe, RidgeOrigin, Rows, Tally, square};
 
 /// Of this many times the rows of the sample, a pass costs enough to try a method on the sample first.
 const WORTH_A_TRIAL: usize = 4;
@@ -34,9 +35,9 @@ pub(crate) struct Unknowns {
 #[derive(Clone)]
 enum System<'a> {
     /// A center on every site, under the kernel penalty.
-    Square { sites: &'a Sites, blocks: &'a Blocks<'a> },
-    /// Least squares. The `blocks` are there if the rows can be read again.
-    Summary { folded: Folded, blocks: Option<&'a Blocks<'a>> },
+    Square { sites: &'a Sites, rows: &'a Rows<'a> },
+    /// Least squares. The `rows` are there if the rows can be read again.
+    Summary { folded: Folded, rows: Option<&'a Rows<'a>> },
 }
 
 /// What is known before a least-squares solver is tried.
@@ -64,50 +65,40 @@ pub(crate) struct Solution {
     pub factors: Factors,
 }
 
-/// What a solve leaves behind, from which left-out residuals and error bars are made.
-pub(crate) enum Factors {
-    LeastSquares(Box<(LeastSquares, LeastSquaresSolution)>),
-    Square(Box<SquareSolution>),
-    /// An iteration on a square system leaves none. It may leave a noisy but unbiased estimate of the
-    /// diagonal of the inverse.
-    None {
-        inverse_diagonal: Option<Vec<f64>>,
-    },
-}
-
 impl<'a> Equations<'a> {
     /// Takes a pass over the rows, which are folded for the first method that may succeed.
     pub fn read(
         plan: &'a Plan,
         sample: &Sample,
-        blocks: &'a Blocks,
+        rows: &'a Rows,
         solver: &dyn Solver,
         algebra: &Algebra,
     ) -> Result<(Self, Figures)> {
         if plan.square_sites()?.is_some() {
-            let figures = Figures::read(blocks, &algebra.monitor, |_| Ok(()))?;
-            return Ok((Self::unread(plan, sample, blocks, algebra)?, figures));
+            let figures = Figures::read(rows, &algebra.monitor, |_| Ok(()))?;
+            return Ok((Self::unread(plan, sample, rows, algebra)?, figures));
         }
         // Error bars need the factors of all rows.
         if only_iterates(solver) && !sample.is_complete && plan.fading.is_none() {
-            let figures = Figures::read(blocks, &algebra.monitor, |_| Ok(()))?;
-            return Ok((Self::of_sample(plan, sample, blocks, solver.form(), algebra)?, figures));
+            let figures = Figures::read(rows, &algebra.monitor, |_| Ok(()))?;
+            return Ok((Self::of_sample(plan, sample, rows, solver.form(), algebra)?, figures));
         }
         let candidates = solver.candidates();
         let fastest = candidates.first().map_or(solver, |fastest| &**fastest);
         let is_worth_a_trial =
             fastest.form() != solver.form() && sample.population >= WORTH_A_TRIAL * sample.rows();
-        let refusal = match is_worth_a_trial.then(|| try_on_sample(plan, sample, fastest, algebra))
-        {
-            Some(Err(Error::Cancelled)) => return Err(Error::Cancelled),
-            trial => trial.and_then(Result::err),
-        };
+        let refusal =
+            match is_worth_a_trial.then(|| try_on_sample(plan, sample, rows, fastest, algebra)) {
+                Some(Err(Error::Cancelled)) => return Err(Error::Cancelled),
+                trial => trial.and_then(Result::err),
+            };
 
         let form = if refusal.is_some() { solver.form() } else { fastest.form() };
-        let Tally { figures, summary, terms } = Tally::read(None, plan, blocks, form, algebra)?;
-        let (unknowns, summary) = Unknowns::of_summary(plan, &figures, summary, &terms, algebra)?;
+        let Tally { figures, summary, terms } = Tally::read(None, plan, rows, form, algebra)?;
+        let (unknowns, summary) =
+            Unknowns::of_summary(plan, &figures, summary, &terms, rows.recipe, algebra)?;
         let folded = Folded { summary: Some(summary), refusal, sampled: None };
-        let system = System::Summary { folded, blocks: Some(blocks) };
+        let system = System::Summary { folded, rows: Some(rows) };
         Ok((Self { plan, unknowns, system }, figures))
     }
 
@@ -115,15 +106,18 @@ impl<'a> Equations<'a> {
     pub fn unread(
         plan: &'a Plan,
         sample: &Sample,
-        blocks: &'a Blocks,
+        rows: &'a Rows,
         algebra: &Algebra,
     ) -> Result<Self> {
         let (points, system) = match plan.square_sites()? {
-            Some(sites) => (&sites.points, System::Square { sites, blocks }),
+            Some(sites) => (Encoded::Borrowed(sites.points.view()), System::Square { sites, rows }),
             None => {
                 plan.reserve_summary(algebra)?;
                 let folded = Folded::default();
-                (&sample.features, System::Summary { folded, blocks: Some(blocks) })
+                (
+                    plan.embedding.apply(sample.features.view()),
+                    System::Summary { folded, rows: Some(rows) },
+                )
             }
         };
         Ok(Self { plan, unknowns: Unknowns::at_points(plan, points.view(), algebra)?, system })
@@ -133,26 +127,34 @@ impl<'a> Equations<'a> {
     fn of_sample(
         plan: &'a Plan,
         sample: &Sample,
-        blocks: &'a Blocks,
+        rows: &'a Rows,
         form: Form,
         algebra: &Algebra,
     ) -> Result<Self> {
         plan.reserve_summary(algebra)?;
-        let unknowns = Unknowns::at_points(plan, sample.features.view(), algebra)?;
-        let mut summary = Summary::of(&sample_rows(plan, &unknowns, sample), form, algebra)?;
+        let (treated, _) = rows.recipe.treated(sample)?;
+        let block = treated.embedded(&plan.embedding);
+        let unknowns = Unknowns::at_points(plan, block.features.view(), algebra)?;
+        let mut summary =
+            Summary::of(&design_rows(&unknowns.basis, &plan.offsets, &block), form, algebra)?;
         let repeats = sample.population as f64 / sample.rows() as f64;
         summary.matrix.scale(if form == Form::Gram { repeats } else { repeats.sqrt() });
         let folded = Folded { sampled: Some(summary), ..Folded::default() };
-        Ok(Self { plan, unknowns, system: System::Summary { folded, blocks: Some(blocks) } })
+        Ok(Self { plan, unknowns, system: System::Summary { folded, rows: Some(rows) } })
     }
 
     /// The equations of rows that cannot be read again.
-    pub fn of_tally(plan: &'a Plan, tally: &Tally, algebra: &Algebra) -> Result<Self> {
+    pub fn of_tally(
+        recipe: &Recipe,
+        plan: &'a Plan,
+        tally: &Tally,
+        algebra: &Algebra,
+    ) -> Result<Self> {
         let Tally { figures, summary, terms } = tally;
         let (unknowns, summary) =
-            Unknowns::of_summary(plan, figures, summary.clone(), terms, algebra)?;
+            Unknowns::of_summary(plan, figures, summary.clone(), terms, recipe, algebra)?;
         let folded = Folded { summary: Some(summary), ..Folded::default() };
-        Ok(Self { plan, unknowns, system: System::Summary { folded, blocks: None } })
+        Ok(Self { plan, unknowns, system: System::Summary { folded, rows: None } })
     }
 
     /// Weights of zero.
@@ -179,14 +181,15 @@ impl<'a> Equations<'a> {
     pub fn solve(self, solver: &dyn Solver, refine: bool, algebra: &Algebra) -> Result<Solved> {
         let Self { plan, unknowns, system } = self;
         let basis = &unknowns.basis;
-        let passes = |blocks| DesignPasses { basis, offsets: &plan.offsets, blocks };
+        let passes =
+            |rows| DesignPasses { basis, offsets: &plan.offsets, embedding: &plan.embedding, rows };
         let solution = match system {
-            System::Square { sites, blocks } => {
-                square::solve(plan, sites, &passes(blocks), solver, refine, algebra)?
+            System::Square { sites, rows } => {
+                square::solve(plan, sites, &passes(rows), solver, refine, algebra)?
             }
-            System::Summary { folded, blocks } => {
+            System::Summary { folded, rows } => {
                 let problem = unknowns.least_squares(plan, algebra)?;
-                let passes = blocks.map(passes);
+                let passes = rows.map(passes);
                 let rows = passes.as_ref().map(|passes| passes as &dyn RowPasses);
                 solve_least_squares(problem, folded, rows, solver, refine, algebra)?
             }
@@ -208,6 +211,7 @@ impl Unknowns {
         figures: &Figures,
         summary: Summary,
         terms: &Matrix,
+        recipe: &Recipe,
         algebra: &Algebra,
     ) -> Result<(Self, Summary)> {
         let undetermined = independent_terms(&mut plan.all_terms(), terms);
@@ -226,7 +230,7 @@ impl Unknowns {
         let ridge = match plan.ridge_origin {
             RidgeOrigin::Tuned { rows } if rows != figures.rows && summary.form != Form::Gram => {
                 let mut factors = Scaling::standard(&figures.targets).factor;
-                if plan.schema.classes.is_some() {
+                if recipe.schema.classes.is_some() {
                     factors.fill(1.0);
                 }
                 let penalty = plan.structure.penalty(&basis)?;
@@ -250,24 +254,17 @@ impl Unknowns {
 fn try_on_sample(
     plan: &Plan,
     sample: &Sample,
+    rows: &Rows,
     solver: &dyn Solver,
     algebra: &Algebra,
 ) -> Result<()> {
     plan.reserve_summary(algebra)?;
     let algebra = Algebra { monitor: algebra.monitor.silent(), ..algebra.clone() };
-    let unknowns = Unknowns::at_points(plan, sample.features.view(), &algebra)?;
-    let rows = sample_rows(plan, &unknowns, sample);
+    let (treated, _) = rows.recipe.treated(sample)?;
+    let block = treated.embedded(&plan.embedding);
+    let unknowns = Unknowns::at_points(plan, block.features.view(), &algebra)?;
+    let rows = design_rows(&unknowns.basis, &plan.offsets, &block);
     unknowns.least_squares(plan, &algebra)?.solve(&rows, solver).map(drop)
-}
-
-fn sample_rows<'a>(plan: &'a Plan, unknowns: &'a Unknowns, sample: &'a Sample) -> DesignRows<'a> {
-    DesignRows {
-        basis: &unknowns.basis,
-        features: sample.features.view(),
-        targets: sample.targets.view(),
-        offsets: &plan.offsets,
-        weights: sample.weights.as_deref(),
-    }
 }
 
 /// Falls back from candidate to candidate of `solver`, with a pass over the `rows` for each form of
@@ -333,6 +330,20 @@ pub(crate) fn solve_least_squares(
         residuals,
         factors: Factors::LeastSquares(Box::new((problem, solution))),
     })
+}
+
+impl Solved {
+    /// What left-out residuals are made from.
+    pub fn problem<'a>(&'a self, plan: &'a Plan) -> Problem<'a> {
+        let Solution { weights, factors, .. } = &self.solution;
+        Problem {
+            basis: &self.unknowns.basis,
+            ridge: plan.ridge,
+            offsets: &plan.offsets,
+            weights,
+            factors,
+        }
+    }
 }
 
 impl Solution {

@@ -1,12 +1,11 @@
 //! Estimating the noise and the signal that error bars are made of.
 
-use rbfnet_core::{Error, Matrix, Profile, Result, Sites, vector};
-use rbfnet_data::Sample;
+use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Sites, vector};
 use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
 use super::equations::Solved;
-use super::validated::Calibration;
+use super::validated::BarTargets;
 use super::{Figures, Plan, Validated};
 use crate::network::uncertainty::{Shape, Uncertainty};
 
@@ -24,15 +23,21 @@ pub(crate) struct Fading {
 }
 
 impl Fading {
-    pub(super) fn of(basis: &Basis, sample: &Sample, on_all_sites: bool) -> Self {
+    pub(super) fn of(
+        basis: &Basis,
+        features: MatrixView,
+        profile: &Profile,
+        on_all_sites: bool,
+    ) -> Self {
         let examined = if on_all_sites { 1 } else { ROWS_EXAMINED };
-        let spread = Vec::from_iter((0..sample.rows()).step_by(sample.rows().div_ceil(examined)));
-        let nearest = basis.nearest(sample.features.select_rows(&spread).view());
+        let spread =
+            Vec::from_iter((0..features.rows()).step_by(features.rows().div_ceil(examined)));
+        let nearest = basis.nearest(features.select_rows(&spread).view());
         let mut distances = Vec::from_iter(nearest.into_iter().map(|(_, square)| square.sqrt()));
         distances.sort_by(f64::total_cmp);
         let reach = distances[(WITHIN_REACH * distances.len() as f64) as usize];
 
-        let radius = basis.scaling().radius(&sample.profile);
+        let radius = basis.scaling().radius(profile);
         let width = vector::smallest(basis.epsilon()).1.recip();
         Self {
             reach,
@@ -63,7 +68,7 @@ pub(super) fn estimate(
             return Err(Error::invalid("uncertainty", reason));
         }
     };
-    if let Some(calibration) = &validated.calibration {
+    if let Some(calibration) = &validated.bar_targets {
         calibrate(&mut uncertainty, calibration, repeats);
     }
     if !uncertainty.noise.iter().chain(&uncertainty.signal).all(|variance| variance.is_finite()) {
@@ -73,7 +78,7 @@ pub(super) fn estimate(
 }
 
 /// Scales the variances to the errors of left-out rows.
-fn calibrate(uncertainty: &mut Uncertainty, calibration: &Calibration, repeats: f64) {
+fn calibrate(uncertainty: &mut Uncertainty, calibration: &BarTargets, repeats: f64) {
     let Uncertainty { noise, signal, shape } = uncertainty;
     for ((noise, signal), rmse) in noise.iter_mut().zip(signal).zip(&calibration.rmse) {
         let actual = rmse * rmse;

@@ -3,7 +3,7 @@
 use rbfnet_core::text::{self, short};
 use rbfnet_core::{Matrix, Profile, vector};
 use rbfnet_data::schema::Schema;
-use rbfnet_data::{Sample, Warning};
+use rbfnet_data::{Embedding, Part, Sample, Warning};
 
 const ROWS_EXAMINED: usize = 1000;
 /// Fewer rows, or distinct values, can agree by chance.
@@ -13,7 +13,8 @@ const COPY: f64 = 1e-6;
 /// A feature is crowded if its upper quartile is this many times its lower one.
 const CROWDED: f64 = 1000.0;
 
-pub(super) fn warnings(schema: &Schema, sample: &Sample) -> Vec<Warning> {
+/// The model measures its distances under the `embedding`.
+pub(super) fn warnings(schema: &Schema, sample: &Sample, embedding: &Embedding) -> Vec<Warning> {
     let rows = Vec::from_iter((0..sample.rows()).step_by(sample.rows().div_ceil(ROWS_EXAMINED)));
     if rows.len() < FEWEST {
         return Vec::new();
@@ -45,7 +46,11 @@ pub(super) fn warnings(schema: &Schema, sample: &Sample) -> Vec<Warning> {
         // A lone feature is meant to determine the target.
         let copied = copied.filter(|_| schema.features.len() > 1);
         warnings.extend(copied.map(|target| leak(&feature.name, &schema.targets[target])));
-        warnings.extend(is_number.then(|| crowded(&feature.name, &values, &order)).flatten());
+        let is_as_given =
+            embedding.is_identity() || embedding.parts.contains(&Part::Column(columns.start));
+        warnings.extend(
+            (is_number && is_as_given).then(|| crowded(&feature.name, &values, &order)).flatten(),
+        );
     }
     warnings.truncate(text::SHOWN);
     warnings

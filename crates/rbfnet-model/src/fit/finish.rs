@@ -1,108 +1,144 @@
 //! The last step of every fit, which makes the network and its report.
 
 use rbfnet_core::{Profile, Result, vector};
-use rbfnet_data::Transform;
-use rbfnet_design::{Penalty, Tail};
+use rbfnet_data::{Batches, Transform};
+use rbfnet_design::Penalty;
 use rbfnet_solvers::Algebra;
 
-use super::equations::{Solution, Solved};
-use super::{Figures, Plan, Validated, diagnose, error_bars};
+use super::equations::Solution;
+use super::{Fitted, Recipe, Validated, describe, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
 use crate::network::component::Component;
-use crate::{Builder, Network, Report, Requested, SolverReport, TrainingFit};
+use crate::network::intervals::Intervals;
+use crate::{Builder, Evaluation, Network, Report, Requested, SolverReport, TrainingFit};
 
+/// The `batches` are there if the rows can be read again.
 pub(super) fn finish(
     builder: &Builder,
-    plan: &Plan,
-    figures: &Figures,
-    solved: Solved,
+    recipe: &Recipe,
+    fitted: Vec<Fitted>,
     validated: Validated,
+    batches: Option<&dyn Batches>,
     algebra: &Algebra,
 ) -> Result<Network> {
-    let report = report(builder, plan, figures, &solved, &validated, algebra)?;
-    let uncertainty = error_bars::estimate(plan, &solved, figures, &validated, algebra)?;
-    let basis = solved.unknowns.basis;
-    let mut coefficients = solved.solution.weights.transposed();
-    if basis.tail.has_constant() {
-        for (output, offset) in plan.offsets.iter().enumerate() {
-            coefficients[(output, basis.centers().rows())] += offset;
-        }
-    }
-    let classes = plan.schema.classes.as_ref().map(|classes| Classes {
+    let report = report(builder, recipe, &fitted, &validated, algebra)?;
+    let Fitted { plan, figures, solved } = &fitted[0];
+    let uncertainty = error_bars::estimate(plan, solved, figures, &validated, algebra)?;
+    let intervals =
+        uncertainty.as_ref().map(|it| Intervals::of(&validated.tested, it, recipe.transform));
+    let coverage = figures.extent.coverage(&algebra.monitor)?;
+    // The equations of these fits hold other targets than the rows do, or only a part of the model.
+    let is_indirect =
+        recipe.transform != Transform::None || fitted.len() > 1 || figures.weighed_down.count > 0;
+
+    let Validated { calibration, left_out, .. } = validated;
+    let is_log = recipe.transform == Transform::Log;
+    let log_factors =
+        is_log.then(|| Vec::from_iter(calibration.offsets.iter().map(|log| log.exp())));
+    let class_offsets = if is_log { &[][..] } else { &calibration.offsets };
+    let classes = recipe.schema.classes.as_ref().map(|classes| Classes {
         names: classes.names.clone(),
         labels: classes.labels,
-        sharpness: validated.sharpness,
+        sharpness: calibration.sharpness,
         are_text: false,
     });
-    let coverage = figures.extent.coverage(&algebra.monitor)?;
     let network = Network {
-        features: plan.schema.features.clone(),
-        classes,
-        components: vec![Component::new(plan.schema.embedding.clone(), basis, coefficients)],
-        log_factors: (plan.schema.transform == Transform::Log).then(|| {
-            let known = validated.log_factors.iter().copied();
-            known.chain(std::iter::repeat(1.0)).take(plan.offsets.len()).collect()
-        }),
-        ranges: if plan.schema.ranges.is_empty() {
+        features: recipe.schema.features.clone(),
+        components: fitted.into_iter().map(|it| component(it, class_offsets)).collect(),
+        ranges: if recipe.geometry.is_identity() {
             coverage.ranges()
         } else {
-            plan.schema.ranges.clone()
+            recipe.ranges.clone()
         },
+        coverage_embedding: recipe.geometry.clone(),
+        intervals: intervals.unwrap_or_default(),
+        largest_residuals: left_out
+            .inspected
+            .largest_residuals(&report.targets, log_factors.as_deref()),
+        summation: builder.choices.summation,
+        classes,
+        log_factors,
         coverage,
-        coverage_embedding: plan.schema.embedding.clone(),
         uncertainty,
         report,
-        intervals: Vec::new(),
-        left_out: Default::default(),
-        largest_residuals: Vec::new(),
-        summation: builder.choices.summation,
+        left_out,
     };
-    Ok(network.with_left_out(validated.left_out))
+
+    let batches = batches.filter(|_| is_indirect && network.classes.is_none());
+    let report = match batches.map(|it| network.evaluate_batches(it)).transpose()? {
+        Some(Evaluation::Regression(errors)) => {
+            Report { training: TrainingFit { rmse: errors.rmse, r2: errors.r2 }, ..network.report }
+        }
+        _ if is_log => Report {
+            notes: vec!["the training errors are those of the logarithms".into()],
+            ..network.report
+        },
+        _ => network.report,
+    };
+    Ok(Network { report, ..network })
+}
+
+/// Its constant takes the `class_offsets` too, and then all is multiplied by its share.
+fn component(Fitted { plan, solved, .. }: Fitted, class_offsets: &[f64]) -> Component {
+    let mut offsets = plan.offsets.clone();
+    offsets.iter_mut().zip(class_offsets).for_each(|(own, offset)| *own += offset);
+    let basis = solved.unknowns.basis;
+    let mut coefficients = basis.coefficients(&solved.solution.weights, &offsets);
+    coefficients.scale(plan.share);
+    Component::new(plan.embedding.clone(), basis, coefficients)
 }
 
 fn report(
     builder: &Builder,
-    plan: &Plan,
-    figures: &Figures,
-    solved: &Solved,
+    recipe: &Recipe,
+    fitted: &[Fitted],
     validated: &Validated,
     algebra: &Algebra,
 ) -> Result<Report> {
-    let schema = &plan.schema;
+    let schema = &recipe.schema;
+    let Fitted { plan, figures, solved } = &fitted[0];
     let basis = &solved.unknowns.basis;
-    let degree = plan.structure.degree(&*basis.kernel).filter(|_| !basis.tail.is_empty());
+    let components = Vec::from_iter(fitted.iter().map(|it| describe::component(recipe, it)));
     let penalty = if plan.has_kernel_penalty()? { Penalty::Kernel } else { Penalty::Weights };
-    let warnings = [
-        figures.substitutions.warnings(&schema.features),
-        plan.warnings.clone(),
-        diagnose::solution(builder, plan, solved, &figures.targets),
-        validated.warnings.clone(),
-    ];
+
+    let mut warnings = figures.substitutions.warnings(&schema.features);
+    warnings.extend(recipe.warnings.iter().cloned().chain(figures.weighed_down.warning()));
+    for Fitted { plan, solved, .. } in fitted {
+        let own = diagnose::solution(builder, schema, plan, solved, &figures.targets);
+        for warning in plan.warnings.iter().chain(&own) {
+            warnings.extend((!warnings.contains(warning)).then(|| warning.clone()));
+        }
+    }
+    warnings.extend(validated.warnings.iter().cloned());
+
     Ok(Report {
         task: if schema.classes.is_some() { "classification" } else { "regression" }.into(),
         rows: figures.rows,
         features: schema.features.iter().map(|feature| feature.name.clone()).collect(),
         targets: schema.targets.clone(),
-        kernel: basis.kernel.parameters().after(basis.kernel.name()),
-        centers: basis.centers().rows(),
+        transform: recipe.transform.to_string(),
+        kernel: components[0].kernel.clone(),
+        centers: components.iter().map(|component| component.centers).sum(),
         epsilon_range: [vector::smallest(basis.epsilon()).1, vector::max_abs(basis.epsilon())],
         scale: plan.scale.clone(),
-        tail: Tail::name_of(degree),
+        tail: components[0].tail.clone(),
         relevance: plan.relevance.clone(),
         ridge: solved.unknowns.ridge,
         penalty: penalty.to_string(),
         normalized: basis.normalized,
         requested: requested(builder),
         solver: solver_report(builder, &solved.solution, algebra),
-        training: training_fit(&solved.solution, &figures.targets)?,
+        training: training_fit(fitted, &figures.targets)?,
         cross_validated: validated.cross_validated.clone(),
-        warnings: warnings.concat(),
-        notes: plan.notes.clone(),
+        weighed_down: figures.weighed_down.rows.iter().map(|&(row, _)| row).collect(),
+        notes: Vec::new(),
+        components,
+        warnings,
     })
 }
 
-pub(super) fn requested(builder: &Builder) -> Requested {
+fn requested(builder: &Builder) -> Requested {
     let choices = &builder.choices;
     let kernel = choices.kernel.as_ref().map(|kernel| kernel.parameters().after(kernel.name()));
     Requested {
@@ -110,12 +146,13 @@ pub(super) fn requested(builder: &Builder) -> Requested {
         centers: choices.centers.to_string(),
         width: choices.width.to_string(),
         scale: choices.scale.to_string(),
-        tail: choices.structure.tail.to_string(),
+        tail: choices.tail.to_string(),
         ridge: choices.ridge.unwrap_or_default().to_string(),
-        penalty: choices.structure.penalty.to_string(),
+        penalty: choices.penalty.to_string(),
         class_weight: builder.class_weight.to_string(),
         seed: choices.seed,
         shaping: builder.shaping_options(),
+        points: choices.centers.points().map(|points| points.to_rows()),
     }
 }
 
@@ -139,8 +176,12 @@ fn solver_report(builder: &Builder, solution: &Solution, algebra: &Algebra) -> S
     }
 }
 
-fn training_fit(solution: &Solution, targets: &Profile) -> Result<TrainingFit> {
-    let rmse = solution.rmse(targets.total_weight)?;
+/// That of the equations. A blend's is at most the mean of its components'.
+fn training_fit(fitted: &[Fitted], targets: &Profile) -> Result<TrainingFit> {
+    let mut rmse = vec![0.0; targets.mean.len()];
+    for Fitted { plan, solved, .. } in fitted {
+        vector::add_scaled(&mut rmse, plan.share, &solved.solution.rmse(targets.total_weight)?);
+    }
     let explained = |j: usize| r_squared(rmse[j], targets.deviation[j], targets.mean[j]);
     let r2 = Vec::from_iter((0..rmse.len()).map(explained));
     let mean = |values: &[f64]| values.iter().map(|value| value / values.len() as f64).sum();

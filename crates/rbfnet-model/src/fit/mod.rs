@@ -1,131 +1,84 @@
-//! From rows to a network: `Batches -> Survey -> Plan -> Equations -> finish`.
+//! From rows to a network: `Batches -> Survey -> search -> Recipe -> Equations -> finish`.
 //!
 //! [`fit`] runs those steps on rows that can be read again. An [`Incremental`] fit runs the same
-//! ones, but its user brings the rows of the equations. Huber's loss and the wide search run them
-//! several times.
+//! ones, but its user brings the rows of the equations.
 
+mod describe;
 mod diagnose;
 mod equations;
 mod error_bars;
 mod features;
 mod finish;
-mod huber;
 mod incremental;
 mod left_out;
 mod passes;
 mod plan;
+mod recipe;
 mod sites;
 mod square;
-mod suggest;
 mod tally;
 mod validated;
-mod wide;
+mod weighed;
 
 pub(crate) use diagnose::low_tail;
-pub(crate) use equations::{Equations, Folded, Solution, solve_least_squares};
+pub(crate) use equations::{Equations, Folded, Solution, Solved, solve_least_squares};
 pub(crate) use error_bars::Fading;
 use finish::finish;
-pub use huber::Loss;
 pub use incremental::Incremental;
+pub(crate) use passes::Rows;
 pub(crate) use plan::{Plan, RidgeOrigin};
-use rbfnet_core::{Error, Matrix, Result};
-use rbfnet_data::{Batches, Blocks, Dataset, Sample, Sampling, Survey, Surveyed};
+use rbfnet_core::{Error, Result};
+use rbfnet_data::{Batches, Dataset, Sample, Sampling, Survey, Surveyed};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Centers, Validation};
+use rbfnet_tune::{Arrival, Centers};
+pub(crate) use recipe::Recipe;
 pub(crate) use tally::{Figures, Tally};
 pub(crate) use validated::Validated;
+pub(crate) use weighed::WeighedDown;
 
-pub use wide::Search;
-
-use crate::network::left_out::Predictions;
-use crate::{Builder, Evaluation, Network, TrainingFit};
+use crate::{Builder, Network};
 
 pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
-    builder.check()?;
-    let mut network = match builder.search {
-        Search::Wide => wide::fit(builder, batches)?,
-        _ => fit_with_loss(builder, batches, Wanted::Network)?.network,
-    };
-    network.report.requested = finish::requested(builder);
-    // The equations of these fits hold other targets than the rows do.
-    let is_indirect = network.log_factors.is_some()
-        || network.components.len() > 1
-        || builder.loss != Loss::Squared;
-    if is_indirect && let Evaluation::Regression(errors) = network.evaluate_batches(batches)? {
-        network.report.training = TrainingFit { rmse: errors.rmse, r2: errors.r2 };
-    }
-    Ok(network)
-}
-
-/// A network of one component, and what is known of its errors.
-struct Fitted {
-    network: Network,
-    /// The sites that its error was measured on, and their residuals.
-    measured: Option<(Validation, Matrix)>,
-    /// For each row of positive weight, what a fit without it predicts, under any transform.
-    left_out: Option<Predictions>,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Wanted {
-    Network,
-    /// Also [`Fitted::left_out`], if the sample holds all rows.
-    AllResiduals,
-}
-
-fn fit_with_loss(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Result<Fitted> {
-    match builder.loss {
-        Loss::Huber => huber::fit(builder, batches),
-        _ => fit_component(builder, batches, wanted),
-    }
-}
-
-fn fit_component(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Result<Fitted> {
-    match run_pipeline(builder, batches, wanted) {
-        // The search chose more centers than can be solved for, so it must choose again.
-        Err(Error::NotConverged { .. }) if builder.choices.centers.is_auto() => {
-            let mut builder = builder.clone();
-            builder.choices.avoids_iteration = true;
-            run_pipeline(&builder, batches, wanted)
-        }
-        outcome => outcome,
-    }
-}
-
-fn run_pipeline(builder: &Builder, batches: &dyn Batches, wanted: Wanted) -> Result<Fitted> {
+    let mut surveyed = builder.surveyed(batches)?;
     let algebra = builder.algebra()?;
-    let solver = builder.chosen_solver();
+    let findings = builder.findings(&surveyed, Arrival::AtOnce, &algebra)?;
+    if findings.wants_all_rows() && !surveyed.sample.is_complete {
+        surveyed = builder.clone().centers(Centers::all()).surveyed(batches)?;
+    }
+    let recipe = Recipe::new(builder, &surveyed, findings, Arrival::AtOnce)?;
 
-    let (mut plan, sample, rows) = survey_and_plan(builder, batches, &algebra)?;
-    let blocks = Blocks { batches, schema: &plan.schema, rows, memory: algebra.memory };
-    let (equations, figures) = Equations::read(&plan, &sample, &blocks, &*solver, &algebra)?;
-    let solved = equations.solve(&*solver, builder.refine, &algebra)?;
-    let mut validated = Validated::new(&plan, &sample, Some(&solved), &algebra)?;
-    let left_out = match wanted == Wanted::AllResiduals && sample.is_complete {
-        true => validated::all_left_out(&plan, &solved, &sample, &algebra)?,
-        false => None,
-    };
-    drop(sample);
-    let measured = plan.validation.take().zip(validated.residuals.take());
-    let network = finish(builder, &plan, &figures, solved, validated, &algebra)?;
-    Ok(Fitted { network, measured, left_out })
+    let rows = recipe.rows(batches, surveyed.rows, &algebra);
+    let solved =
+        recipe.plans.iter().map(|plan| solve(builder, plan, &surveyed.sample, &rows, &algebra));
+    let components = solved.collect::<Result<Vec<_>>>()?;
+    let validated = Validated::new(&recipe, &surveyed.sample, &components, &algebra)?;
+    drop(surveyed);
+    finish(builder, &recipe, components, validated, Some(batches), &algebra)
 }
 
-/// Also returns the sample and the number of all rows. Where the search asks for a center on every
-/// row, they are surveyed again, so that the sample holds them all.
-fn survey_and_plan(
+/// The weights of one component, for all `rows`.
+fn solve<'a>(
     builder: &Builder,
-    batches: &dyn Batches,
+    plan: &'a Plan,
+    sample: &Sample,
+    rows: &Rows,
     algebra: &Algebra,
-) -> Result<(Plan, Sample, usize)> {
-    let Surveyed { schema, sample, rows, warnings } = builder.surveyed(batches)?;
-    let plan = Plan::new(builder, schema, &sample, warnings, algebra)?;
-    if !plan.wants_all_rows {
-        let sample = if plan.warps.is_identity() { sample } else { sample.warped(&plan.warps) };
-        return Ok((plan, sample, rows));
+) -> Result<Fitted<'a>> {
+    let solver = builder.chosen_solver();
+    let (equations, figures) = Equations::read(plan, sample, rows, &*solver, algebra)?;
+    match (equations.solve(&*solver, builder.refine, algebra), &plan.fallback) {
+        (Err(Error::NotConverged { .. }), Some(fewer)) => {
+            solve(builder, fewer, sample, rows, algebra)
+        }
+        (solved, _) => Ok(Fitted { plan, figures, solved: solved? }),
     }
-    drop((plan, sample));
-    survey_and_plan(&builder.clone().centers(Centers::all()), batches, algebra)
+}
+
+/// One component, with its weights and the rows that they are from.
+struct Fitted<'a> {
+    plan: &'a Plan,
+    figures: Figures,
+    solved: Solved,
 }
 
 impl Builder {
@@ -143,30 +96,24 @@ impl Builder {
     }
 
     pub(crate) fn surveyed(&self, batches: &dyn Batches) -> Result<Surveyed> {
-        self.shaped(self.survey(batches, 0)?)
-    }
-
-    /// What `survey` has found, embedded and transformed.
-    fn shaped(&self, survey: Survey) -> Result<Surveyed> {
-        let mut surveyed = survey.finish(self.labels, self.class_weight)?;
-        // A plan looks for these too, but cannot once the columns are embedded.
-        if self.shaping.has_embedding() {
-            let found = features::warnings(&surveyed.schema, &surveyed.sample).into_iter();
-            surveyed.warnings.extend(found.filter(|warning| warning.code() != "many-decades"));
-        }
-        self.shaping.apply(surveyed)
+        self.survey(batches, 0)?.finish(self.labels, self.class_weight)
     }
 
     /// The network that a fit would make, but with weights of zero: for its design matrix alone.
     #[doc(hidden)]
     pub fn place(&self, dataset: &Dataset) -> Result<Network> {
         let algebra = self.algebra()?;
-        let plan = Plan::for_more_rows(self, self.survey(dataset, 0)?, &algebra)?;
-        let rows = dataset.rows();
-        let blocks =
-            Blocks { batches: dataset, schema: &plan.schema, rows, memory: algebra.memory };
-        let figures = Figures::read(&blocks, &algebra.monitor, |_| Ok(()))?;
-        finish(self, &plan, &figures, Equations::unsolved(&plan), plan.validated.clone(), &algebra)
+        let recipe =
+            Recipe::for_batches(self, self.survey(dataset, 0)?, Arrival::Surveyed, &algebra)?;
+        let figures = Figures::read(
+            &recipe.rows(dataset, dataset.rows(), &algebra),
+            &algebra.monitor,
+            |_| Ok(()),
+        )?;
+        let unsolved =
+            |plan| Fitted { plan, figures: figures.clone(), solved: Equations::unsolved(plan) };
+        let components = recipe.plans.iter().map(unsolved).collect();
+        finish(self, &recipe, components, recipe.validated.clone(), None, &algebra)
     }
 }
 

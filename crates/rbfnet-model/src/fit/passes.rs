@@ -1,9 +1,40 @@
 //! Encoded rows as rows of the design matrix, for the solvers' passes.
 
 use rbfnet_core::{Error, Result, RowPasses, RowSource};
-use rbfnet_data::{Block, Blocks};
+use rbfnet_data::{Block, Blocks, Embedding, Substitutions};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Algebra, Form, Summary};
+
+use super::Recipe;
+use super::recipe::treat;
+
+/// The rows of a fit, which its recipe weighs and transforms as they are read.
+#[derive(Clone, Copy)]
+pub(crate) struct Rows<'a> {
+    pub recipe: &'a Recipe,
+    pub blocks: Blocks<'a>,
+    /// Whether they came after those that the recipe was made from.
+    pub are_unforeseen: bool,
+}
+
+impl Rows<'_> {
+    /// Visits each block, with the position and the weight of each row that the guard changed. Returns what
+    /// encoding them took.
+    pub fn for_each(
+        &self,
+        mut visit: impl FnMut(&Block, &[(usize, f64)]) -> Result<()>,
+    ) -> Result<Substitutions> {
+        let Recipe { guard, transform, .. } = self.recipe;
+        self.blocks.for_each(|block| {
+            if guard.is_none() && *transform == Default::default() {
+                return visit(block, &[]);
+            }
+            let own = block.embedded(&Embedding::default());
+            let (block, changed) = treat(own, guard.as_ref(), *transform, self.are_unforeseen)?;
+            visit(&block, &changed)
+        })
+    }
+}
 
 pub(super) fn design_rows<'a>(
     basis: &'a Basis,
@@ -23,12 +54,15 @@ pub(super) fn design_rows<'a>(
 pub(super) struct DesignPasses<'a> {
     pub basis: &'a Basis,
     pub offsets: &'a [f64],
-    pub blocks: &'a Blocks<'a>,
+    pub embedding: &'a Embedding,
+    pub rows: &'a Rows<'a>,
 }
 
 impl RowPasses for DesignPasses<'_> {
     fn for_each_part(&self, visit: &mut dyn FnMut(&dyn RowSource) -> Result<()>) -> Result<()> {
-        self.blocks.for_each(|block| visit(&design_rows(self.basis, self.offsets, block))).map(drop)
+        let Self { basis, offsets, embedding, rows } = self;
+        rows.for_each(|block, _| visit(&design_rows(basis, offsets, &block.embedded(embedding))))
+            .map(drop)
     }
 }
 

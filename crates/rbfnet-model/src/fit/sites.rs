@@ -1,23 +1,33 @@
 //! The sites of a network with a center on every row.
 
 use rayon::prelude::*;
-use rbfnet_core::{KdTree, Result, Sites, remedy, text};
+use rbfnet_core::{KdTree, Profile, Result, Sites, remedy, text};
 use rbfnet_design::Basis;
 
-use rbfnet_data::{Sample, Warning};
+use rbfnet_data::{Block, Embedding, Sample, Warning};
 
 /// Sites closer than this share of the data's extent, and of the kernel's width, give the same row
 /// of the kernel matrix to working precision, which squares the share.
 const INDISTINGUISHABLE: f64 = 1e-9;
+
+/// Some `sites` of a sample, with the targets and weights of its treated `rows`, under an `embedding`.
+pub(super) fn seen(rows: &Block, sites: &Sites, embedding: &Embedding) -> Sites {
+    let mut seen = rows.regroup(sites);
+    if !embedding.is_identity() {
+        seen.points = embedding.apply(sites.points.view()).into_matrix();
+    }
+    seen
+}
 
 /// Merges the sites that `basis`, which has a center on each, cannot tell apart. Returns the merged
 /// sites, and the basis with a center on each of those, if any were merged.
 pub(super) fn merge_near(
     sites: &Sites,
     basis: &Basis,
-    sample: &Sample,
+    rows: &Block,
+    profile: &Profile,
 ) -> Result<Option<(Sites, Basis)>> {
-    let ranges = sample.profile.min.iter().zip(&sample.profile.max).zip(&basis.scaling().factor);
+    let ranges = profile.min.iter().zip(&profile.max).zip(&basis.scaling().factor);
     let spans = ranges.map(|((min, max), factor)| (max - min) * factor);
     // The shortest span, so that a feature in small units is not overlooked beside one in large.
     let extent = spans.filter(|&span| span > 0.0).fold(f64::INFINITY, f64::min);
@@ -51,8 +61,8 @@ pub(super) fn merge_near(
         group_of.push(group);
     }
     groups.iter_mut().for_each(|rows| rows.sort_unstable());
-    let weights = sample.weights.as_deref();
-    let merged = Sites::from_groups(sample.features.view(), sample.targets.view(), weights, groups);
+    let weights = rows.weights.as_deref();
+    let merged = Sites::from_groups(rows.features.view(), rows.targets.view(), weights, groups);
     let centers = merged.points.clone();
     Ok(Some((merged, Basis::new(basis.kernel.clone(), basis.scaling().clone(), centers, epsilon)?)))
 }

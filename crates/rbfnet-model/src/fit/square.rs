@@ -7,7 +7,9 @@ use rbfnet_solvers::{
     residual_lengths,
 };
 
-use super::equations::{Factors, Solution};
+use rbfnet_tune::Factors;
+
+use super::equations::Solution;
 use super::passes::DesignPasses;
 use super::{Plan, RidgeOrigin};
 
@@ -45,7 +47,7 @@ pub(super) fn solve(
             "it needs a factorization; an iterative solver takes a smaller tolerance instead";
         return Err(Error::invalid("refinement", reason));
     }
-    match iterate(plan, sites, rows.basis, solver, algebra) {
+    match iterate(plan, sites, rows.basis, rows.rows.recipe.validation.is_some(), solver, algebra) {
         Err(error) if routes.factorizes && error != Error::Cancelled => {
             let mut solution = factorize(plan, sites, rows, solver, refine, algebra)?;
             solution.diagnostics.passed_over.insert(0, ("iteration".into(), error.to_string()));
@@ -97,6 +99,7 @@ fn iterate(
     plan: &Plan,
     sites: &Sites,
     basis: &Basis,
+    is_measured: bool,
     solver: &dyn Solver,
     algebra: &Algebra,
 ) -> Result<Solution> {
@@ -112,7 +115,7 @@ fn iterate(
 
     // With exact products, one more right-hand side costs next to nothing.
     let mut random = Random::new(0);
-    let signs = (plan.validation.is_some() && !is_fast)
+    let signs = (is_measured && !is_fast)
         .then(|| Matrix::from_fn(1, sites.len(), |_, _| 1_f64.copysign(random.uniform() - 0.5)));
     if let Some(signs) = &signs {
         right = right.stacked(signs);

@@ -1,12 +1,12 @@
 //! All that is kept of the rows once they have been read. Tallies of one plan merge.
 
 use rbfnet_core::{Error, Matrix, Monitor, Profile, Result};
-use rbfnet_data::{Block, Blocks, Substitutions};
+use rbfnet_data::{Block, Substitutions};
 use rbfnet_design::fold_terms;
 use rbfnet_solvers::{Algebra, Form, Summary};
 
-use super::Plan;
 use super::passes::{self, design_rows};
+use super::{Plan, Rows, WeighedDown};
 use crate::network::coverage::Extent;
 
 /// What the report and the warnings need to know of some rows, of which there is at least one.
@@ -15,24 +15,32 @@ pub(crate) struct Figures {
     /// Those of positive weight.
     pub rows: usize,
     pub targets: Profile,
+    /// In the recipe's geometry.
     pub extent: Extent,
     pub substitutions: Substitutions,
+    pub weighed_down: WeighedDown,
 }
 
 impl Figures {
-    /// Takes a pass over `blocks`, and shows each to `visit` too.
+    /// Takes a pass over `rows`, and shows each block to `visit` too.
     pub fn read(
-        blocks: &Blocks,
+        rows: &Rows,
         monitor: &Monitor,
         mut visit: impl FnMut(&Block) -> Result<()>,
     ) -> Result<Self> {
         let mut figures: Option<Self> = None;
-        let substitutions = blocks.for_each(|block| {
+        let mut weighed_down = WeighedDown { among: rows.blocks.rows, ..WeighedDown::default() };
+        let substitutions = rows.for_each(|block, changed| {
+            weighed_down.add(changed.iter().copied());
             let more = Self {
                 rows: block.rows(),
                 targets: Profile::new(block.targets.view(), block.weights.as_deref()),
-                extent: Extent::of(block.features.view(), monitor)?,
+                extent: Extent::of(
+                    rows.recipe.geometry.apply(block.features.view()).view(),
+                    monitor,
+                )?,
                 substitutions: Substitutions::default(),
+                weighed_down: WeighedDown::default(),
             };
             figures = Some(match figures.take() {
                 Some(earlier) => earlier.merge(&more, monitor)?,
@@ -41,16 +49,18 @@ impl Figures {
             visit(block)
         })?;
         let figures = figures.ok_or(Error::Empty { what: "rows with a weight above zero" })?;
-        Ok(Self { substitutions, ..figures })
+        Ok(Self { substitutions, weighed_down, ..figures })
     }
 
     fn merge(mut self, other: &Self, monitor: &Monitor) -> Result<Self> {
         self.substitutions.merge(&other.substitutions);
+        self.weighed_down.append(&other.weighed_down);
         Ok(Self {
             rows: self.rows + other.rows,
             targets: self.targets.merge(&other.targets),
             extent: self.extent.merge(&other.extent, monitor)?,
             substitutions: self.substitutions,
+            weighed_down: self.weighed_down,
         })
     }
 }
@@ -66,11 +76,11 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    /// Takes a pass over `blocks`, and adds them to any `earlier` rows.
+    /// Takes a pass over `rows`, and adds them to any `earlier` rows.
     pub fn read(
         earlier: Option<Self>,
         plan: &Plan,
-        blocks: &Blocks,
+        rows: &Rows,
         form: Form,
         algebra: &Algebra,
     ) -> Result<Self> {
@@ -86,8 +96,9 @@ impl Tally {
         }
 
         let mut done = 0;
-        let mut figures = Figures::read(blocks, &algebra.monitor, |block| {
-            let algebra = passes::within_pass(algebra, done, blocks.rows);
+        let mut figures = Figures::read(rows, &algebra.monitor, |block| {
+            let algebra = passes::within_pass(algebra, done, rows.blocks.rows);
+            let block = &block.embedded(&plan.embedding);
             let rows = design_rows(&plan.basis, &plan.offsets, block);
             summary = Some(passes::fold(summary.take(), &rows, form, &algebra)?);
             done += block.rows();

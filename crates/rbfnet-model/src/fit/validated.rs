@@ -1,14 +1,13 @@
 //! What left-out rows say of a fit: its error, its calibration, and what its user should be told.
 
 use rbfnet_core::text::short;
-use rbfnet_core::{Matrix, Result, Sites, remedy, vector};
+use rbfnet_core::{Matrix, Result, remedy, vector};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Measured, Validation};
+use rbfnet_tune::{Calibration, Estimate, Measured, Validation};
 
-use super::Plan;
-use super::equations::Solved;
-use super::left_out::{LeftOut, left_out, sites_to_leave_out};
+use super::left_out::Assessed;
+use super::{Fitted, Recipe};
 use crate::HeldOutFit;
 use crate::network::left_out::{LeftOutRows, Predictions};
 
@@ -25,124 +24,118 @@ const NEGLIGIBLE: f64 = 1e-3;
 #[derive(Debug, Clone)]
 pub(crate) struct Validated {
     pub cross_validated: Option<HeldOutFit>,
-    /// For classes, what calibrates the scores.
-    pub sharpness: f64,
+    pub calibration: Calibration,
     /// For error bars, if a search chose the basis. Its own residuals are then too small to make them from.
-    pub calibration: Option<Calibration>,
-    /// Those of the first sites of the plan's validation.
-    pub residuals: Option<Matrix>,
-    /// For log targets, what `exp` of each output is multiplied by. It is empty if that is not known.
-    pub log_factors: Vec<f64>,
+    pub bar_targets: Option<BarTargets>,
     pub left_out: LeftOutRows,
+    /// The rows that the error is from, with any wild ones among them, which intervals must hold too.
+    pub tested: Predictions,
     pub warnings: Vec<Warning>,
 }
 
 /// What a fit's error bars must come to on left-out rows.
 #[derive(Debug, Clone)]
-pub(crate) struct Calibration {
+pub(crate) struct BarTargets {
     /// That of each target.
     pub rmse: Vec<f64>,
-    /// The mean of [`LeftOut::variances`].
+    /// The mean of [`Assessed::variances`].
     pub variance: f64,
 }
 
-impl Default for Validated {
-    fn default() -> Self {
-        Self {
-            cross_validated: None,
-            sharpness: 1.0,
-            calibration: None,
-            residuals: None,
-            log_factors: Vec::new(),
-            left_out: LeftOutRows::default(),
-            warnings: Vec::new(),
+impl Validated {
+    /// With no rows to show.
+    pub fn of(cross_validated: Option<HeldOutFit>, calibration: Calibration) -> Self {
+        let (bar_targets, left_out, tested, warnings) = Default::default();
+        Self { cross_validated, calibration, bar_targets, left_out, tested, warnings }
+    }
+
+    /// What the search has measured, before the weights are known.
+    pub(super) fn ahead(validation: Option<&Validation>, sample: &Sample) -> Self {
+        match validation.and_then(|it| Some((it, it.measured.as_ref()?))) {
+            Some((validation, measured)) => Self::measured(validation, measured, sample),
+            None => Self::of(None, Calibration::neutral(sample.targets.columns())),
         }
     }
-}
 
-impl Validated {
-    /// From what the search measured, and from the final model if that is `solved`.
+    fn measured(validation: &Validation, measured: &Measured, sample: &Sample) -> Self {
+        let is_regression = sample.classes.is_none();
+        let warnings =
+            [no_skill(measured, is_regression), clustered_rows(validation, measured, sample)];
+        let error = HeldOutFit::new(measured.estimate, !is_regression);
+        Self {
+            warnings: warnings.into_iter().flatten().collect(),
+            ..Self::of(Some(error), measured.calibration.clone())
+        }
+    }
+
+    /// From what the search measured, and from the final `components`.
     pub(super) fn new(
-        plan: &Plan,
+        recipe: &Recipe,
         sample: &Sample,
-        solved: Option<&Solved>,
+        components: &[Fitted],
         algebra: &Algebra,
     ) -> Result<Self> {
-        let mut validated = plan.validated.clone();
-        let Some(validation) = &plan.validation else { return Ok(validated) };
-        let is_regression = sample.classes.is_none();
-        let mut assessed = None;
-        if let Some(solved) = solved.filter(|_| is_regression || !validation.were_seen) {
-            let (sites, count) = sites_to_leave_out(plan, solved, sample, validation)?;
-            let all = left_out(plan, solved, &sites, sample.rows(), algebra)?;
-            if let Some(mut all) = all.filter(|all| all.residuals.is_finite()) {
-                if is_regression {
-                    validated.left_out.inspected =
-                        by_row(plan, sample, &sites, &all.residuals, &[]);
-                }
-                all.variances.truncate(count);
-                let residuals = all.residuals.view().row_range(0..count).to_matrix();
-                assessed = Some(LeftOut { residuals, ..all });
-            }
-        }
+        let Some(validation) = &recipe.validation else { return Ok(recipe.validated.clone()) };
+        let (rows, changed) = recipe.treated(sample)?;
+        let weighed_down =
+            Vec::from_iter(components[0].figures.weighed_down.rows.iter().map(|&(row, _)| row));
+        let assessed = match sample.classes.is_none() || !validation.were_seen {
+            true => Assessed::new(components, validation, sample, &rows, &weighed_down, algebra)?,
+            false => None,
+        };
         let measured = match &assessed {
-            Some(assessed) if !validation.were_seen => {
-                validation.measure(assessed.residuals.clone())
+            Some(Assessed { sums, tested, .. }) if !validation.were_seen => {
+                validation.measure(&sums.view().row_range(0..*tested).to_matrix())
             }
             _ => validation.measured.clone(),
         };
-        let Some(measured) = measured else { return Ok(validated) };
-        if solved.is_some() {
-            let variances = assessed.as_ref().map_or(&[][..], |assessed| &assessed.variances);
-            validated.left_out.measured =
-                by_row(plan, sample, &validation.sites, &measured.corrected, variances);
-        }
-        let calibration = |LeftOut { variances, .. }: LeftOut| {
-            let weights = &validation.sites.weights[..variances.len()];
-            let variance = vector::dot(&variances, weights) / weights.iter().sum::<f64>();
-            Calibration { rmse: measured.rmse.clone(), variance }
+        let mut validated = match &measured {
+            Some(measured) => Self::measured(validation, measured, sample),
+            None => recipe.validated.clone(),
         };
-        validated.calibration = assessed.filter(|_| validation.was_searched).map(calibration);
-        validated.cross_validated = Some(HeldOutFit::new(measured.estimate, !is_regression));
-        validated.sharpness = measured.sharpness;
-        validated.warnings.extend(no_skill(&measured, is_regression));
-        validated.warnings.extend(clustered_rows(validation, &measured, sample));
-        // An interpolant is to pass through its data.
-        if plan.ridge > 0.0 || plan.sites.is_none() {
-            validated.log_factors = measured.log_factors;
+        if let Some(Assessed { sites, sums, .. }) =
+            assessed.as_ref().filter(|_| sample.classes.is_none())
+        {
+            validated.left_out.inspected = by_row(recipe, sample, &sites.members, sums, &[]);
         }
-        validated.residuals = Some(measured.residuals);
+        let Some(measured) = measured else { return Ok(validated) };
+
+        let variances = assessed.as_ref().map_or(&[][..], |it| &it.variances[..it.tested]);
+        let in_sample = |positions: &Vec<usize>| {
+            Vec::from_iter(
+                positions.iter().filter_map(|it| sample.positions.binary_search(it).ok()),
+            )
+        };
+        let members = Vec::from_iter(validation.sites.members.iter().map(in_sample));
+        let sums = match sample.classes {
+            Some(_) => measured.calibration.shifted(&measured.sums),
+            None => measured.sums,
+        };
+        validated.tested = by_row(recipe, sample, &members, &sums, variances);
+        let wild =
+            Vec::from_iter(changed.iter().filter(|&&(_, share)| share == 0.0).map(|&(row, _)| row));
+        validated.left_out.measured = validated.tested.without(&wild);
+        if validation.was_searched && !variances.is_empty() {
+            let weights = &validation.sites.weights[..variances.len()];
+            let variance = vector::dot(variances, weights) / weights.iter().sum::<f64>();
+            validated.bar_targets = Some(BarTargets { rmse: measured.rmse, variance });
+        }
         Ok(validated)
     }
 }
 
-/// Each row of the `sample`, with what a fit without its site predicts there.
-pub(super) fn all_left_out(
-    plan: &Plan,
-    solved: &Solved,
-    sample: &Sample,
-    algebra: &Algebra,
-) -> Result<Option<Predictions>> {
-    let sites = sample.merged_sites();
-    let all = left_out(plan, solved, sites, sample.rows(), algebra)?;
-    let finite = all.filter(|all| all.residuals.is_finite());
-    Ok(finite.map(|all| by_row(plan, sample, sites, &all.residuals, &[])))
-}
-
-/// The rows of the first `sites`, which have these `residuals` and any `variances`.
+/// The rows of the first of some sites with these `members`, which have these `sums` and any `variances`.
 fn by_row(
-    plan: &Plan,
+    recipe: &Recipe,
     sample: &Sample,
-    sites: &Sites,
-    residuals: &Matrix,
+    members: &[Vec<usize>],
+    sums: &Matrix,
     variances: &[f64],
 ) -> Predictions {
-    let of_site = |site: usize| sites.members[site].iter().map(move |&row| (row, site));
-    let (rows, sites_of_rows): (Vec<_>, Vec<_>) = (0..residuals.rows()).flat_map(of_site).unzip();
-    let mut predicted = sites.targets.select_rows(&sites_of_rows);
-    predicted.add_scaled(-1.0, &residuals.select_rows(&sites_of_rows));
+    let of_site = |site: usize| members[site].iter().map(move |&row| (row, site));
+    let (rows, sites): (Vec<_>, Vec<_>) = (0..sums.rows()).flat_map(of_site).unzip();
     // Precision is of the rows as they are, not as balancing has weighed them.
-    let factors = plan.schema.classes.as_ref().and_then(|classes| classes.factors.as_ref());
+    let factors = recipe.schema.classes.as_ref().and_then(|classes| classes.factors.as_ref());
     let weight = |&row: &usize| {
         let factor =
             factors.zip(sample.row_classes.as_ref()).map_or(1.0, |(of, classes)| of[classes[row]]);
@@ -154,14 +147,14 @@ fn by_row(
             Some(classes) => Matrix::from_fn(rows.len(), 1, |i, _| classes[rows[i]] as f64),
             None => sample.targets.select_rows(&rows),
         },
-        predicted,
-        variances: sites_of_rows.iter().filter_map(|&site| variances.get(site).copied()).collect(),
+        predicted: sums.select_rows(&sites),
+        variances: sites.iter().filter_map(|&site| variances.get(site).copied()).collect(),
         rows: rows.iter().map(|&row| sample.positions[row]).collect(),
     }
 }
 
 fn no_skill(measured: &Measured, is_regression: bool) -> Option<Warning> {
-    let needed = (LEAST_SKILL + LUCK / measured.sites as f64).min(MOST_LUCK);
+    let needed = (LEAST_SKILL + LUCK / measured.sums.rows() as f64).min(MOST_LUCK);
     measured.skill.filter(|&skill| skill < needed)?;
     let baseline = if is_regression { "the mean" } else { "the classes' shares" };
     let cause = format!(
@@ -182,18 +175,16 @@ fn clustered_rows(
     measured: &Measured,
     sample: &Sample,
 ) -> Option<Warning> {
-    let near = measured.rmse.iter().sum::<f64>() / measured.rmse.len() as f64;
-    let error = if sample.has_log_targets { "the logarithms' RMSE" } else { "the RMSE" };
-    let spreads = &sample.target_profile.deviation;
-    let least =
-        (MUCH_LARGER * near).max(NEGLIGIBLE * spreads.iter().sum::<f64>() / spreads.len() as f64);
-    let far = validation.by_neighborhoods.map(|far| far.value).filter(|&far| far > least)?;
+    let Estimate { value: near, baseline, .. } = measured.estimate;
+    let far = validation
+        .by_neighborhoods
+        .filter(|&far| far > (MUCH_LARGER * near).max(NEGLIGIBLE * baseline))?;
     let (pattern, group, place) = match sample.dates.is_empty() {
         true => ("on tracks or in clusters", "neighborhoods", "between them"),
         false => ("in time", "periods", "across a gap, or ahead in time"),
     };
     let message = format!(
-        "the rows lie {pattern}, so {error} of {} holds only beside a row; with whole {group} left \
+        "the rows lie {pattern}, so the RMSE of {} holds only beside a row; with whole {group} left \
          out it is {}: expect that {place}, or add rows there",
         short(near),
         short(far),

@@ -6,6 +6,8 @@
 
 use rbfnet_core::{Data, Error, Matrix, Monitor, Result, text};
 
+use rbfnet_data::Transform;
+
 use super::Network;
 use super::compute::Quantity;
 use super::left_out::Predictions;
@@ -34,12 +36,12 @@ struct Miss {
 
 impl Intervals {
     /// For each target, or none if there are no `rows`.
-    pub fn of(rows: &Predictions, uncertainty: &Uncertainty) -> Vec<Self> {
+    pub fn of(rows: &Predictions, uncertainty: &Uncertainty, transform: Transform) -> Vec<Self> {
         let of_target = |j: usize| {
             let miss = |i: usize| {
                 let std =
                     uncertainty.left_out_std(j, rows.variances.get(i).copied().unwrap_or(0.0));
-                let size = (rows.actual[(i, j)] - rows.predicted[(i, j)]).abs() / std;
+                let size = rows.miss(i, j, transform) / std;
                 // A target that is fitted exactly has neither residuals nor error bars.
                 Miss {
                     predicted: rows.predicted[(i, j)],

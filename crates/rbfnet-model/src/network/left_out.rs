@@ -1,15 +1,13 @@
 //! Training rows as fits without them predict them. A model file does not keep these.
 
-use std::collections::HashMap;
 use std::fmt::{self, Display};
 
 use rbfnet_core::text::{printable, short};
 use rbfnet_core::{Column, Matrix, Profile, Result, Scaling, vector};
-use rbfnet_data::Dataset;
+use rbfnet_data::{Dataset, Transform};
 use serde::Serialize;
 
 use super::Network;
-use super::intervals::Intervals;
 use crate::Evaluation;
 use crate::assess::evaluator::Evaluator;
 
@@ -30,7 +28,7 @@ pub struct Predictions {
     /// Counted from 0 among the rows of the fit.
     pub rows: Vec<usize>,
     pub weights: Vec<f64>,
-    /// The targets under any transform, or the place of the class.
+    /// The targets as they were given, or the place of the class.
     pub actual: Matrix,
     /// The sums of the components.
     pub predicted: Matrix,
@@ -39,21 +37,56 @@ pub struct Predictions {
 }
 
 impl Predictions {
-    /// The rows of the first of some `parts`, with the mean of those that predict each, by their shares.
-    pub(crate) fn blend(parts: &[(&Self, f64)]) -> Self {
-        let mut blend = parts[0].0.clone();
-        let places: HashMap<usize, usize> = blend.rows.iter().copied().zip(0..).collect();
-        let mut totals = vec![0.0; blend.rows.len()];
-        blend.predicted.scale(0.0);
-        for (part, share) in parts {
-            for (row, predicted) in part.rows.iter().zip(part.predicted.iter_rows()) {
-                let Some(&place) = places.get(row) else { continue };
-                vector::add_scaled(blend.predicted.row_mut(place), *share, predicted);
-                totals[place] += share;
-            }
+    /// The same without those at these rising `positions`.
+    pub(crate) fn without(&self, positions: &[usize]) -> Self {
+        let is_kept = |&i: &usize| positions.binary_search(&self.rows[i]).is_err();
+        let kept = Vec::from_iter((0..self.rows.len()).filter(is_kept));
+        Self {
+            rows: kept.iter().map(|&i| self.rows[i]).collect(),
+            weights: kept.iter().map(|&i| self.weights[i]).collect(),
+            actual: self.actual.select_rows(&kept),
+            predicted: self.predicted.select_rows(&kept),
+            variances: kept.iter().filter_map(|&i| self.variances.get(i).copied()).collect(),
         }
-        blend.predicted.scale_rows(&Vec::from_iter(totals.iter().map(|total| total.recip())));
-        blend
+    }
+
+    /// The size of one residual under a `transform`. A wild target may have no logarithm, and is then
+    /// taken for the least that has.
+    pub(crate) fn miss(&self, row: usize, output: usize, transform: Transform) -> f64 {
+        let actual = self.actual[(row, output)];
+        let actual =
+            if transform == Transform::Log { actual.max(f64::MIN_POSITIVE).ln() } else { actual };
+        (actual - self.predicted[(row, output)]).abs()
+    }
+
+    /// Those of the rows that are missed the most, for `targets` of these names and any `log_factors`.
+    pub(crate) fn largest_residuals(
+        &self,
+        targets: &[String],
+        log_factors: Option<&[f64]>,
+    ) -> Vec<Residual> {
+        let Self { rows, actual, predicted, .. } = self;
+        if rows.is_empty() {
+            return Vec::new();
+        }
+        let transform = if log_factors.is_some() { Transform::Log } else { Transform::None };
+        let spread = if log_factors.is_some() { predicted } else { actual };
+        let factors = Scaling::standard(&Profile::new(spread.view(), None)).factor;
+        let worst_output = |i: usize| {
+            let size = |(j, factor): (usize, &f64)| factor * self.miss(i, j, transform);
+            let sizes = Vec::from_iter(factors.iter().enumerate().map(size));
+            (vector::max_abs(&sizes), i, vector::argmax(&sizes))
+        };
+        let mut worst = Vec::from_iter((0..rows.len()).map(worst_output).filter(|it| it.0 > 0.0));
+        worst.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let listed = worst.into_iter().take(LISTED_RESIDUALS).map(|(_, i, output)| Residual {
+            row: rows[i],
+            target: targets[output].clone(),
+            actual: actual[(i, output)],
+            predicted: log_factors.map_or(1.0, |all| all[output])
+                * transform.undo(predicted[(i, output)]),
+        });
+        listed.collect()
     }
 }
 
@@ -122,42 +155,6 @@ impl Network {
     fn in_own_units(&self, rows: &Predictions) -> Predictions {
         let mut own = rows.clone();
         self.undo_transform(own.predicted.as_mut_slice());
-        if self.log_factors.is_some() {
-            own.actual.as_mut_slice().iter_mut().for_each(|log| *log = log.exp());
-        }
         own
-    }
-
-    /// Keeps the `left_out` rows, and what follows from them.
-    pub(crate) fn with_left_out(mut self, left_out: LeftOutRows) -> Self {
-        let intervals = |uncertainty| Intervals::of(&left_out.measured, uncertainty);
-        self.intervals = self.uncertainty.as_ref().map(intervals).unwrap_or_default();
-        self.left_out = left_out;
-        self.largest_residuals = self.find_largest_residuals();
-        self
-    }
-
-    fn find_largest_residuals(&self) -> Vec<Residual> {
-        let Predictions { rows, actual, predicted, .. } = &self.left_out.inspected;
-        if rows.is_empty() {
-            return Vec::new();
-        }
-        let factors = Scaling::standard(&Profile::new(actual.view(), None)).factor;
-        let worst_output = |i: usize| {
-            let size =
-                |(j, factor): (usize, &f64)| factor * (actual[(i, j)] - predicted[(i, j)]).abs();
-            let sizes = Vec::from_iter(factors.iter().enumerate().map(size));
-            (vector::max_abs(&sizes), i, vector::argmax(&sizes))
-        };
-        let mut worst = Vec::from_iter((0..rows.len()).map(worst_output).filter(|it| it.0 > 0.0));
-        worst.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let own = self.left_out_predictions();
-        let listed = worst.into_iter().take(LISTED_RESIDUALS).map(|(_, i, output)| Residual {
-            row: rows[i],
-            target: self.report.targets[output].clone(),
-            actual: own.actual[(i, output)],
-            predicted: own.predicted[(i, output)],
-        });
-        listed.collect()
     }
 }

@@ -1,6 +1,7 @@
 //! The fitted model.
 
 pub(crate) mod component;
+pub(crate) mod component_report;
 pub(crate) mod compute;
 pub(crate) mod coverage;
 pub(crate) mod formula;

@@ -8,6 +8,7 @@ use rbfnet_data::Warning;
 use rbfnet_tune::Estimate;
 use serde::{Deserialize, Serialize};
 
+use crate::ComponentReport;
 use crate::assess::evaluation::against_baseline;
 
 /// The account of a fit. It prints as a few lines for people, and is stored with the model.
@@ -22,9 +23,16 @@ pub struct Report {
     pub features: Vec<String>,
     /// The target columns.
     pub targets: Vec<String>,
+    /// `none`, or `log` if the components add up to the targets' logarithms.
+    #[serde(default)]
+    pub transform: String,
+    /// What was chosen for each component, the largest share first. The kernel, the scale and the other
+    /// fields here that describe one network are the first's. Files of earlier releases have none.
+    #[serde(default)]
+    pub components: Vec<ComponentReport>,
     /// The kernel, with any parameters.
     pub kernel: String,
-    /// The number of centers.
+    /// The number of centers, over all components.
     pub centers: usize,
     /// The least and the greatest epsilon of a center, in the units that `scale` leaves.
     pub epsilon_range: [f64; 2],
@@ -51,9 +59,12 @@ pub struct Report {
     /// The error on rows that were left out, if the fit measured it: whenever it chose something by
     /// that error, and with [`Builder::estimate_error`](crate::Builder::estimate_error).
     pub cross_validated: Option<HeldOutFit>,
+    /// The rows whose targets were weighed down, counted from 0 and the most first. At most 1,000 are listed.
+    #[serde(default)]
+    pub weighed_down: Vec<usize>,
     /// What may be wrong.
     pub warnings: Vec<Warning>,
-    /// In words, what a wide search chose, or options that may suit the data.
+    /// Remarks on how to read the report.
     #[serde(default)]
     pub notes: Vec<String>,
 }
@@ -75,6 +86,9 @@ pub struct Requested {
     /// Those given of `warp`, `periodic`, `geographic`, `distance`, `transform`, `loss` and `search`.
     #[serde(default)]
     pub shaping: BTreeMap<String, String>,
+    /// Centers that were given as points, in the data's units.
+    #[serde(default)]
+    pub points: Option<Vec<Vec<f64>>>,
 }
 
 /// How the weights were solved for.
@@ -103,7 +117,8 @@ pub struct SolverReport {
     pub residual: Option<f64>,
 }
 
-/// Weighted training errors, as means over the outputs.
+/// Weighted training errors, as means over the outputs. For a blend of classes, or one that was fitted
+/// incrementally, the RMSE is the mean of the components', which is at least the blend's own.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct TrainingFit {
@@ -178,53 +193,66 @@ impl Report {
         )
     }
 
-    /// The lines on the data and the choices, each as a label and a text.
-    #[doc(hidden)]
-    pub fn lines(&self) -> Vec<(&'static str, String)> {
+    /// The lines on the one component of a network that is no blend.
+    fn network_lines(&self) -> Vec<(&'static str, String)> {
         let given = &self.requested;
         let beside = |used: String, given: &str| {
             if used == given { used } else { format!("{used}  ({given})") }
         };
         let [least, greatest] = self.epsilon_range.map(short);
         let epsilon = if least == greatest { least } else { format!("{least} to {greatest}") };
-        let units = match &*self.scale {
-            "none" => "the data's units",
-            "standard" => "standardized units",
-            "range" => "half ranges",
-            _ => "learned units",
+        let only = self.components.first();
+        let lengths = only.map_or(&[][..], |it| &it.lengths);
+        let width = match &*self.scale {
+            "none" => format!("epsilon {epsilon} in the data's units"),
+            "standard" if given.width != "auto" || lengths.is_empty() => {
+                format!("epsilon {epsilon} in standardized units")
+            }
+            _ if lengths.is_empty() => format!("epsilon {epsilon} in scaled units"),
+            _ => format!("lengths {}, in their own units", some_of(lengths)),
         };
         let normalized = if self.normalized { ", normalized" } else { "" };
         let penalty =
             if self.ridge > 0.0 { format!(", {} penalty", self.penalty) } else { String::new() };
-        let mut lines = vec![
-            (
-                "target",
-                format!(
-                    "{}  ({}, {})",
-                    some_of(&self.targets),
-                    self.task,
-                    text::count(self.rows, "row")
-                ),
-            ),
-            ("features", some_of(&self.features)),
-            ("kernel", beside(self.kernel.clone(), &given.kernel) + normalized),
-            ("centers", beside(self.centers.to_string(), &given.centers)),
-            ("width", beside(format!("epsilon {epsilon} in {units}"), &given.width)),
-            ("tail", beside(self.tail.clone(), &given.tail)),
-            ("ridge", beside(short(self.ridge), &given.ridge) + &penalty),
-            ("solver", self.solver.to_string()),
-        ];
+
+        let mut lines = Vec::new();
         if let Some(relevance) = &self.relevance {
             let mut ranked: Vec<_> = self.features.iter().zip(relevance).collect();
             ranked.sort_by(|a, b| b.1.total_cmp(a.1));
-            lines.insert(
-                2,
-                (
-                    "inverse lengths",
-                    some_of(ranked.iter().map(|(name, share)| format!("{name} {share:.2}"))),
-                ),
-            );
+            lines.push((
+                "inverse lengths",
+                some_of(ranked.iter().map(|(name, share)| format!("{name} {share:.2}"))),
+            ));
         }
+        let shape = only.map(ComponentReport::shape).filter(|shape| !shape.is_empty());
+        lines.extend(shape.map(|shape| ("shape", shape.join("; "))));
+        lines.extend([
+            ("kernel", beside(self.kernel.clone(), &given.kernel) + normalized),
+            ("centers", beside(self.centers.to_string(), &given.centers)),
+            ("width", beside(width, &given.width)),
+            ("tail", beside(self.tail.clone(), &given.tail)),
+            ("ridge", beside(short(self.ridge), &given.ridge) + &penalty),
+        ]);
+        lines
+    }
+
+    /// The lines on the data and the choices, each as a label and a text.
+    #[doc(hidden)]
+    pub fn lines(&self) -> Vec<(&'static str, String)> {
+        let given = &self.requested;
+        let how = if self.transform == "log" { ", fitted as its logarithm" } else { "" };
+        let rows = text::count(self.rows, "row");
+        let mut lines = vec![
+            ("target", format!("{}{how}  ({}, {rows})", some_of(&self.targets), self.task)),
+            ("features", some_of(&self.features)),
+        ];
+        if self.components.len() > 1 {
+            let labels = ["components"].into_iter().chain(std::iter::repeat(""));
+            lines.extend(labels.zip(self.components.iter().map(ToString::to_string)));
+        } else {
+            lines.extend(self.network_lines());
+        }
+        lines.push(("solver", self.solver.to_string()));
         lines.extend(self.solver.passed_over.iter().map(|reason| ("", format!("not {reason}"))));
         let options =
             Vec::from_iter(given.shaping.iter().map(|(name, value)| format!("{name} {value}")));

@@ -36,7 +36,7 @@ class RBFClassifier(ClassifierMixin, Explainable):
     {attributes}
     """
 
-    search: str = "plain"
+    search: str = "auto"
     class_weight: str | Mapping[Any, float] | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:

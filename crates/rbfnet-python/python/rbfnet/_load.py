@@ -49,7 +49,9 @@ def _keywords(report: dict[str, Any], model: _native.Model) -> dict[str, Any]:
     asked = report["requested"]
     keywords = {name: asked[name] for name in ("kernel", "centers", "scale", "tail", "penalty")}
     if asked["centers"] == "given":
-        keywords["centers"] = model.centers()
+        # Earlier files keep given centers only as those of the network.
+        points = asked["points"]
+        keywords["centers"] = model.centers() if points is None else np.array(points)
     # A width that was a number is stored as its name and a rounded value.
     is_number = " " in asked["width"]
     keywords |= asked["shaping"]

@@ -45,8 +45,9 @@ PARAMETERS = """kernel : str, default="auto"
     periodic : dict or str, optional
         The period of each feature that repeats, such as ``{"angle": 360, "time": ["1d", "1y"]}``.
         The features of an array are called ``x1``, ``x2`` and so on, or ``x`` if there is one.
-    geographic : pair of str, optional
-        The features that are longitude and latitude, in degrees on a sphere.
+        ``"none"`` rules seasons out.
+    geographic : pair of str or "none", optional
+        The features that are longitude and latitude, in degrees on a sphere, or ``"none"``.
     tail : {"auto", "none", "constant", "linear", "quadratic", "cubic", ...}, default="auto"
         The polynomial that is added.
     ridge : float or "auto", default="auto"
@@ -72,9 +73,10 @@ PARAMETERS = """kernel : str, default="auto"
     n_jobs : int, optional
         The number of threads, which changes no result. None is all cores."""
 
-SEARCH = """search : {"plain", "wide"}, default="plain"
-        ``"wide"`` also tries warps, distances, a full metric and a transform, where those are None,
-        and blends the best."""
+SEARCH = """search : {"auto", "plain", "wide"}, default="auto"
+        ``"wide"`` also tries the log, warps, seasons, the sphere and learnt geometries, where their
+        keywords are None, and blends the best. ``"auto"`` is wide if `kernel`, `centers` and the
+        width are all left open, and else plain."""
 
 ATTRIBUTES = """components_ : list of dict
         The sums of basis functions that the network adds up, each with its ``kernel``,
@@ -219,7 +221,7 @@ class Network(BaseEstimator):
         else:
             self._check_features(X, rows.features, reset=True)
             job = _options.job(self._keywords())
-            state = _native.plan(job, _native.survey(job, rows, 0))
+            state = _native.plan(job, _native.survey(job, rows, 0), has_seen_all=False)
         self._partial: tuple[_options.Job, bytes] = job, _native.add(job, state, rows)
         return self._adopt(_native.solve(*self._partial))
 

@@ -35,8 +35,9 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
     transform : {"none", "log"}, optional
         ``"log"`` fits the logarithm of positive targets, and predicts means in their own units.
         Read it by `get_params`: scikit-learn takes whatever has this attribute for a transformer.
-    loss : {"squared", "huber"}, default="squared"
-        ``"huber"`` weighs down wild targets, and warns which.
+    loss : {"auto", "squared", "huber"}, default="auto"
+        ``"auto"`` weighs down wild targets unless `ridge` is fixed, and warns which. ``"huber"``
+        also limits the say of every large residual, and ``"squared"`` takes all targets as given.
     uncertainty : bool, default=False
         Whether to keep what ``predict(X, return_std=True)`` and `predict_interval` need.
 
@@ -45,9 +46,9 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
     {attributes}
     """
 
-    search: str = "plain"
+    search: str = "auto"
     transform: _Unreadable = _Unreadable()
-    loss: str = "squared"
+    loss: str = "auto"
     uncertainty: bool = False
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

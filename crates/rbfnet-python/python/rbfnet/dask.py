@@ -70,7 +70,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     survey, example = dask.compute(
         _merged(_merge_surveys, shared_job, surveys), dask.delayed(Partition.head)(parts[0])
     )
-    plan = dask.delayed(_native.plan(job, survey))
+    plan = dask.delayed(_native.plan(job, survey, has_seen_all=True))
     tallies = [dask.delayed(_add)(shared_job, reader, part, plan) for part in parts]
 
     estimator._check_features(example.X, estimator._rows(*example).features, reset=True)

@@ -59,9 +59,9 @@ impl Builder {
             ("centers", !choices.centers.is_auto()),
             ("width", !choices.width.is_auto()),
             ("scale", choices.scale == Scale::Standard),
-            ("tail", !matches!(choices.structure.tail, Tail::Auto | Tail::None)),
-            ("penalty", choices.structure.penalty == rbfnet_design::Penalty::Kernel),
-            ("normalized", choices.structure.normalized),
+            ("tail", !matches!(choices.tail, Tail::Auto | Tail::None)),
+            ("penalty", choices.penalty == rbfnet_design::Penalty::Kernel),
+            ("normalized", choices.normalized),
         ];
         let ignored =
             Vec::from_iter(options.iter().filter(|option| option.1).map(|option| option.0));

@@ -12,12 +12,12 @@ use rbfnet_core::{Error, Result};
 use rbfnet_data::{Blocks, Dataset, Sample, Surveyed, Warning};
 use rbfnet_precision::{self as precision, Design, Problem};
 use rbfnet_solvers::{Algebra, Solver};
-use rbfnet_tune::Scale;
+use rbfnet_tune::{Arrival, Scale};
 use runner::{Case, Runner};
 pub use trial::Trial;
 
 use crate::Builder;
-use crate::fit::{Equations, Plan};
+use crate::fit::{Equations, Plan, Recipe};
 
 impl Builder {
     /// Solves one problem by every solver on every backend, or only by those that were set.
@@ -48,18 +48,22 @@ fn compare(
     comparison: &Comparison,
 ) -> Result<Vec<Trial>> {
     comparison.check(builder)?;
-    let Surveyed { schema, sample, rows, mut warnings } = builder.surveyed(dataset)?;
+    let mut surveyed = builder.surveyed(dataset)?;
+    let mut warnings = std::mem::take(&mut surveyed.warnings);
+    let Surveyed { schema, sample, rows, .. } = &surveyed;
     let algebra = builder.algebra()?;
-    let blocks = Blocks { batches: dataset, schema: &schema, rows, memory: algebra.memory };
+    let blocks = Blocks { batches: dataset, schema, rows: *rows, memory: algebra.memory };
     let total_weight = weigh(&blocks, &mut warnings)?;
     let test = test.map(|test| Blocks { batches: test, rows: test.rows(), ..blocks });
     if let Some(test) = &test {
         check_test_rows(test, &mut warnings)?;
     }
 
-    let plan =
-        |builder: &Builder| Plan::new(builder, schema.clone(), &sample, Vec::new(), &algebra);
-    let steps = steps(comparison.with_defaults(builder, sample.population), comparison, plan)?;
+    let recipe = |builder: &Builder| {
+        let findings = builder.findings(&surveyed, Arrival::AtOnce, &algebra)?;
+        Recipe::new(builder, &surveyed, findings, Arrival::AtOnce)
+    };
+    let steps = steps(comparison.with_defaults(builder, sample.population), comparison, recipe)?;
     let mut runner = Runner::new(builder, comparison, steps.len(), &algebra);
     runner.total_weight = total_weight;
     runner.test = test;
@@ -75,12 +79,12 @@ fn compare(
         let mut own_warnings = Vec::new();
         if comparison.linear {
             own_warnings.extend(builder.ignored_when_linear());
-            trials.extend(step.compare_linear(&sample, &blocks, &runner)?);
+            trials.extend(step.compare_linear(sample, &blocks, &runner)?);
         } else {
-            let plan = plan(step)?;
-            own_warnings.clone_from(&plan.warnings);
-            let common = describe(&plan, step);
-            trials.extend(compare_kernels(plan, common, &sample, &blocks, &runner)?);
+            let recipe = recipe(step)?;
+            own_warnings = [&recipe.warnings[..], &recipe.plans[0].warnings].concat();
+            let common = describe(&recipe.plans[0], step);
+            trials.extend(compare_kernels(&recipe, common, sample, &blocks, &runner)?);
         }
         // The ends of a sweep are meant to be extreme, so its middle speaks for the options.
         if number == steps.len() / 2 {
@@ -114,7 +118,7 @@ fn check_test_rows(test: &Blocks, warnings: &mut Vec<Warning>) -> Result<()> {
 fn steps(
     mut base: Builder,
     comparison: &Comparison,
-    plan: impl Fn(&Builder) -> Result<Plan>,
+    recipe: impl Fn(&Builder) -> Result<Recipe>,
 ) -> Result<Vec<Builder>> {
     let Some(sweep) = comparison.sweep else { return Ok(vec![base]) };
     let range = match (comparison.range, sweep) {
@@ -122,7 +126,7 @@ fn steps(
         (None, Sweep::Ridge) => Range::RIDGES,
         (None, Sweep::Centers) => Range::CENTERS,
         (None, Sweep::Epsilon) => {
-            let Trial { epsilon, scale, .. } = describe(&plan(&base)?, &base);
+            let Trial { epsilon, scale, .. } = describe(&recipe(&base)?.plans[0], &base);
             base.choices.scale = scale.unwrap_or_default().parse()?;
             Range::epsilons(epsilon.unwrap_or(1.0))
         }
@@ -148,15 +152,16 @@ fn describe(plan: &Plan, builder: &Builder) -> Trial {
 }
 
 fn compare_kernels(
-    mut plan: Plan,
+    recipe: &Recipe,
     common: Trial,
     sample: &Sample,
     blocks: &Blocks,
     runner: &Runner,
 ) -> Result<Vec<Trial>> {
     // With no offsets, the weights are those of the textbook's problem.
-    plan.offsets.fill(0.0);
-    let equations = Equations::unread(&plan, sample, blocks, runner.algebra)?;
+    let plan = Plan { offsets: vec![0.0; sample.targets.columns()], ..recipe.plans[0].clone() };
+    let rows = recipe.rows(blocks.batches, blocks.rows, runner.algebra);
+    let equations = Equations::unread(&plan, sample, &rows, runner.algebra)?;
     let solve = |solver: &dyn Solver, refine, algebra: &Algebra| {
         equations.clone().solve(solver, refine, algebra).map(|solved| solved.solution)
     };

@@ -3,7 +3,7 @@
 use rbfnet_centers::{KMeans, Spacing};
 use rbfnet_core::{Error, Result, named_options, text};
 use rbfnet_precision::Precision;
-use rbfnet_tune::{Centers, Ridge, Width};
+use rbfnet_tune::{Centers, Loss, Ridge, Search, Width};
 
 use crate::{Builder, Registry};
 
@@ -89,7 +89,9 @@ impl Comparison {
     #[doc(hidden)]
     pub fn check(&self, builder: &Builder) -> Result<()> {
         let metric = builder.choices.width.is_learn_metric().then(|| "width learn-metric".into());
-        if let Some(option) = builder.shaping_options().into_keys().next().or(metric) {
+        let is_plain = |value: &str| ["none", "plain", "squared", "euclidean"].contains(&value);
+        let shaping = builder.shaping_options().into_iter().find(|(_, value)| !is_plain(value));
+        if let Some(option) = shaping.map(|(option, _)| option).or(metric) {
             let reason = format!("it solves one plain network, so it does not take {option}");
             return Err(Error::invalid("comparison", reason));
         }
@@ -114,6 +116,7 @@ impl Comparison {
         let mut builder = builder.clone();
         let choices = &mut builder.choices;
         choices.ridge.get_or_insert(Ridge::Fixed(0.0));
+        (choices.search, choices.loss) = (Search::Plain, Loss::Squared);
         if self.linear {
             return builder;
         }

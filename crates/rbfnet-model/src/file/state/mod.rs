@@ -5,6 +5,7 @@
 
 mod v1;
 mod v2;
+mod v3;
 
 use rbfnet_core::{Error, Matrix, Profile, Result};
 use serde::{Deserialize, Serialize};
@@ -14,7 +15,7 @@ use crate::{Builder, Incremental};
 #[doc(hidden)]
 impl Incremental {
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(&v2::State::from(self)).expect("all lengths are known")
+        postcard::to_allocvec(&v3::State::from(self)).expect("all lengths are known")
     }
 
     pub fn from_bytes(builder: &Builder, bytes: &[u8]) -> Result<Self> {
@@ -26,12 +27,17 @@ impl Incremental {
             v2::VERSION => {
                 postcard::from_bytes::<v2::State>(bytes).map_err(damaged)?.restore(builder)
             }
+            v3::VERSION => {
+                postcard::from_bytes::<v3::State>(bytes).map_err(damaged)?.restore(builder)
+            }
             _ => Err(Error::invalid("summary", "it is from a later version of rbfnet")),
         }
     }
 
-    pub(crate) fn has_plan_of(&self, other: &Self) -> bool {
-        v2::StoredPlan::from(&*self.plan).to_json() == v2::StoredPlan::from(&*other.plan).to_json()
+    pub(crate) fn has_recipe_of(&self, other: &Self) -> bool {
+        let [ours, theirs] =
+            [self, other].map(|fit| v3::StoredRecipe::from(&*fit.recipe).to_json());
+        ours == theirs
     }
 }
 

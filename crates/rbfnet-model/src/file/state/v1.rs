@@ -9,11 +9,11 @@ use rbfnet_core::Result;
 use rbfnet_data::Substitutions;
 use rbfnet_data::schema::{Classes, Schema};
 use rbfnet_solvers::{Form, Summary};
-use rbfnet_tune::Ridge;
+use rbfnet_tune::{Calibration, Ridge};
 use serde::Deserialize;
 
 use super::{StoredMatrix, StoredProfile};
-use crate::fit::{Fading, Figures, Plan, RidgeOrigin, Tally, Validated};
+use crate::fit::{Fading, Figures, Plan, Recipe, RidgeOrigin, Tally, Validated};
 use crate::network::component::Component;
 use crate::network::coverage::Extent;
 use crate::{Builder, Incremental, Network};
@@ -49,9 +49,9 @@ impl State {
         let constant = |row: &[f64]| row.get(basis.centers().rows()).copied().unwrap_or(0.0);
         let plan = Plan {
             summation: Default::default(),
-            wants_all_rows: false,
-            warps: Default::default(),
-            structure: builder.choices.structure,
+            share: 1.0,
+            embedding: Default::default(),
+            structure: builder.choices.structure(),
             offsets: coefficients.iter_rows().map(constant).collect(),
             ridge: report.ridge,
             // This version chose an open ridge anew for any number of rows.
@@ -62,28 +62,29 @@ impl State {
             sites: None,
             scale: report.scale,
             relevance: report.relevance,
-            validated: Validated {
-                sharpness: classes.as_ref().map_or(1.0, |classes| classes.sharpness),
-                cross_validated: report.cross_validated,
-                ..Validated::default()
-            },
-            validation: None,
+            fallback: None,
             fading: builder.uncertainty.then_some(Fading { reach: self.reach, length: self.fade }),
-            warnings: report.warnings,
-            notes: report.notes,
-            schema: Schema::new(
-                features,
-                report.targets,
-                classes.map(|classes| Classes {
-                    names: classes.names,
-                    labels: classes.labels,
-                    factors: None,
-                }),
-            ),
+            warnings: Vec::new(),
             basis,
         };
-        let tally = self.tally.map(StoredTally::restore).transpose()?;
-        Ok(Incremental { builder: builder.clone(), plan: Arc::new(plan), tally })
+        let sharpness = classes.as_ref().map_or(1.0, |classes| classes.sharpness);
+        let calibration = Calibration { sharpness, ..Calibration::neutral(plan.offsets.len()) };
+        let classes =
+            classes.map(|it| Classes { names: it.names, labels: it.labels, factors: None });
+        let recipe = Recipe {
+            schema: Schema { features, targets: report.targets, classes },
+            guard: None,
+            transform: Default::default(),
+            plans: vec![plan],
+            geometry: Default::default(),
+            ranges: Vec::new(),
+            surveyed_rows: 0,
+            validated: Validated::of(report.cross_validated, calibration),
+            validation: None,
+            warnings: report.warnings,
+        };
+        let tallies = Vec::from_iter(self.tally.map(StoredTally::restore).transpose()?);
+        Ok(Incremental { builder: builder.clone(), recipe: Arc::new(recipe), tallies })
     }
 }
 
@@ -95,6 +96,7 @@ impl StoredTally {
             targets: self.targets.into(),
             extent: Extent { min, max, pool: self.pool.restore()?, cover: 0.0 },
             substitutions: Substitutions::default(),
+            weighed_down: Default::default(),
         };
         let form = if self.is_gram { Form::Gram } else { Form::Triangular };
         let summary = Summary { form, matrix: self.summary.restore()? };

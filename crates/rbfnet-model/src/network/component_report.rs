@@ -1,0 +1,97 @@
+//! What a fit chose for one component, for people and for scripts.
+
+use std::fmt::{self, Display};
+
+use rbfnet_core::text::{self, short, some_of};
+use rbfnet_data::date::DAY;
+use serde::{Deserialize, Serialize};
+
+/// What a fit chose for one [`Component`](crate::Component). It prints as one line.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ComponentReport {
+    /// Its part in a blend. The shares sum to one.
+    pub share: f64,
+    /// The kernel, with any parameters.
+    pub kernel: String,
+    /// The number of centers.
+    pub centers: usize,
+    /// `euclidean` or `manhattan`.
+    pub distance: String,
+    /// As [`Report::scale`](crate::Report::scale).
+    pub scale: String,
+    /// The tail's degree, by name.
+    pub tail: String,
+    /// The factor on the penalty.
+    pub ridge: f64,
+    /// The features that are stretched unevenly before distances are measured.
+    pub warped: Vec<String>,
+    /// Each feature that repeats with its period, as `--periodic` takes them.
+    pub periodic: Vec<String>,
+    /// The longitude and the latitude, if they are on a sphere.
+    pub geographic: Option<[String; 2]>,
+    /// Of the numeric features, with the one that the target changes fastest with first. There are none
+    /// if the kernel has no width, or if each center has its own.
+    pub lengths: Vec<Length>,
+}
+
+/// The step along a feature over which a basis function falls as its kernel does from 0 to 1.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Length {
+    /// Its name, and for a circle its period.
+    pub feature: String,
+    /// In the feature's own units. For a warped feature it holds around the middle of its values.
+    pub length: f64,
+    /// Whether the feature holds dates, so that the length is in seconds.
+    pub is_time: bool,
+}
+
+impl Display for Length {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let (length, unit) = match self.length {
+            days if self.is_time && days >= DAY => (days / DAY, " days"),
+            hours if self.is_time => (hours / 3600.0, " hours"),
+            own => (own, ""),
+        };
+        let rounded = format!("{length:.2e}").parse().unwrap_or(length);
+        write!(f, "{} {}{unit}", self.feature, short(rounded))
+    }
+}
+
+impl ComponentReport {
+    /// All that makes it more than a plain network, each in a few words.
+    pub(crate) fn shape(&self) -> Vec<String> {
+        let listed = |what: &str, all: &[String]| {
+            (!all.is_empty()).then(|| format!("{what} {}", some_of(all)))
+        };
+        let shapes = [
+            listed("seasons", &self.periodic),
+            self.geographic
+                .as_ref()
+                .map(|[longitude, latitude]| format!("{longitude} and {latitude} on a sphere")),
+            (self.distance == "manhattan").then(|| "the Manhattan distance".into()),
+            (self.scale == "learned-metric").then(|| "features mixed by a full metric".into()),
+            match self.warped.len() {
+                ..=3 => listed("warps of", &self.warped),
+                many => Some(format!("warps of {many} features")),
+            },
+        ];
+        shapes.into_iter().flatten().collect()
+    }
+}
+
+impl Display for ComponentReport {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let centers = text::count(self.centers, "center");
+        let mut parts = vec![format!("{:.0}%: {centers} of {}", 100.0 * self.share, self.kernel)];
+        parts.extend(self.shape());
+        parts.extend((self.tail != "constant").then(|| format!("tail {}", self.tail)));
+        let first = &self.lengths[..self.lengths.len().min(3)];
+        parts.extend(
+            (!first.is_empty())
+                .then(|| format!("lengths {}", text::first_of(first, self.lengths.len()))),
+        );
+        f.write_str(&text::printable(&parts.join("; ")))
+    }
+}

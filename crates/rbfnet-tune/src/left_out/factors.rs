@@ -1,0 +1,144 @@
+//! Leave-one-out residuals, from the factorization that gave a fit's weights.
+//!
+//! The residual of a site of a square system is its weight over its entry on the diagonal of the
+//! inverse (Rippa, 1999). An iteration gives no inverse, so there that entry comes from the neighbors.
+//! In least squares, it is the site's residual over one less its leverage.
+
+use rayon::prelude::*;
+use rbfnet_core::{Matrix, Result, Sites, vector};
+use rbfnet_design::{Basis, Locator};
+use rbfnet_solvers::{Algebra, LeastSquares, LeastSquaresSolution, SquareSolution};
+
+/// A site whose leverage is this close to 1 has no residual to speak of.
+pub(crate) const LEAST_FREEDOM: f64 = 1e-10;
+const BLOCK_SITES: usize = 256;
+/// Fewer sites than this cannot show how far local precisions fall short of the exact ones.
+const FEWEST_TO_CORRECT: usize = 500;
+
+/// What a solve leaves behind, from which left-out residuals and error bars are made.
+#[doc(hidden)]
+pub enum Factors {
+    LeastSquares(Box<(LeastSquares, LeastSquaresSolution)>),
+    Square(Box<SquareSolution>),
+    /// An iteration on a square system leaves none. It may leave a noisy but unbiased estimate of the
+    /// diagonal of the inverse.
+    None {
+        inverse_diagonal: Option<Vec<f64>>,
+    },
+}
+
+/// A fit that has been solved.
+#[doc(hidden)]
+pub struct Problem<'a> {
+    pub basis: &'a Basis,
+    pub ridge: f64,
+    /// What was taken off each target.
+    pub offsets: &'a [f64],
+    /// A row for each column of the design matrix.
+    pub weights: &'a Matrix,
+    pub factors: &'a Factors,
+}
+
+/// Some sites, each in a fit without it.
+#[doc(hidden)]
+pub struct LeftOut {
+    pub residuals: Matrix,
+    /// What the error bars of such a fit would be made of, at each site: the kriging variance of a
+    /// square system, or else the leverage.
+    pub variances: Vec<f64>,
+    /// The share of the exact precisions that those of neighborhoods come to.
+    pub local_share: f64,
+}
+
+impl Problem<'_> {
+    /// For a center on each of `all` sites. Each of the `sites` to leave out is one of the `groups` of them.
+    pub fn of_square(
+        &self,
+        all: &Sites,
+        sites: &Sites,
+        groups: &[Vec<usize>],
+        algebra: &Algebra,
+    ) -> Result<LeftOut> {
+        let mut precisions = Vec::new();
+        if let Factors::Square(solution) = self.factors {
+            for block in groups.chunks(2 * BLOCK_SITES) {
+                algebra.monitor.report("measuring the error", precisions.len(), groups.len())?;
+                precisions.extend(solution.precisions(block));
+            }
+        } else {
+            precisions = self.local_precisions(all, sites, groups, algebra)?;
+        }
+        let local_share = self.local_share(groups, &precisions);
+        let residuals = Matrix::from_fn(groups.len(), self.offsets.len(), |i, j| {
+            let weight: f64 = groups[i].iter().map(|&site| self.weights[(site, j)]).sum();
+            weight * local_share / precisions[i]
+        });
+        let variance = |(precision, weight): (&f64, &f64)| {
+            (local_share / precision - self.ridge / weight).max(0.0)
+        };
+        let variances = precisions.iter().zip(&sites.weights).map(variance).collect();
+        Ok(LeftOut { residuals, variances, local_share })
+    }
+
+    /// Approximates each group's left-out precision from its nearest other sites. The result is slightly
+    /// too low.
+    fn local_precisions(
+        &self,
+        all: &Sites,
+        sites: &Sites,
+        groups: &[Vec<usize>],
+        algebra: &Algebra,
+    ) -> Result<Vec<f64>> {
+        algebra.monitor.report("measuring the error", 0, 1)?;
+        let locator = Locator::of_centers(self.basis);
+        let points = self.basis.scaling().apply(sites.points.view());
+        let precision = |(i, group): (usize, &Vec<usize>)| {
+            algebra.monitor.check()?;
+            let others =
+                locator.around(points.row(i), locator.enough(), |site| !group.contains(&site));
+            let kriging =
+                others.kriging(&self.basis.radial(), |site| self.ridge / all.weights[site]);
+            Ok((kriging.variance + self.ridge / sites.weights[i]).recip())
+        };
+        groups.par_iter().enumerate().map(precision).collect()
+    }
+
+    /// What share of the exact precisions these are on average, where an iteration has measured that.
+    fn local_share(&self, groups: &[Vec<usize>], precisions: &[f64]) -> f64 {
+        let Factors::None { inverse_diagonal: Some(diagonal) } = self.factors else { return 1.0 };
+        let singles = groups.iter().zip(precisions).filter(|(group, _)| group.len() == 1);
+        let ratios =
+            Vec::from_iter(singles.map(|(group, precision)| diagonal[group[0]] / precision));
+        if ratios.len() < FEWEST_TO_CORRECT {
+            return 1.0;
+        }
+        crate::validation::mean(&ratios).max(1.0).recip()
+    }
+
+    /// For fewer centers than sites. `None` if some site alone determines a weight.
+    pub fn of_least_squares(&self, sites: &Sites, algebra: &Algebra) -> Result<Option<LeftOut>> {
+        let Factors::LeastSquares(factors) = self.factors else { return Ok(None) };
+        let root = factors.0.inverse_root(&factors.1)?;
+        let mut residuals = Matrix::zeros(sites.len(), self.offsets.len());
+        let mut variances = Vec::new();
+        for (range, mut band) in residuals.view_mut().into_bands(2 * BLOCK_SITES) {
+            algebra.monitor.report("measuring the error", range.start, sites.len())?;
+            let design = self.basis.matrix(sites.points.view().row_range(range.clone()));
+            let fitted = algebra.product(design.view(), self.weights.view());
+            let whitened = algebra.product(design.view(), root.view());
+            for (i, site) in range.enumerate() {
+                let leverage = vector::dot(whitened.row(i), whitened.row(i));
+                let freedom = 1.0 - sites.weights[site] * leverage;
+                if freedom < LEAST_FREEDOM {
+                    return Ok(None);
+                }
+                for (j, residual) in band.row_mut(i).iter_mut().enumerate() {
+                    *residual =
+                        (sites.targets[(site, j)] - self.offsets[j] - fitted[(i, j)]) / freedom;
+                }
+                variances.push(leverage / freedom);
+            }
+        }
+        Ok(Some(LeftOut { residuals, variances, local_share: 1.0 }))
+    }
+}

@@ -1,0 +1,14 @@
+//! Scaling the features by their ranges, or each by a learnt scale.
+
+use super::Proposal;
+use crate::candidate::{Candidate, Metric};
+use crate::study::Study;
+
+pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
+    let has_several = leader.frame.scale_groups().len() > 1;
+    if !(study.choices.has_open_metric() && study.can_compare() && has_several) {
+        return Vec::new();
+    }
+    let under = |metric| Proposal::new(move |it| it.restarted(metric, it.frame.clone()));
+    vec![under(Metric::Range), under(Metric::Scales)]
+}

@@ -1,0 +1,163 @@
+//! Candidates compete on ever more sites, each with a center on every site, and the losers drop out.
+//!
+//! Likelihood learns a candidate's scales and noise, once for each search of the study's split. Sites
+//! that it has not learnt from then score it. Between heats, proposers enter variations of the leader.
+
+use rbfnet_core::{Matrix, Result};
+
+use crate::candidate::Candidate;
+use crate::cost::Cost;
+use crate::limits::FEWEST_SITES;
+use crate::parallel::map_at_once;
+use crate::proposers::{HEATS, Heat};
+use crate::score::{Losses, simplest_of_the_best};
+use crate::split::Method;
+use crate::study::Study;
+use crate::{learn, left_out, neighborhoods};
+
+/// One idea for a model.
+#[derive(Clone)]
+pub(crate) struct Entry {
+    /// As each search of the split has learnt it.
+    pub candidates: Vec<Candidate>,
+    /// How many sites it last ran on.
+    pub sites: usize,
+    /// What it then predicted at the tested sites, under its transform.
+    pub predicted: Option<Matrix>,
+    /// With whole neighborhoods left out, where the sites have those.
+    apart: Option<Losses>,
+    /// Of single sites, or the mean of that and the loss `apart`.
+    losses: Losses,
+}
+
+impl Entry {
+    fn new(candidates: Vec<Candidate>) -> Self {
+        Self { candidates, sites: 0, predicted: None, apart: None, losses: Losses::none() }
+    }
+
+    /// The candidate that would go into the model.
+    pub fn model(&self) -> &Candidate {
+        &self.candidates[self.candidates.len() - 1]
+    }
+
+    pub fn loss(&self) -> f64 {
+        self.losses.log
+    }
+}
+
+/// The entries that may have a share in the model, the simplest first. All have the same transform.
+pub(crate) fn run(study: &Study) -> Result<Vec<Entry>> {
+    let entry = |start: Candidate| vec![Entry::new(vec![start; study.split.withheld.len()])];
+    if !study.choices.needs_race() {
+        return Ok(entry(study.start.clone()));
+    }
+    let mut field = entry(study.start.as_process());
+    for heat in HEATS {
+        let most = heat.sites.min(study.sites.len());
+        if most > field[0].sites {
+            field = survivors(field, heat.survivors);
+        }
+        let sites = enter(study, heat, most, &mut field);
+        field = compete(study, field, sites)?;
+    }
+
+    // Components are added before the transform is undone. And a blend is chosen on single sites, which
+    // must not undo a choice that rests on whole neighborhoods.
+    let leader = field[leader(&field)].clone();
+    if leader.predicted.is_none() {
+        return Ok(vec![leader]);
+    }
+    field.retain(|entry| {
+        let behind = leader.apart.as_ref().zip(entry.apart.as_ref()).map(|(a, b)| a.lead_over(b));
+        entry.model().transform == leader.model().transform
+            && entry.predicted.is_some()
+            && behind.is_none_or(|lead| lead <= 1.0)
+    });
+    Ok(field)
+}
+
+fn leader(field: &[Entry]) -> usize {
+    simplest_of_the_best(field.iter().map(|entry| &entry.losses))
+}
+
+/// The `count` best entries and the leader, in their order. The first entry stays too, since what pays on
+/// few sites may be needless on many.
+fn survivors(field: Vec<Entry>, count: usize) -> Vec<Entry> {
+    let mut kept = Vec::from_iter(0..field.len());
+    kept.sort_by(|&a, &b| field[a].loss().total_cmp(&field[b].loss()));
+    kept.truncate(count);
+    kept.extend([0, leader(&field)]);
+    field.into_iter().enumerate().filter(|(place, _)| kept.contains(place)).map(|it| it.1).collect()
+}
+
+/// Adds the proposals of a `heat` that the limits allow, and pays for it. Returns its sites, at `most`.
+fn enter(study: &Study, heat: &Heat, most: usize, field: &mut Vec<Entry>) -> usize {
+    let leader = field[leader(field)].clone();
+    let cost = |field: &[Entry], sites: usize| {
+        let due = field.iter().filter(|entry| entry.sites < sites);
+        due.fold(Cost::NONE, |cost, entry| cost.then(cost_of(study, entry, sites)))
+    };
+    let fewest = leader.sites.max(FEWEST_SITES).min(most);
+    for proposal in heat.proposers.iter().flat_map(|propose| propose(study, leader.model())) {
+        let entry = Entry::new(leader.candidates.iter().map(|it| (proposal.change)(it)).collect());
+        if proposal.is_named {
+            *field = vec![entry];
+            continue;
+        }
+        field.push(entry);
+        if !study.limits.allows(cost(field, fewest)) {
+            field.pop();
+        }
+    }
+    study.limits.take(fewest, most, |sites| cost(field, sites))
+}
+
+fn cost_of(study: &Study, entry: &Entry, sites: usize) -> Cost {
+    let learning = learn::cost(study, entry.model(), sites);
+    let testing = match study.split.method {
+        Method::Holdout => study.dimensions.square_fit(sites),
+        _ => study.dimensions.square_inverse(sites),
+    };
+    learning.then(testing).times(entry.candidates.len())
+}
+
+/// Runs on this many `sites` each entry that has not yet.
+fn compete(study: &Study, mut field: Vec<Entry>, sites: usize) -> Result<Vec<Entry>> {
+    let searches = study.split.withheld.len();
+    let due = Vec::from_iter((0..field.len()).filter(|&entry| field[entry].sites < sites));
+    let tasks = due.iter().flat_map(|&entry| (0..searches).map(move |search| (entry, search)));
+    let at_once =
+        due.iter().map(|&it| study.limits.at_once(cost_of(study, &field[it], sites))).min();
+    let outcomes =
+        map_at_once(&Vec::from_iter(tasks), at_once.unwrap_or(1), |&(entry, search)| {
+            let training = study.training(search);
+            let candidate =
+                learn::learn(study, &field[entry].candidates[search], &training, sites)?;
+            let predicted = match !study.split.tested_by(search).is_empty() {
+                true => left_out::predict_tested(study, &candidate, search, sites)?,
+                false => None,
+            };
+            Ok((candidate, predicted))
+        })?;
+
+    let tested = study.tested();
+    for (&place, outcomes) in due.iter().zip(outcomes.chunks(searches)) {
+        let (candidates, mut parts): (Vec<_>, Vec<_>) = outcomes.iter().cloned().unzip();
+        parts.truncate(searches - usize::from(study.split.method == Method::Nested));
+        let mut entry = Entry { sites, predicted: stacked(parts), ..Entry::new(candidates) };
+        if let Some(predicted) = &entry.predicted {
+            entry.losses = study.score.losses(&tested, predicted, entry.model().transform);
+        }
+        entry.apart = neighborhoods::losses(study, entry.model(), sites)?;
+        if let Some(apart) = &entry.apart {
+            entry.losses = entry.losses.averaged_with(apart);
+        }
+        field[place] = entry;
+    }
+    Ok(field)
+}
+
+/// The predictions of all folds, if each has them.
+pub(crate) fn stacked(parts: Vec<Option<Matrix>>) -> Option<Matrix> {
+    parts.into_iter().reduce(|above, below| Some(above?.stacked(&below?)))?
+}
