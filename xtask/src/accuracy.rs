@@ -17,14 +17,14 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables, or these parts: benchmark, everyday, scattered, shaped, smooth
+    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth
     tables: Vec<String>,
 
     /// Do not time the peers. `python3` must otherwise have scikit-learn and CatBoost
     #[arg(long)]
     alone: bool,
 
-    /// Options for our fits on the benchmark and everyday tables, such as --with="--search wide"
+    /// Options for our fits on the benchmark and everyday tables, such as --with="--search plain"
     #[arg(long, value_name = "OPTIONS", default_value = "", allow_hyphen_values = true)]
     with: String,
 }
@@ -58,6 +58,9 @@ impl Accuracy {
         outcomes.extend(self.everyday()?);
         if !outcomes.is_empty() {
             print_reported(&outcomes);
+        }
+        if self.wants("cases") {
+            cases()?;
         }
         if self.wants("scattered") {
             scattered()?;
@@ -171,6 +174,25 @@ fn reference_data() -> Result<PathBuf> {
     Ok(std::fs::canonicalize(folder)?)
 }
 
+/// Small tables with wild targets, a skewed feature or a season.
+fn cases() -> Result<()> {
+    let split = |training: &str, test: &str| -> Result<[String; 2]> {
+        let read = |name: &str| {
+            std::fs::read_to_string(root().join(format!("tests/data/cases/{name}.csv")))
+        };
+        Ok([read(training)?, read(&format!("{test}_query"))?])
+    };
+    let own = |name| split(name, name);
+    print_fits(&[
+        ("one_wild_target", &own("one_wild_target")?, ""),
+        ("slipped_decimals", &split("slipped_decimals", "one_wild_target")?, ""),
+        ("wild_pair", &own("wild_pair")?, ""),
+        ("wild_pair", &own("wild_pair")?, "--loss huber"),
+        ("five_decades", &own("five_decades")?, ""),
+        ("season", &own("season")?, ""),
+    ])
+}
+
 /// Tables with more rows than a stored kernel matrix can have.
 fn scattered() -> Result<()> {
     let satellite = [read("scattered/satellite_train.csv")?, read("scattered/satellite_test.csv")?];
@@ -203,12 +225,12 @@ fn shaped() -> Result<()> {
     let slipped = [lines.join("\n"), volcano.clone()];
     print_fits(&[
         ("temperatures", &temperatures, ""),
-        ("temperatures", &temperatures, "--periodic Date=1y"),
+        ("temperatures", &temperatures, "--search plain"),
         ("passengers", &passengers, ""),
-        ("passengers", &passengers, "--periodic Month=1y --tail linear --transform log"),
+        ("passengers", &passengers, "--search plain"),
         ("volcano", &clean, ""),
         ("volcano, slipped", &slipped, ""),
-        ("volcano, slipped", &slipped, "--loss huber"),
+        ("volcano, slipped", &slipped, "--loss squared"),
     ])
 }
 
@@ -284,6 +306,16 @@ fn folds(table: &str) -> Vec<[String; 2]> {
     (0..count).map(|fold| [part(fold, false), part(fold, true)]).collect()
 }
 
+/// The centers, kernel and scales of each component, and any transform.
+fn choice(report: &Value) -> String {
+    let component = |it: &Value| {
+        let distance = if it["distance"] == "manhattan" { " Manhattan" } else { "" };
+        format!("{} {}{distance}, {}", it["centers"], it["kernel"], it["scale"]).replace('"', "")
+    };
+    let all = report["components"].as_array().into_iter().flatten().map(component);
+    Vec::from_iter(all).join(" + ") + if report["transform"] == "log" { "; log" } else { "" }
+}
+
 /// The time runs from file to errors.
 fn measure(splits: Vec<[String; 2]>, task: &str, options: &str) -> Result<Outcome> {
     let directory = tempfile::tempdir()?;
@@ -310,9 +342,7 @@ fn measure(splits: Vec<[String; 2]>, task: &str, options: &str) -> Result<Outcom
         let codes = report["warning_codes"].as_array().into_iter().flatten();
         outcome.warnings.extend(codes.filter_map(Value::as_str).map(String::from));
         if fold == 0 {
-            outcome.choice =
-                format!("{} {}, {}", report["centers"], report["kernel"], report["scale"])
-                    .replace('"', "");
+            outcome.choice = choice(&report);
         }
     }
     let pooled = |sum: f64| if task == "regression" { (sum / rows).sqrt() } else { sum / rows };
