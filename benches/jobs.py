@@ -105,7 +105,8 @@ class Problem:
         model = self.network(ridge=RIDGE).fit(self.x[::20], self.y[::20])
         if who == "rbfnet":
             return lambda: model.predict(self.x), lambda predicted: predicted
-        return lambda: self.kernel(self.x) @ model.weights_[:, 0], lambda predicted: predicted
+        weights = np.asarray(model.weights_)[:, 0]
+        return lambda: self.kernel(self.x) @ weights, lambda predicted: predicted
 
     def k_means(self, who: str) -> Job:
         def inertia(centers: Array) -> float:

@@ -10,7 +10,6 @@ from . import _native
 from ._input import unmasked
 
 
-
 def labels_in(y: Any) -> NDArray[Any]:
     """The labels in their own type, where scikit-learn would make floats of nullable ones."""
     labels = unmasked(y, "y")
@@ -26,7 +25,7 @@ def labels_in(y: Any) -> NDArray[Any]:
 
 
 def classes_of(model: _native.Model) -> NDArray[Any]:
-    """Integers, floats or booleans if Python spells them so, unless the file says that they are text."""
+    """Integers, floats or booleans if Python spells them so, unless the file marks them text."""
     labels = model.classes() or []
     if not model.has_text_classes():
         for kind in (int, float, "True".__eq__):
