@@ -24,6 +24,8 @@ fn flag(option: &ModelOption) -> Arg {
         .help(option.help)
         .help_heading("Model (the subcommand `list` shows the choices)");
     match option.value {
+        // Bounds such as `-1:1` are no number, and no flag either.
+        Some(value) if option.name == "bounds" => flag.value_name(value).allow_hyphen_values(true),
         Some(value) => flag.value_name(value).allow_negative_numbers(true),
         None => flag.action(ArgAction::SetTrue),
     }

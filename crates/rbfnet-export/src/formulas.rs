@@ -8,7 +8,7 @@ use rbfnet_data::schema::Feature;
 use rbfnet_data::{Labels, Part};
 use rbfnet_design::Basis;
 use rbfnet_kernels::syntax::{Binary, Function, Leaf, Operator, Tree, Unary};
-use rbfnet_model::{Classes, Component};
+use rbfnet_model::{Classes, Component, Link};
 
 use crate::term::{Call, Comparison, Steps, Term};
 
@@ -63,6 +63,27 @@ pub(crate) fn coordinates(component: &Component) -> (Steps, Vec<Term>) {
         }
     }
     (steps, all)
+}
+
+/// The output that a `link` makes of a `sum`.
+pub(crate) fn output(link: &Link, sum: Term) -> Term {
+    let mut output = sum.clone();
+    if let Some(curve) = &link.log_curve {
+        output = output + curve.0[0][1];
+        for (&[from, low], &[to, high]) in
+            curve.0.iter().zip(&curve.0[1..]).filter(|(a, b)| a[1] != b[1])
+        {
+            let along = sum.clone().binary(Binary::Max, from).binary(Binary::Min, to) - from;
+            output = output + along * ((high - low) / (to - from));
+        }
+    }
+    if let Some(factor) = link.log_factor {
+        output = output.apply(Function::Exp) * factor;
+    }
+    for (end, limit) in link.bounds.into_iter().zip([Binary::Max, Binary::Min]) {
+        output = if end.is_finite() { output.binary(limit, end) } else { output };
+    }
+    output
 }
 
 /// The moment in a calendar whose months are equally long.

@@ -10,7 +10,7 @@ use rbfnet_data::{
 use rbfnet_design::{Penalty, Summation, Tail};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver, default_backend};
-use rbfnet_tune::{Centers, Choices, Loss, Ridge, Scale, Search, Width};
+use rbfnet_tune::{Bounds, Centers, Choices, Loss, Ridge, Scale, Search, Width};
 
 use crate::Network;
 
@@ -110,6 +110,12 @@ impl Builder {
     /// What the fit makes small. Huber's loss is for regression only.
     pub fn loss(mut self, loss: Loss) -> Self {
         self.choices.loss = loss;
+        self
+    }
+
+    /// What the targets can be, such as `0.0..=1.0` or `0.0..`. For regression only.
+    pub fn bounds(mut self, bounds: impl Into<Bounds>) -> Self {
+        self.choices.bounds = bounds.into();
         self
     }
 
@@ -272,6 +278,11 @@ impl Builder {
                 format!("it must be finite and not negative, not {ridge}"),
             ));
         }
+        let [low, high] = self.choices.bounds.ends();
+        if low.partial_cmp(&high).is_none_or(|order| order.is_ge()) {
+            let reason = format!("the lower one, {low}, must lie below the upper one, {high}");
+            return Err(Error::invalid("bounds", reason));
+        }
         if self.choices.budget.is_some_and(|seconds| seconds.is_nan() || seconds < 0.0) {
             return Err(Error::invalid("budget", "it must be zero or more seconds"));
         }
@@ -303,7 +314,7 @@ impl Builder {
 
     /// Those options that were given of the ones that decide whether the network is plain, and of the loss.
     pub(crate) fn shaping_options(&self) -> BTreeMap<String, String> {
-        let Choices { shaping, distance, loss, search, .. } = &self.choices;
+        let Choices { shaping, distance, loss, bounds, search, .. } = &self.choices;
         let Shaping { warp, periods, sphere, transform } = shaping;
         let listed = |all: Vec<String>| if all.is_empty() { "none".into() } else { all.join(",") };
         let given = [
@@ -316,6 +327,7 @@ impl Builder {
             ("distance", distance.map(|distance| distance.to_string())),
             ("transform", transform.map(|transform| transform.to_string())),
             ("loss", (*loss != Loss::Auto).then(|| loss.to_string())),
+            ("bounds", (*bounds != Bounds::Auto).then(|| bounds.to_string())),
             ("search", (*search != Search::Auto).then(|| search.to_string())),
         ];
         given.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()

@@ -34,4 +34,5 @@ pub use {
         Classes, NetworkParts, compute::Quantity, input_check::InputCheck, left_out::Predictions,
     },
     options::{MODEL_OPTIONS, ModelOption},
+    rbfnet_tune::Link,
 };

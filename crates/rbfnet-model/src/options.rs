@@ -4,7 +4,7 @@
 use std::str::FromStr;
 
 use rbfnet_core::{Error, Result};
-use rbfnet_tune::{Ridge, Width};
+use rbfnet_tune::{Bounds, Ridge, Width};
 
 use crate::{Builder, Registry};
 
@@ -73,6 +73,8 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
         |builder, given| Ok(builder.transform(given.text.parse()?))),
     option("loss", "LOSS", "squared, or huber; auto weighs down wild targets if the ridge is left open [default: auto]",
         |builder, given| Ok(builder.loss(given.text.parse()?))),
+    option("bounds", "LOW:HIGH", "What the target can be, as in 0:1 or 0:, or none; auto finds an end at which the rows pile up [default: auto]",
+        |builder, given| Ok(builder.bounds(given.text.parse::<Bounds>()?))),
     option("tail", "TAIL", "The polynomial added: none, constant, linear, quadratic, cubic, quartic or quintic [default: auto]",
         |builder, given| Ok(builder.tail(given.text.parse()?))),
     option("ridge", "RIDGE", "The factor on the penalty: auto or a number [default: auto; 0 in compare]",

@@ -7,6 +7,8 @@
 use rbfnet_core::{Matrix, Sites, vector};
 use rbfnet_data::Transform;
 
+use crate::Link;
+
 /// The sharpness stays positive, so that the most probable class is the one with the best score.
 const SHARPNESS: [f64; 2] = [1e-3, 1e3];
 const NEWTON_STEPS: usize = 30;
@@ -18,14 +20,23 @@ const PRIOR: f64 = 0.25;
 pub struct Calibration {
     /// For classes, the factor on the scores under the softmax.
     pub sharpness: f64,
-    /// What is added to each sum: to a class's score, or to a logarithm before its `exp`.
+    /// What is added to each class's score.
     pub offsets: Vec<f64>,
+    /// One for each output.
+    pub links: Vec<Link>,
 }
 
 impl Calibration {
-    /// One that changes nothing.
-    pub fn neutral(outputs: usize) -> Self {
-        Self { sharpness: 1.0, offsets: vec![0.0; outputs] }
+    /// One that only undoes a `transform`.
+    pub fn neutral(outputs: usize, transform: Transform) -> Self {
+        let links = vec![Link::undoing(transform); outputs];
+        Self { sharpness: 1.0, offsets: vec![0.0; outputs], links }
+    }
+
+    /// The same with these `bounds` on every output.
+    pub fn within(mut self, bounds: [f64; 2]) -> Self {
+        self.links.iter_mut().for_each(|link| link.bounds = bounds);
+        self
     }
 
     /// The best for what is `predicted` for left-out `sites`, with no offsets for classes.
@@ -35,12 +46,14 @@ impl Calibration {
         classes: Option<usize>,
         transform: Transform,
     ) -> Self {
-        let mut calibration = Self::neutral(predicted.columns());
+        let mut calibration = Self::neutral(predicted.columns(), transform);
         if let Some(classes) = classes {
-            calibration = Platt::new(sites, predicted, classes).solve(5.0, false).0;
+            calibration.sharpness =
+                Platt::new(sites, predicted, classes).solve(5.0, false).0.sharpness;
         } else if transform == Transform::Log {
             let outputs = 0..predicted.columns();
-            calibration.offsets = outputs.map(|j| smearing(sites, predicted, j)).collect();
+            calibration.links =
+                outputs.map(|j| Link::of_logs(sites, &predicted.column(j), j)).collect();
         }
         calibration
     }
@@ -60,12 +73,9 @@ impl Calibration {
     }
 
     /// What a network with these `sums` predicts.
-    pub(crate) fn outputs(&self, sums: &Matrix, transform: Transform) -> Matrix {
-        let mut outputs = self.shifted(sums);
-        if transform == Transform::Log {
-            outputs.as_mut_slice().iter_mut().for_each(|log| *log = log.exp());
-        }
-        outputs
+    pub(crate) fn outputs(&self, sums: &Matrix) -> Matrix {
+        let output = |i, j: usize| self.links[j].apply(sums[(i, j)] + self.offsets[j]);
+        Matrix::from_fn(sums.rows(), sums.columns(), output)
     }
 
     /// That of each site.
@@ -78,21 +88,6 @@ impl Calibration {
         };
         (0..sites.len()).map(loss).collect()
     }
-}
-
-/// The logarithm of the factor by which `exp` of one output adds up to its targets (Duan, 1983). It is
-/// shrunk by its standard error, since an exact fit needs none.
-fn smearing(sites: &Sites, logs: &Matrix, output: usize) -> f64 {
-    // In units of the largest target, no sum overflows.
-    let largest = vector::max_abs(&sites.targets.column(output));
-    let actual = |site: usize| sites.weights[site] * (sites.targets[(site, output)] / largest);
-    let median = |site: usize| sites.weights[site] * (logs[(site, output)] - largest.ln()).exp();
-    let all = || 0..sites.len();
-    let total: f64 = all().map(actual).sum();
-    let factor = total / all().map(median).sum::<f64>();
-    let variance: f64 = all().map(|it| ((actual(it) - factor * median(it)) / total).powi(2)).sum();
-    let shrunk = factor.ln() * (1.0 - variance / factor.ln().powi(2)).max(0.0);
-    if shrunk.is_finite() { shrunk } else { 0.0 }
 }
 
 /// The log loss of some scores, as a function of their calibration.
@@ -125,7 +120,7 @@ impl Platt {
     fn solve(&self, mut sharpness: f64, has_offsets: bool) -> (Calibration, f64) {
         let classes = self.logits.columns();
         let mut intercepts = vec![0.0; classes];
-        let mut best = (Calibration::neutral(classes), f64::INFINITY);
+        let mut best = (Calibration::neutral(classes, Transform::None), f64::INFINITY);
         let mut shares = vec![0.0; classes];
         for _ in 0..NEWTON_STEPS {
             let mut loss = PRIOR * vector::dot(&intercepts, &intercepts) / 2.0;
@@ -150,7 +145,7 @@ impl Platt {
             let gain = best.1 - loss;
             if gain > 0.0 {
                 let offsets = intercepts.iter().map(|it| it / sharpness).collect();
-                best = (Calibration { sharpness, offsets }, loss);
+                best = (Calibration { sharpness, offsets, ..best.0 }, loss);
             }
             if gain.abs() < 1e-5 * loss {
                 break;

@@ -8,7 +8,7 @@ use rbfnet_design::{Penalty, Structure, Summation, Tail};
 use rbfnet_kernels::{Definiteness, Kernel};
 
 use crate::options::{CenterChoice, WidthChoice};
-use crate::{Centers, Loss, Ridge, Scale, Search, Width};
+use crate::{Bounds, Centers, Loss, Ridge, Scale, Search, Width};
 
 const DEFAULT_BUDGET: f64 = 60.0;
 
@@ -27,6 +27,7 @@ pub struct Choices {
     pub normalized: bool,
     pub ridge: Option<Ridge>,
     pub loss: Loss,
+    pub bounds: Bounds,
     pub search: Search,
     pub summation: Summation,
     pub seed: u64,
@@ -124,6 +125,9 @@ impl Choices {
             }
             Some(_) if self.loss == Loss::Huber => {
                 Err(Error::invalid("loss", "huber is for regression, not for classes"))
+            }
+            Some(_) if matches!(self.bounds, Bounds::Between(..)) => {
+                Err(Error::invalid("bounds", "they are for regression, not for classes"))
             }
             None if is_log => sample.block().transform(Transform::Log),
             _ => Ok(()),

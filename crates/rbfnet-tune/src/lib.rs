@@ -10,12 +10,14 @@ mod candidate;
 mod centers;
 mod choices;
 mod cost;
+mod curve;
 mod descend;
 mod frame;
 mod guard;
 mod learn;
 mod left_out;
 mod limits;
+mod link;
 mod neighborhoods;
 mod options;
 mod parallel;
@@ -28,12 +30,14 @@ mod split;
 mod study;
 mod validation;
 
-pub use options::{Centers, Loss, Ridge, Scale, Search, Width};
+pub use link::Link;
+pub use options::{Bounds, Centers, Loss, Ridge, Scale, Search, Width};
 #[doc(hidden)]
 pub use {
     calibration::{Calibration, probabilities},
     centers::{Placed, Placement},
     choices::Choices,
+    curve::Curve,
     guard::{Guard, Pilot},
     left_out::{Factors, LeftOut, Problem, spectrum::ridge_by_gcv},
     search::{Findings, search},

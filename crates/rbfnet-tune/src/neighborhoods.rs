@@ -144,7 +144,7 @@ pub(crate) fn rmse(study: &Study, placed: &Placed) -> Result<Option<f64>> {
     let sites = study.limits.largest(crate::limits::FEWEST_SITES, NEIGHBORHOOD_SITES, cost);
     let apart = if is_square { predict_apart(study, candidate, sites)? } else { None };
     Ok(apart.map(|(sites, sums)| {
-        let outputs = Calibration::neutral(sums.columns()).outputs(&sums, candidate.transform);
+        let outputs = Calibration::neutral(sums.columns(), candidate.transform).outputs(&sums);
         crate::validation::mean(&study.score.rmse(&sites, &outputs))
     }))
 }

@@ -1,10 +1,13 @@
-//! The builder's options for centers, width, scaling, ridge, loss and search.
+//! The builder's options for centers, width, scaling, ridge, loss, bounds and search.
 
 use std::fmt::{self, Display};
+use std::ops::{RangeFrom, RangeInclusive, RangeToInclusive};
 use std::sync::Arc;
 
 use rbfnet_centers::{CenterSelector, WidthRule};
 use rbfnet_core::{Error, Matrix, MatrixView, Result, named_options, text};
+
+use crate::Link;
 
 /// Where the centers go. Any [`CenterSelector`] converts into this.
 #[derive(Debug, Clone, Default)]
@@ -317,5 +320,79 @@ impl std::str::FromStr for Ridge {
         }
         let invalid = |_| Error::invalid("ridge", format!("{word:?} is neither auto nor a number"));
         word.parse().map(Self::Fixed).map_err(invalid)
+    }
+}
+
+/// What the targets can be. Predictions, intervals and exports stay within it. The ranges `low..=high`,
+/// `low..` and `..=high` convert into this.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[non_exhaustive]
+pub enum Bounds {
+    /// A wide search takes an end of a target's range for a bound if the rows pile up there.
+    #[default]
+    Auto,
+    /// Anything.
+    None,
+    /// From the first number to the second. An open end is infinite.
+    Between(f64, f64),
+}
+
+impl Bounds {
+    /// Those that were given.
+    #[doc(hidden)]
+    pub fn ends(self) -> [f64; 2] {
+        if let Self::Between(low, high) = self { [low, high] } else { Link::UNBOUNDED }
+    }
+}
+
+impl From<RangeInclusive<f64>> for Bounds {
+    fn from(range: RangeInclusive<f64>) -> Self {
+        Self::Between(*range.start(), *range.end())
+    }
+}
+
+impl From<RangeFrom<f64>> for Bounds {
+    fn from(range: RangeFrom<f64>) -> Self {
+        Self::Between(range.start, f64::INFINITY)
+    }
+}
+
+impl From<RangeToInclusive<f64>> for Bounds {
+    fn from(range: RangeToInclusive<f64>) -> Self {
+        Self::Between(f64::NEG_INFINITY, range.end)
+    }
+}
+
+impl Display for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let end = |end: &f64| if end.is_infinite() { String::new() } else { end.to_string() };
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::None => f.write_str("none"),
+            Self::Between(low, high) => write!(f, "{}:{}", end(low), end(high)),
+        }
+    }
+}
+
+impl std::str::FromStr for Bounds {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let end = |end: &str, open: f64| if end.is_empty() { Some(open) } else { end.parse().ok() };
+        let between = |(low, high): (&str, &str)| {
+            Some(Self::Between(
+                end(low.trim(), f64::NEG_INFINITY)?,
+                end(high.trim(), f64::INFINITY)?,
+            ))
+        };
+        let reason = || format!("{text:?} is not auto, none or LOW:HIGH, as in 0:1 or 0:");
+        match text {
+            "auto" => Ok(Self::Auto),
+            "none" => Ok(Self::None),
+            _ => text
+                .split_once(':')
+                .and_then(between)
+                .ok_or_else(|| Error::invalid("bounds", reason())),
+        }
     }
 }

@@ -58,7 +58,7 @@ impl Score {
         let calibration = Calibration::new(sites, predicted, self.classes, transform);
         let each = match self.classes {
             Some(classes) => calibration.log_losses(sites, predicted, classes),
-            None => self.squares(&less(&sites.targets, &calibration.outputs(predicted, transform))),
+            None => self.squares(&less(&sites.targets, &calibration.outputs(predicted))),
         };
         Losses::new(&each, &sites.weights)
     }

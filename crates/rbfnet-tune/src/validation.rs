@@ -6,10 +6,11 @@ use rbfnet_data::Transform;
 use crate::blend::Blended;
 use crate::calibration::Calibration;
 use crate::centers::Placed;
-use crate::neighborhoods;
+use crate::link::bounds_at_piles;
 use crate::score::Score;
 use crate::split::Method;
-use crate::study::{Study, less};
+use crate::study::{Arrival, Study, less};
+use crate::{Bounds, neighborhoods};
 
 /// The sites on which a final model is assessed, each by leaving it out.
 #[doc(hidden)]
@@ -30,6 +31,10 @@ pub struct Validation {
     /// The same sites under the transform.
     transformed: Sites,
     has_offsets: bool,
+    /// Those that the user named.
+    bounds: [f64; 2],
+    /// The range of each target among all rows, if its bounds are to be found.
+    open_ranges: Vec<[f64; 2]>,
     score: Score,
     targets: Profile,
 }
@@ -94,14 +99,25 @@ impl Validation {
                     && structure.degree(&*first.basis.kernel).is_some()
                     && !structure.normalized
             });
+        let targets = Profile::new(given.targets.view(), given.weights.as_deref());
+        let open_ranges = match study.arrival {
+            _ if classes.is_some() || choices.bounds != Bounds::Auto || !choices.is_wide() => {
+                Vec::new()
+            }
+            Arrival::Unseen => Vec::new(),
+            _ if !sample.is_complete => sample.target_ranges.clone(),
+            _ => targets.min.iter().zip(&targets.max).map(|(&min, &max)| [min, max]).collect(),
+        };
         let mut validation = Self {
+            bounds: choices.bounds.ends(),
             by_neighborhoods: neighborhoods::rmse(study, first)?,
             was_searched: split.method != Method::LeaveOneOut,
             were_seen: split.method == Method::Nested,
             measured: None,
             method: split.method.name(),
             score: study.score.clone(),
-            targets: Profile::new(given.targets.view(), given.weights.as_deref()),
+            targets,
+            open_ranges,
             sites,
             transform,
             transformed,
@@ -163,15 +179,24 @@ impl Validation {
         if self.has_offsets && classes.is_some() {
             return calibration.with_class_offsets(sites, sums);
         }
-        if !self.has_offsets {
-            calibration.offsets = vec![0.0; sums.columns()];
+        if !self.has_offsets && classes.is_none() {
+            calibration = Calibration::neutral(sums.columns(), self.transform);
+        }
+        let mut calibration = calibration.within(self.bounds);
+        let rmse = self.score.rmse(sites, &calibration.outputs(sums));
+        for (j, (link, &range)) in calibration.links.iter_mut().zip(&self.open_ranges).enumerate() {
+            link.bounds = bounds_at_piles(&sites.targets.column(j), range, rmse[j]);
+            // The logarithm already keeps it above zero.
+            if link.log_factor.is_some() && link.bounds[0] <= 0.0 {
+                link.bounds[0] = f64::NEG_INFINITY;
+            }
         }
         calibration
     }
 
     fn measured(&self, sums: Matrix, calibration: Calibration) -> Option<Measured> {
         let sites = self.sites.first(sums.rows());
-        let outputs = calibration.outputs(&sums, self.transform);
+        let outputs = calibration.outputs(&sums);
         let constant =
             |values: &[f64]| Matrix::from_fn(sums.rows(), sums.columns(), |_, j| values[j]);
         let error =

@@ -47,7 +47,7 @@ pub use rbfnet_model::{
 };
 pub use rbfnet_precision::Precision;
 pub use rbfnet_solvers::Solver;
-pub use rbfnet_tune::{Centers, Loss, Ridge, Scale, Search, Width};
+pub use rbfnet_tune::{Bounds, Centers, Link, Loss, Ridge, Scale, Search, Width};
 
 /// The built-in kernels, and what a new one needs.
 pub mod kernels {

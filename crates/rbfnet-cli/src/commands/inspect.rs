@@ -43,7 +43,7 @@ fn describe(model: &Network) -> Value {
     let report = model.report();
     let first = &model.components()[0];
     let tail = first.tail();
-    let [components, transform] = model.formula_as_json();
+    let [components, transform, bounds] = model.formula_as_json();
     let mut description = json!({
         "task": report.task,
         "features": report.features,
@@ -68,6 +68,7 @@ fn describe(model: &Network) -> Value {
         "penalty": report.penalty,
         "components": components,
         "transform": transform,
+        "bounds": bounds,
         "report": report.to_json(),
     });
     for key in PLAIN_KEYS.into_iter().filter(|_| !model.is_plain()) {

@@ -97,15 +97,13 @@ fn predict(parts: &NetworkParts, name: &str, prefixes: &[String]) -> String {
     let count = parts.components[0].coefficients.rows();
     let sums =
         String::from_iter(prefixes.iter().map(|prefix| format!("    {prefix}_add(x, sums);\n")));
-    let each = |output: String| {
-        format!("    for (int i = 0; i < {count}; i++)\n        outputs[i] = {output};\n")
+    let output = |(i, link)| {
+        let output = speller.term(&formulas::output(link, Term::Name(format!("sums[{i}]"))));
+        format!("    outputs[{i}] = {output};\n")
     };
-    let outputs = match (parts.classes, parts.log_factors) {
-        (Some(classes), _) => probabilities(classes, &mut speller),
-        (_, Some(factors)) => {
-            each(format!("{}[i] * exp(sums[i])", speller.list("mean_factors", factors)))
-        }
-        _ => each("sums[i]".into()),
+    let outputs = match parts.classes {
+        None => parts.links.iter().enumerate().map(output).collect(),
+        Some(classes) => probabilities(classes, &mut speller),
     };
     let tables = speller.tables;
     format!(

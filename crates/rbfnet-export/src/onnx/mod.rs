@@ -10,7 +10,7 @@ use rbfnet_core::{Distance, Error, Result, Scaling};
 use rbfnet_data::schema::Feature;
 use rbfnet_design::Basis;
 use rbfnet_kernels::syntax::Function;
-use rbfnet_model::{Component, Network, NetworkParts};
+use rbfnet_model::{Component, Link, Network, NetworkParts};
 
 use crate::formulas::{self, SQUARE};
 use crate::term::Comparison;
@@ -167,8 +167,8 @@ fn tail(basis: &Basis, coordinates: &str, nodes: &mut Nodes) -> String {
 }
 
 fn outputs(parts: &NetworkParts, sums: String, nodes: &mut Nodes) -> String {
-    match (parts.classes, parts.log_factors) {
-        (Some(classes), _) => {
+    match parts.classes {
+        Some(classes) => {
             let numbers =
                 nodes.row(&Vec::from_iter((1..=classes.names.len()).map(|number| number as f64)));
             let logits = formulas::logit(
@@ -179,10 +179,15 @@ fn outputs(parts: &NetworkParts, sums: String, nodes: &mut Nodes) -> String {
             let logits = nodes.term(&logits);
             nodes.node("Softmax", &[&logits])
         }
-        (_, Some(factors)) => {
-            let medians = nodes.node("Exp", &[&sums]);
-            nodes.with_row("Mul", &medians, factors)
+        None if parts.links.iter().all(Link::is_identity) => sums,
+        None => {
+            let output = |(place, link)| {
+                let sum = nodes.select(&sums, [place]);
+                let sum = nodes.name("sum", sum);
+                nodes.term(&formulas::output(link, sum))
+            };
+            let outputs = Vec::from_iter(parts.links.iter().enumerate().map(output));
+            nodes.beside(&outputs)
         }
-        _ => sums,
     }
 }

@@ -46,6 +46,8 @@ fn from_version_2(file: &mut Object) -> Result<()> {
     let embedding = file.get("components").map(|components| components[0]["embedding"].clone());
     file.insert("coverage_embedding".into(), embedding.unwrap_or_default());
 
+    file.insert("bounds".into(), json!([]));
+
     let report = object(file, "report")?;
     let intervals = report.remove("intervals").unwrap_or(json!([]));
     let warnings = report.get_mut("warnings").and_then(Value::as_array_mut);

@@ -1,6 +1,7 @@
 //! The model file: versioned JSON. `docs/model-file.md` describes it.
 
 mod atomic;
+mod links;
 mod migrate;
 mod parts;
 mod report;
@@ -54,11 +55,11 @@ impl Network {
         String::from_utf8(json).expect("JSON is UTF-8")
     }
 
-    /// The `components` and the `transform`, as the file has them.
+    /// The `components`, the `transform` and the `bounds`, as the file has them.
     #[doc(hidden)]
-    pub fn formula_as_json(&self) -> [serde_json::Value; 2] {
-        let v3::File { components, transform, .. } = self.into();
-        [serde_json::json!(components), serde_json::json!(transform)]
+    pub fn formula_as_json(&self) -> [serde_json::Value; 3] {
+        let v3::File { components, transform, bounds, .. } = self.into();
+        [serde_json::json!(components), serde_json::json!(transform), serde_json::json!(bounds)]
     }
 
     /// Reads the text of a model file that uses a built-in kernel.

@@ -5,15 +5,17 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::network::report::finite_bounds;
 use crate::{ComponentReport, HeldOutFit, Length, Report, Requested, SolverReport, TrainingFit};
 use rbfnet_data::{Transform, Warning};
+use rbfnet_tune::Link;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredReport {
     task: String,
     rows: usize,
-    features: Vec<String>,
-    targets: Vec<String>,
+    pub features: Vec<String>,
+    pub targets: Vec<String>,
     kernel: String,
     centers: usize,
     epsilon_range: [f64; 2],
@@ -167,8 +169,9 @@ impl From<Report> for StoredReport {
 }
 
 impl StoredReport {
-    /// For a network with this `transform`.
-    pub fn restore(self, transform: Transform) -> Report {
+    /// For a network with these `links`.
+    pub fn restore(self, links: &[Link]) -> Report {
+        let has_log = links.iter().any(|link| link.log_factor.is_some());
         let warning = |StoredWarning { code, message }| Warning::new(&code, message);
         Report {
             task: self.task,
@@ -192,7 +195,8 @@ impl StoredReport {
             notes: self.notes,
             components: self.components.into_iter().map(Into::into).collect(),
             weighed_down: self.weighed_down,
-            transform: transform.to_string(),
+            transform: if has_log { Transform::Log } else { Transform::None }.to_string(),
+            bounds: links.iter().map(finite_bounds).collect(),
         }
     }
 }

@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use rbfnet_core::{Error, Result};
 use rbfnet_data::schema::Feature;
-use rbfnet_data::{Embedding, Part, Transform};
+use rbfnet_data::{Embedding, Part};
 use rbfnet_design::{Basis, Polynomials};
 use rbfnet_kernels::Kernel;
+use rbfnet_tune::Link;
 use serde::{Deserialize, Serialize};
 
+use super::links::{self, StoredBounds, StoredTransform};
 use super::parts::*;
 use super::report::StoredReport;
 use super::{FORMAT, damaged};
@@ -28,19 +30,13 @@ pub(super) struct File {
     pub classes: Option<StoredClasses>,
     pub ranges: Vec<[f64; 2]>,
     pub transform: StoredTransform,
+    pub bounds: StoredBounds,
     pub components: Vec<StoredComponent>,
     pub coverage: StoredCoverage,
     pub coverage_embedding: Vec<StoredPart>,
     pub uncertainty: Option<StoredUncertainty>,
     pub intervals: Vec<StoredIntervals>,
     pub report: StoredReport,
-}
-
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
-pub(super) enum StoredTransform {
-    None,
-    Log { factors: Vec<f64> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,14 +66,15 @@ pub(super) enum StoredPart {
 
 impl From<&Network> for File {
     fn from(network: &Network) -> Self {
-        let log = |factors| StoredTransform::Log { factors };
+        let (transform, bounds) = links::store(&network.links);
         Self {
             format: FORMAT.into(),
             version: VERSION,
             features: network.features.iter().cloned().map(Into::into).collect(),
             classes: network.classes.clone().map(Into::into),
             ranges: network.ranges.clone(),
-            transform: network.log_factors.clone().map_or(StoredTransform::None, log),
+            transform,
+            bounds,
             components: network.components.iter().map(Into::into).collect(),
             coverage: network.coverage.clone().into(),
             uncertainty: network.uncertainty.clone().map(Into::into),
@@ -100,8 +97,7 @@ impl File {
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
         let intervals = self.intervals;
-        let is_log = matches!(self.transform, StoredTransform::Log { .. });
-        let report = self.report.restore(if is_log { Transform::Log } else { Transform::None });
+        let report = self.report;
         let names = features.iter().map(|feature| &feature.name);
         require(names.eq(&report.features), "report", "its features are not the model's")?;
         let columns = features.iter().map(Feature::width).sum();
@@ -125,19 +121,9 @@ impl File {
             "each target needs rising levels and quantiles",
         )?;
 
-        let log_factors = match self.transform {
-            StoredTransform::None => None,
-            StoredTransform::Log { factors } => {
-                let is_sound =
-                    factors.len() == outputs && factors.iter().all(|&factor| factor > 0.0);
-                require(
-                    is_sound && classes.is_none(),
-                    "transform",
-                    "it needs a positive factor for each target",
-                )?;
-                Some(factors)
-            }
-        };
+        let links = links::restore(self.transform, self.bounds, outputs)?;
+        let is_sound = classes.is_none() || links.iter().all(Link::is_identity);
+        require(is_sound, "transform", "classes have none, and no bounds")?;
         let stored = self.components.into_iter().zip(kernels);
         let components =
             stored.map(|(component, kernel)| component.restore(kernel, columns, outputs));
@@ -152,12 +138,12 @@ impl File {
             features,
             classes,
             components,
-            log_factors,
             ranges: self.ranges,
             coverage,
             coverage_embedding,
             uncertainty,
-            report,
+            report: report.restore(&links),
+            links,
             intervals: intervals.into_iter().map(Into::into).collect(),
             left_out: Default::default(),
             largest_residuals: Vec::new(),

@@ -4,6 +4,7 @@ use rbfnet_core::{Profile, Result, vector};
 use rbfnet_data::{Batches, Transform};
 use rbfnet_design::Penalty;
 use rbfnet_solvers::Algebra;
+use rbfnet_tune::Link;
 
 use super::equations::Solution;
 use super::{Fitted, Recipe, Validated, describe, diagnose, error_bars};
@@ -11,6 +12,7 @@ use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
 use crate::network::component::Component;
 use crate::network::intervals::Intervals;
+use crate::network::report::finite_bounds;
 use crate::{Builder, Evaluation, Network, Report, Requested, SolverReport, TrainingFit};
 
 /// The `batches` are there if the rows can be read again.
@@ -29,14 +31,12 @@ pub(super) fn finish(
         uncertainty.as_ref().map(|it| Intervals::of(&validated.tested, it, recipe.transform));
     let coverage = figures.extent.coverage(&algebra.monitor)?;
     // The equations of these fits hold other targets than the rows do, or only a part of the model.
-    let is_indirect =
-        recipe.transform != Transform::None || fitted.len() > 1 || figures.weighed_down.count > 0;
+    let is_indirect = !validated.calibration.links.iter().all(Link::is_identity)
+        || fitted.len() > 1
+        || figures.weighed_down.count > 0;
 
     let Validated { calibration, left_out, .. } = validated;
     let is_log = recipe.transform == Transform::Log;
-    let log_factors =
-        is_log.then(|| Vec::from_iter(calibration.offsets.iter().map(|log| log.exp())));
-    let class_offsets = if is_log { &[][..] } else { &calibration.offsets };
     let classes = recipe.schema.classes.as_ref().map(|classes| Classes {
         names: classes.names.clone(),
         labels: classes.labels,
@@ -45,7 +45,7 @@ pub(super) fn finish(
     });
     let network = Network {
         features: recipe.schema.features.clone(),
-        components: fitted.into_iter().map(|it| component(it, class_offsets)).collect(),
+        components: fitted.into_iter().map(|it| component(it, &calibration.offsets)).collect(),
         ranges: if recipe.geometry.is_identity() {
             coverage.ranges()
         } else {
@@ -55,10 +55,10 @@ pub(super) fn finish(
         intervals: intervals.unwrap_or_default(),
         largest_residuals: left_out
             .inspected
-            .largest_residuals(&report.targets, log_factors.as_deref()),
+            .largest_residuals(&report.targets, &calibration.links),
         summation: builder.choices.summation,
         classes,
-        log_factors,
+        links: calibration.links,
         coverage,
         uncertainty,
         report,
@@ -118,6 +118,7 @@ fn report(
         features: schema.features.iter().map(|feature| feature.name.clone()).collect(),
         targets: schema.targets.clone(),
         transform: recipe.transform.to_string(),
+        bounds: validated.calibration.links.iter().map(finite_bounds).collect(),
         kernel: components[0].kernel.clone(),
         centers: components.iter().map(|component| component.centers).sum(),
         epsilon_range: [vector::smallest(basis.epsilon()).1, vector::max_abs(basis.epsilon())],

@@ -6,7 +6,7 @@ use rbfnet_data::{
     Batches, Block, Blocks, Embedding, Sample, Survey, Surveyed, Transform, Warning,
 };
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Arrival, Findings, Guard, Validation, search};
+use rbfnet_tune::{Arrival, Calibration, Findings, Guard, Validation, search};
 
 use super::{Plan, Rows, Validated, features};
 use crate::Builder;
@@ -79,12 +79,17 @@ impl Recipe {
         let plans = components.into_iter().map(plan).collect::<Result<Vec<_>>>()?;
 
         let ahead = validation.as_ref().filter(|_| arrival != Arrival::AtOnce);
+        let neutral = Calibration::neutral(sample.targets.columns(), transform);
         Ok(Self {
             schema: schema.clone(),
             geometry: plans[0].embedding.unwarped(sample.features.columns()),
             ranges: sample.ranges(),
             surveyed_rows: sample.population,
-            validated: Validated::ahead(ahead, sample),
+            validated: Validated::ahead(
+                ahead,
+                sample,
+                neutral.within(builder.choices.bounds.ends()),
+            ),
             validation: validation.filter(|_| arrival == Arrival::AtOnce),
             guard,
             transform,

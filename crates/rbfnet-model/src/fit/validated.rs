@@ -49,11 +49,15 @@ impl Validated {
         Self { cross_validated, calibration, bar_targets, left_out, tested, warnings }
     }
 
-    /// What the search has measured, before the weights are known.
-    pub(super) fn ahead(validation: Option<&Validation>, sample: &Sample) -> Self {
+    /// What the search has measured, before the weights are known, or `otherwise` only a calibration.
+    pub(super) fn ahead(
+        validation: Option<&Validation>,
+        sample: &Sample,
+        otherwise: Calibration,
+    ) -> Self {
         match validation.and_then(|it| Some((it, it.measured.as_ref()?))) {
             Some((validation, measured)) => Self::measured(validation, measured, sample),
-            None => Self::of(None, Calibration::neutral(sample.targets.columns())),
+            None => Self::of(None, otherwise),
         }
     }
 

@@ -3,6 +3,7 @@
 use rbfnet_core::{Data, DataCases, Error, Matrix, MatrixView, Monitor, Result, vector};
 use rbfnet_data::for_each_slice;
 use rbfnet_design::Order;
+use rbfnet_tune::Link;
 
 use super::component::{Component, Summing};
 use crate::{InputCheck, Network};
@@ -93,16 +94,16 @@ impl Network {
     }
 
     /// Turns the sums of the components, row after row, into the outputs.
-    pub(super) fn undo_transform(&self, sums: &mut [f64]) {
-        for (sum, factor) in sums.iter_mut().zip(self.log_factors.iter().flatten().cycle()) {
-            *sum = factor * sum.exp();
-        }
+    pub(super) fn apply_links(&self, sums: &mut [f64]) {
+        sums.iter_mut()
+            .zip(self.links.iter().cycle())
+            .for_each(|(sum, link)| *sum = link.apply(*sum));
     }
 
     fn compute_block(&self, quantity: Quantity, rows: MatrixView, how: Summing) -> Result<Matrix> {
         let scores = || {
             let mut sums = self.sum(Order::Value, rows, how)?;
-            self.undo_transform(sums.as_mut_slice());
+            self.apply_links(sums.as_mut_slice());
             Ok::<_, Error>(sums)
         };
         let Component { embedding, basis, .. } = self.first();
@@ -122,10 +123,13 @@ impl Network {
             }
             Quantity::Std => {
                 let mut std = std()?;
-                if self.log_factors.is_some() {
+                if self.links.iter().any(|link| link.log_factor.is_some()) {
                     // That of a log-normal distribution with the predicted mean.
-                    for (std, mean) in std.as_mut_slice().iter_mut().zip(scores()?.as_slice()) {
-                        *std = mean * (*std * *std).exp_m1().sqrt();
+                    let means = scores()?.into_vec().into_iter().zip(self.links.iter().cycle());
+                    for (std, (mean, link)) in std.as_mut_slice().iter_mut().zip(means) {
+                        if link.log_factor.is_some() {
+                            *std = mean * (*std * *std).exp_m1().sqrt();
+                        }
                     }
                 }
                 std
@@ -136,9 +140,12 @@ impl Network {
             }
             Quantity::Gradient => {
                 let mut gradients = self.sum(Order::Gradient, rows, how)?;
-                if self.log_factors.is_some() {
-                    let each = gradients.as_mut_slice().chunks_mut(rows.columns());
-                    each.zip(scores()?.as_slice()).for_each(|(it, &mean)| vector::scale(it, mean));
+                if !self.links.iter().all(Link::is_identity) {
+                    let sums = self.sum(Order::Value, rows, how)?.into_vec();
+                    let each = gradients.as_mut_slice().chunks_mut(rows.columns()).zip(sums);
+                    for ((gradient, sum), link) in each.zip(self.links.iter().cycle()) {
+                        vector::scale(gradient, link.slope(sum));
+                    }
                 }
                 gradients
             }

@@ -2,6 +2,7 @@
 
 use rbfnet_core::{Data, Distance, Error, Matrix, Result};
 use rbfnet_kernels::Kernel;
+use rbfnet_tune::Link;
 
 use super::component::Component;
 use crate::Network;
@@ -98,20 +99,21 @@ impl Network {
         Ok(own.embedding.apply(self.encode(rows)?.view()).into_matrix())
     }
 
-    /// If the components add up to the logarithm of each output, what the `exp` of their sum is multiplied by.
-    pub fn log_factors(&self) -> Option<&[f64]> {
-        self.log_factors.as_deref()
+    /// For each output, what turns the sum of the [`components`](Self::components) into it.
+    pub fn links(&self) -> &[Link] {
+        &self.links
     }
 
     /// Whether the formula at the head of this type is the whole network: it has one component, which
-    /// measures Euclidean distances between columns that are only scaled, and no transform.
+    /// measures Euclidean distances between columns that are only scaled, and no transform or bounds.
     pub fn is_plain(&self) -> bool {
-        matches!(&self.components[..], [only] if only.is_plain()) && self.log_factors.is_none()
+        matches!(&self.components[..], [only] if only.is_plain())
+            && self.links.iter().all(Link::is_identity)
     }
 
     fn plain(&self) -> Result<&Component> {
-        let reason = "the network blends, warps or transforms, so no one set of centers and weights \
-                      describes it; read its components, or fit it with a plain search";
+        let reason = "the network blends, warps, transforms or bounds, so no one set of centers and \
+                      weights describes it; read its components, or fit it with a plain search";
         self.is_plain().then(|| self.first()).ok_or_else(|| Error::invalid("request", reason))
     }
 

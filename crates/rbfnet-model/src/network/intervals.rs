@@ -144,8 +144,7 @@ impl Network {
         Ok(Matrix::from_fn(sums.rows(), 2 * sums.columns(), |i, place| {
             let j = place / 2;
             let half = quantiles[j] * self.intervals[j].spread(sums[(i, j)]) * std[(i, j)];
-            let bound = sums[(i, j)] + [-half, half][place % 2];
-            if self.log_factors.is_some() { bound.exp() } else { bound }
+            self.links[j].quantile(sums[(i, j)] + [-half, half][place % 2])
         }))
     }
 }

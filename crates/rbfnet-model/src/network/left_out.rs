@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use rbfnet_core::text::{printable, short};
 use rbfnet_core::{Column, Matrix, Profile, Result, Scaling, vector};
 use rbfnet_data::{Dataset, Transform};
+use rbfnet_tune::Link;
 use serde::Serialize;
 
 use super::Network;
@@ -59,21 +60,19 @@ impl Predictions {
         (actual - self.predicted[(row, output)]).abs()
     }
 
-    /// Those of the rows that are missed the most, for `targets` of these names and any `log_factors`.
-    pub(crate) fn largest_residuals(
-        &self,
-        targets: &[String],
-        log_factors: Option<&[f64]>,
-    ) -> Vec<Residual> {
+    /// Those of the rows that are missed the most, for `targets` of these names and their `links`.
+    pub(crate) fn largest_residuals(&self, targets: &[String], links: &[Link]) -> Vec<Residual> {
         let Self { rows, actual, predicted, .. } = self;
         if rows.is_empty() {
             return Vec::new();
         }
-        let transform = if log_factors.is_some() { Transform::Log } else { Transform::None };
-        let spread = if log_factors.is_some() { predicted } else { actual };
+        let spread = Matrix::from_fn(rows.len(), links.len(), |i, j| match links[j].log_factor {
+            Some(_) => predicted[(i, j)],
+            None => actual[(i, j)],
+        });
         let factors = Scaling::standard(&Profile::new(spread.view(), None)).factor;
         let worst_output = |i: usize| {
-            let size = |(j, factor): (usize, &f64)| factor * self.miss(i, j, transform);
+            let size = |(j, factor): (usize, &f64)| factor * self.miss(i, j, links[j].transform());
             let sizes = Vec::from_iter(factors.iter().enumerate().map(size));
             (vector::max_abs(&sizes), i, vector::argmax(&sizes))
         };
@@ -83,8 +82,7 @@ impl Predictions {
             row: rows[i],
             target: targets[output].clone(),
             actual: actual[(i, output)],
-            predicted: log_factors.map_or(1.0, |all| all[output])
-                * transform.undo(predicted[(i, output)]),
+            predicted: links[output].apply(predicted[(i, output)]),
         });
         listed.collect()
     }
@@ -154,7 +152,7 @@ impl Network {
 
     fn in_own_units(&self, rows: &Predictions) -> Predictions {
         let mut own = rows.clone();
-        self.undo_transform(own.predicted.as_mut_slice());
+        self.apply_links(own.predicted.as_mut_slice());
         own
     }
 }

@@ -21,6 +21,7 @@ use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
 use rbfnet_data::{Embedding, Labels, Warning};
 use rbfnet_design::Summation;
+use rbfnet_tune::Link;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
@@ -29,7 +30,7 @@ use crate::{Builder, InputCheck, Report};
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
 ///
 /// That is a [plain](Self::is_plain) network. A fit may also give one that measures distances in other
-/// coordinates, adds several such sums, or takes `exp` of the result. Its [`components`](Self::components)
+/// coordinates, adds several such sums, takes `exp` of the result, or bounds it. Its [`components`](Self::components)
 /// then describe it, and the methods that give the parts of the plain formula fail.
 ///
 /// Methods take rows in the data's own units: a matrix with the model's
@@ -41,8 +42,8 @@ pub struct Network {
     pub(crate) classes: Option<Classes>,
     /// Their outputs are added. There is at least one, and the error bars are the first's.
     pub(crate) components: Vec<Component>,
-    /// If that sum is a logarithm, what its `exp` is multiplied by, for each output.
-    pub(crate) log_factors: Option<Vec<f64>>,
+    /// What turns that sum into each output.
+    pub(crate) links: Vec<Link>,
     /// The least and the greatest training value of each column.
     pub(crate) ranges: Vec<[f64; 2]>,
     pub(crate) coverage: Coverage,
@@ -74,7 +75,7 @@ pub struct Classes {
 pub struct NetworkParts<'a> {
     pub features: &'a [Feature],
     pub components: &'a [Component],
-    pub log_factors: Option<&'a [f64]>,
+    pub links: &'a [Link],
     pub classes: Option<&'a Classes>,
 }
 
@@ -213,7 +214,7 @@ impl Network {
         NetworkParts {
             features: &self.features,
             components: &self.components,
-            log_factors: self.log_factors.as_deref(),
+            links: &self.links,
             classes: self.classes.as_ref(),
         }
     }

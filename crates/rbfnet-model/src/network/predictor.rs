@@ -40,7 +40,7 @@ impl Predictor<'_> {
             strip.evaluate(point.view(), &component.coefficients, self.part.view_mut());
             self.outputs.add_scaled(1.0, &self.part);
         }
-        self.model.undo_transform(self.outputs.as_mut_slice());
+        self.model.apply_links(self.outputs.as_mut_slice());
         check_results(&self.outputs)?;
         Ok(self.outputs.as_slice())
     }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display};
 
 use rbfnet_core::text::{self, short, some_of};
 use rbfnet_data::Warning;
-use rbfnet_tune::Estimate;
+use rbfnet_tune::{Estimate, Link};
 use serde::{Deserialize, Serialize};
 
 use crate::ComponentReport;
@@ -26,6 +26,9 @@ pub struct Report {
     /// `none`, or `log` if the components add up to the targets' logarithms.
     #[serde(default)]
     pub transform: String,
+    /// For each output, the least and the greatest value that it can have, where there is one.
+    #[serde(default)]
+    pub bounds: Vec<[Option<f64>; 2]>,
     /// What was chosen for each component, the largest share first. The kernel, the scale and the other
     /// fields here that describe one network are the first's. Files of earlier releases have none.
     #[serde(default)]
@@ -83,7 +86,7 @@ pub struct Requested {
     pub penalty: String,
     pub class_weight: String,
     pub seed: u64,
-    /// Those given of `warp`, `periodic`, `geographic`, `distance`, `transform`, `loss` and `search`.
+    /// Those given of `warp`, `periodic`, `geographic`, `distance`, `transform`, `loss`, `bounds` and `search`.
     #[serde(default)]
     pub shaping: BTreeMap<String, String>,
     /// Centers that were given as points, in the data's units.
@@ -147,6 +150,11 @@ pub struct HeldOutFit {
     /// The same on these rows for their mean, or for their most common class. Files of the first release
     /// lack it.
     pub baseline: Option<f64>,
+}
+
+/// Those of a `link`, with `None` for an open end.
+pub(crate) fn finite_bounds(link: &Link) -> [Option<f64>; 2] {
+    link.bounds.map(|end| end.is_finite().then_some(end))
 }
 
 impl HeldOutFit {
@@ -246,6 +254,14 @@ impl Report {
             ("target", format!("{}{how}  ({}, {rows})", some_of(&self.targets), self.task)),
             ("features", some_of(&self.features)),
         ];
+        let bounded =
+            |(target, ends): (&String, &[Option<f64>; 2])| match ends.map(|it| it.map(short)) {
+                [Some(low), Some(high)] => Some(format!("{target} from {low} to {high}")),
+                [Some(low), None] => Some(format!("{target} at least {low}")),
+                [None, high] => Some(format!("{target} at most {}", high?)),
+            };
+        let bounds = Vec::from_iter(self.targets.iter().zip(&self.bounds).filter_map(bounded));
+        lines.extend((!bounds.is_empty()).then(|| ("bounds", some_of(&bounds))));
         if self.components.len() > 1 {
             let labels = ["components"].into_iter().chain(std::iter::repeat(""));
             lines.extend(labels.zip(self.components.iter().map(ToString::to_string)));

@@ -44,6 +44,8 @@ def job(keywords: dict[str, Any]) -> Job:
         options["periodic"] = ",".join(f"{name}={period}" for name, period in pairs)
     if isinstance(names := options.get("geographic"), list | tuple):
         options["geographic"] = ",".join(map(str, names))
+    if isinstance(ends := options.get("bounds"), list | tuple):
+        options["bounds"] = ":".join("" if end is None else str(end) for end in ends)
     state = options.pop("random_state", 0)
     options["seed"] = (
         state if isinstance(state, Integral) else check_random_state(state).randint(2**31)

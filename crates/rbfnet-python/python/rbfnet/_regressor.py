@@ -38,6 +38,9 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
     loss : {"auto", "squared", "huber"}, default="auto"
         ``"auto"`` weighs down wild targets unless `ridge` is fixed, and warns which. ``"huber"``
         also limits the say of every large residual, and ``"squared"`` takes all targets as given.
+    bounds : "auto", "none" or (low, high), default="auto"
+        What the targets can be; either end may be None. ``"auto"`` takes an end of a target's
+        range for a bound if the search is wide and the rows pile up there.
     uncertainty : bool, default=False
         Whether to keep what ``predict(X, return_std=True)`` and `predict_interval` need.
 
@@ -49,6 +52,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
     search: str = "auto"
     transform: _Unreadable = _Unreadable()
     loss: str = "auto"
+    bounds: str | tuple[float | None, float | None] = "auto"
     uncertainty: bool = False
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:

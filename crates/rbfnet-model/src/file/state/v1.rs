@@ -68,7 +68,10 @@ impl State {
             basis,
         };
         let sharpness = classes.as_ref().map_or(1.0, |classes| classes.sharpness);
-        let calibration = Calibration { sharpness, ..Calibration::neutral(plan.offsets.len()) };
+        let calibration = Calibration {
+            sharpness,
+            ..Calibration::neutral(plan.offsets.len(), Default::default())
+        };
         let classes =
             classes.map(|it| Classes { names: it.names, labels: it.labels, factors: None });
         let recipe = Recipe {

@@ -26,12 +26,14 @@ impl State {
             plan.entry(key).or_insert(json!([]));
         }
         let outputs = plan.get("offsets").and_then(Value::as_array).map_or(0, Vec::len);
-        let factors = plan.get("log_factors").and_then(Value::as_array);
-        let log =
-            |output: usize| factors.and_then(|all| all.get(output)?.as_f64()).map_or(0.0, f64::ln);
+        let transform = match plan.get("log_factors") {
+            None | Some(Value::Null) => json!({"kind": "none"}),
+            Some(factors) => json!({"kind": "log", "factors": factors}),
+        };
         let of_recipe = json!({
-            "is_log": factors.is_some(),
-            "calibration_offsets": Vec::from_iter((0..outputs).map(log)),
+            "transform": transform,
+            "bounds": [],
+            "calibration_offsets": vec![0.0; outputs],
             "geometry": plan["embedding"],
             "surveyed_rows": 0,
             "late_warnings": [],

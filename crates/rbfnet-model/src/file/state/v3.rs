@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use rbfnet_core::{Error, Result};
 use rbfnet_data::schema::{Classes, Feature, Schema};
-use rbfnet_data::{Substitutions, Transform, Warning};
+use rbfnet_data::{Substitutions, Warning};
 use rbfnet_design::{Basis, Polynomials, Structure};
 use rbfnet_solvers::{Form, Summary};
 use rbfnet_tune::{Calibration, Guard, Pilot};
 use serde::{Deserialize, Serialize};
 
 use super::{StoredMatrix, StoredProfile, damaged};
+use crate::file::links::{self, StoredBounds, StoredTransform};
 use crate::file::parts::{StoredFeature, StoredKernel, StoredScaling};
 use crate::file::report::StoredHeldOut;
 use crate::file::v3::{StoredComponent, StoredPart};
@@ -35,7 +36,8 @@ pub(super) struct StoredRecipe {
     targets: Vec<String>,
     classes: Option<StoredClasses>,
     guard: Option<StoredGuard>,
-    is_log: bool,
+    transform: StoredTransform,
+    bounds: StoredBounds,
     plans: Vec<StoredPlan>,
     geometry: Vec<StoredPart>,
     ranges: Vec<[f64; 2]>,
@@ -186,12 +188,14 @@ impl From<&Recipe> for StoredRecipe {
             wild,
             cut,
         };
+        let (transform, bounds) = links::store(&validated.calibration.links);
         Self {
             features: schema.features.iter().cloned().map(Into::into).collect(),
             targets: schema.targets.clone(),
             classes: schema.classes.as_ref().map(classes),
             guard: recipe.guard.clone().map(guard),
-            is_log: recipe.transform == Transform::Log,
+            transform,
+            bounds,
             plans: recipe.plans.iter().map(Into::into).collect(),
             geometry: StoredPart::all(&recipe.geometry),
             ranges: recipe.ranges.clone(),
@@ -222,8 +226,10 @@ impl StoredRecipe {
         if plans.is_empty() {
             return Err(Error::Empty { what: "components" });
         }
+        let links = links::restore(self.transform, self.bounds, self.calibration_offsets.len())?;
+        let transform = links.first().ok_or(Error::Empty { what: "targets" })?.transform();
         let calibration =
-            Calibration { sharpness: self.sharpness, offsets: self.calibration_offsets };
+            Calibration { sharpness: self.sharpness, offsets: self.calibration_offsets, links };
         let validated = Validated::of(self.cross_validated.map(Into::into), calibration);
         Ok(Recipe {
             guard: self.guard.map(|guard| guard.restore(columns)).transpose()?,
@@ -232,7 +238,7 @@ impl StoredRecipe {
                 targets: self.targets,
                 classes: self.classes.map(classes).transpose()?,
             },
-            transform: if self.is_log { Transform::Log } else { Transform::None },
+            transform,
             geometry: StoredPart::restore_all(self.geometry, columns)?,
             ranges: self.ranges,
             surveyed_rows: self.surveyed_rows,
