@@ -9,6 +9,8 @@ use rbfnet_core::{Matrix, Result, Sites, vector};
 use rbfnet_design::{Basis, Locator};
 use rbfnet_solvers::{Algebra, LeastSquares, LeastSquaresSolution, SquareSolution};
 
+use super::alone::{are_alone, count_as_typical};
+
 /// A site whose leverage is this close to 1 has no residual to speak of.
 pub(crate) const LEAST_FREEDOM: f64 = 1e-10;
 const BLOCK_SITES: usize = 256;
@@ -69,14 +71,17 @@ impl Problem<'_> {
             precisions = self.local_precisions(all, sites, groups, algebra)?;
         }
         let local_share = self.local_share(groups, &precisions);
-        let residuals = Matrix::from_fn(groups.len(), self.offsets.len(), |i, j| {
+        let mut residuals = Matrix::from_fn(groups.len(), self.offsets.len(), |i, j| {
             let weight: f64 = groups[i].iter().map(|&site| self.weights[(site, j)]).sum();
             weight * local_share / precisions[i]
         });
-        let variance = |(precision, weight): (&f64, &f64)| {
-            (local_share / precision - self.ridge / weight).max(0.0)
+        let alone = are_alone(&self.basis.tail, all.points.view(), sites.points.view(), algebra)?;
+        count_as_typical(&mut residuals, &alone);
+        let variance = |i: usize| match alone[i] {
+            true => 0.0,
+            false => (local_share / precisions[i] - self.ridge / sites.weights[i]).max(0.0),
         };
-        let variances = precisions.iter().zip(&sites.weights).map(variance).collect();
+        let variances = (0..groups.len()).map(variance).collect();
         Ok(LeftOut { residuals, variances, local_share })
     }
 
@@ -115,12 +120,13 @@ impl Problem<'_> {
         crate::validation::mean(&ratios).max(1.0).recip()
     }
 
-    /// For fewer centers than sites. `None` if some site alone determines a weight.
+    /// For fewer centers than sites. `None` if the sites that alone determine a weight are
+    /// more than the tail has terms.
     pub fn of_least_squares(&self, sites: &Sites, algebra: &Algebra) -> Result<Option<LeftOut>> {
         let Factors::LeastSquares(factors) = self.factors else { return Ok(None) };
         let root = factors.0.inverse_root(&factors.1)?;
         let mut residuals = Matrix::zeros(sites.len(), self.offsets.len());
-        let mut variances = Vec::new();
+        let (mut variances, mut alone) = (Vec::new(), Vec::new());
         for (range, mut band) in residuals.view_mut().into_bands(2 * BLOCK_SITES) {
             algebra.monitor.report("measuring the error", range.start, sites.len())?;
             let design = self.basis.matrix(sites.points.view().row_range(range.clone()));
@@ -129,16 +135,16 @@ impl Problem<'_> {
             for (i, site) in range.enumerate() {
                 let leverage = vector::dot(whitened.row(i), whitened.row(i));
                 let freedom = 1.0 - sites.weights[site] * leverage;
-                if freedom < LEAST_FREEDOM {
-                    return Ok(None);
-                }
+                alone.push(freedom < LEAST_FREEDOM);
                 for (j, residual) in band.row_mut(i).iter_mut().enumerate() {
                     *residual =
                         (sites.targets[(site, j)] - self.offsets[j] - fitted[(i, j)]) / freedom;
                 }
-                variances.push(leverage / freedom);
+                variances.push(if alone[site] { 0.0 } else { leverage / freedom });
             }
         }
-        Ok(Some(LeftOut { residuals, variances, local_share: 1.0 }))
+        count_as_typical(&mut residuals, &alone);
+        let is_sound = alone.iter().filter(|&&it| it).count() < self.basis.tail.len().max(1);
+        Ok(is_sound.then_some(LeftOut { residuals, variances, local_share: 1.0 }))
     }
 }

@@ -4,6 +4,7 @@
 //! in the search and in the final model alike. Many at once are simply predicted by a fit to the others.
 //! A [`Validator`] uses these to score a basis, and to find its ridge.
 
+mod alone;
 mod factors;
 pub(crate) mod holdout;
 pub(crate) mod local;

@@ -7,6 +7,7 @@ use rbfnet_core::{Matrix, Result, RowSource, Sites};
 use rbfnet_design::{Basis, DesignRows};
 use rbfnet_solvers::{Algebra, Form, Penalty, Summary};
 
+use super::alone::{are_alone, count_as_typical};
 use super::factors::LEAST_FREEDOM;
 use super::spectrum::{Frame, LEAST_RIDGE, Spectrum};
 use crate::parallel::map_at_once;
@@ -23,6 +24,8 @@ pub(crate) struct RidgePath<'a> {
     sites: &'a Sites,
     spectrum: Spectrum,
     frame: Frame,
+    /// Whether each site alone determines a term of the tail.
+    alone: Vec<bool>,
     algebra: &'a Algebra,
 }
 
@@ -37,7 +40,8 @@ impl<'a> RidgePath<'a> {
         let summary =
             Summary::of(&DesignRows::of_sites(basis, sites, &offsets), Form::Triangular, algebra)?;
         let (spectrum, frame) = Spectrum::of_summary(basis, penalty, &summary, algebra)?;
-        Ok(Self { basis, sites, spectrum, frame, algebra })
+        let alone = are_alone(&basis.tail, sites.points.view(), sites.points.view(), algebra)?;
+        Ok(Self { basis, sites, spectrum, frame, alone, algebra })
     }
 
     /// The least ridge at which the residuals here can be trusted.
@@ -92,9 +96,10 @@ impl<'a> RidgePath<'a> {
     /// The residuals of the first `count` sites in fits without them.
     pub fn left_out(&self, ridge: f64, count: usize) -> Result<Matrix> {
         let blocks = self.map_blocks(&[ridge], count, |_, residuals| residuals)?;
-        Ok(blocks
-            .iter()
-            .fold(Matrix::zeros(0, self.spectrum.coordinates.columns()), Matrix::stacked))
+        let none = Matrix::zeros(0, self.spectrum.coordinates.columns());
+        let mut residuals = blocks.iter().fold(none, Matrix::stacked);
+        count_as_typical(&mut residuals, &self.alone);
+        Ok(residuals)
     }
 
     /// Calls `visit(first site, residuals)` for blocks of sites, with the outputs of each ridge side
@@ -123,6 +128,7 @@ impl<'a> RidgePath<'a> {
             let residual = |i: usize, k: usize| {
                 let fitted = sums[(i, k)] / self.sites.weights[start + i].sqrt();
                 match 1.0 - leverages[(i, k / outputs)] {
+                    _ if self.alone[start + i] => 0.0,
                     ..LEAST_FREEDOM => f64::INFINITY,
                     freedom => (self.sites.targets[(start + i, k % outputs)] - fitted) / freedom,
                 }
