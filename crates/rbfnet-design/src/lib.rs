@@ -25,6 +25,6 @@ pub use {
     rbfnet_summation::{MOST_DIMENSIONS, Order, Radial},
     rows::DesignRows,
     strip::Strip,
-    structure::{SUMMARY_COPIES, Structure, Undetermined, fold_terms, independent_terms},
+    structure::{SUMMARY_COPIES, Structure, fold_terms, independent_terms},
     tail::Polynomials,
 };

@@ -127,22 +127,23 @@ impl Structure {
         })
     }
 
-    /// Gives `basis` its normalization, and those terms of its tail that `rows` can determine.
+    /// Gives `basis` its normalization, and those terms of its tail that `rows` can determine. Returns
+    /// the others.
     pub fn complete(
         &self,
         basis: &mut Basis,
         rows: MatrixView,
         algebra: &Algebra,
-    ) -> Result<Undetermined> {
+    ) -> Result<Vec<Vec<usize>>> {
         let mut terms = self.all_terms(&*basis.kernel, rows.columns(), || {
             let (min, max) = Profile::ranges(rows, None);
             Scaling::onto_unit_box(&min, &max)
         });
         let mut triangle = Matrix::zeros(terms.len(), terms.len());
         fold_terms(&mut triangle, &terms, rows, algebra)?;
-        let undetermined = independent_terms(&mut terms, &triangle);
+        let dropped = independent_terms(&mut terms, &triangle);
         self.attach(basis, terms);
-        Ok(undetermined)
+        Ok(dropped)
     }
 
     /// Every term of the tail's degree in this many `columns`. A constant needs no `mapping`.
@@ -208,33 +209,22 @@ pub fn fold_terms(
     Ok(())
 }
 
-/// Terms of a tail that some rows leave open, each as the list of its factors.
+/// Removes from `tail` the terms that lower ones span, or nearly so, by their `triangle` from
+/// [`fold_terms`]. Returns those, each as the list of its factors.
 #[doc(hidden)]
-#[derive(Debug, Clone, Default)]
-pub struct Undetermined {
-    /// Those that lower ones span.
-    pub dropped: Vec<Vec<usize>>,
-    /// Those that lower ones nearly span. They are kept, but tiny errors set their coefficients.
-    pub weak: Vec<Vec<usize>>,
-}
-
-/// Removes from `tail` the terms that lower ones already span, by their `triangle` from
-/// [`fold_terms`].
-#[doc(hidden)]
-pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Undetermined {
-    /// A term is dependent if no more than this share of it is new.
-    const DEPENDENT: f64 = 1e-11;
-    /// A linear term is weak below this share, and a higher one below its square.
+pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Vec<Vec<usize>> {
+    /// Where less than this share of a linear term is new, or its square of a higher one, tiny errors would
+    /// set its coefficient, and predictions just beside the rows would be wild.
     const WEAK: f64 = 1e-3;
-    let mut undetermined = Undetermined::default();
+    let mut dropped = Vec::new();
     if tail.len() <= 1 {
-        return undetermined;
+        return dropped;
     }
     let mut spanned: Vec<Vec<f64>> = Vec::new();
     let mut kept = Vec::new();
     // Points on a line stray from it by the rounding of their coordinates, which grows with their
     // offset. `blur` is the most of that among the features so far.
-    let mut blur = DEPENDENT;
+    let mut blur: f64 = 0.0;
     for (j, term) in std::mem::take(&mut tail.terms).into_iter().enumerate() {
         let rounding = |&f: &usize| {
             4.0 * f64::EPSILON * (tail.scaling.offset[f] * tail.scaling.factor[f]).abs()
@@ -248,18 +238,15 @@ pub fn independent_terms(tail: &mut Polynomials, triangle: &Matrix) -> Undetermi
             vector::add_scaled(&mut column, -overlap, direction);
         }
         let new = vector::norm(&column);
-        if new > own_blur * length {
-            if new < WEAK.powi(term.len().clamp(1, 2) as i32) * length {
-                undetermined.weak.push(term.clone());
-            }
+        if new > own_blur.max(WEAK.powi(term.len().clamp(1, 2) as i32)) * length {
             vector::scale(&mut column, new.recip());
             spanned.push(column);
             kept.push(term);
             blur = own_blur;
         } else {
-            undetermined.dropped.push(term);
+            dropped.push(term);
         }
     }
     tail.terms = kept;
-    undetermined
+    dropped
 }

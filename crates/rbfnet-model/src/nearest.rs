@@ -169,7 +169,7 @@ impl NearestFits {
         };
         let solution = square.solve(&*self.builder.chosen_solver())?;
         let is_singular = solution.diagnostics.rank < solution.diagnostics.columns
-            || !undetermined.dropped.is_empty();
+            || !undetermined.is_empty();
         Ok((basis, solution.weights.transposed(), is_singular))
     }
 }

@@ -55,8 +55,7 @@ pub(super) fn solution(
     };
     let names = coordinate_names(schema, plan);
     let found = [
-        dropped_terms(&unknowns.undetermined.dropped, &names),
-        weak_terms(&unknowns.undetermined.weak, &names),
+        dropped_terms(&unknowns.dropped, &names),
         idle_centers(&unknowns.basis, solution),
         inaccurate,
         unrefined,
@@ -92,21 +91,10 @@ fn term_names(terms: &[Vec<usize>], names: &[Option<String>]) -> Option<String> 
 
 fn dropped_terms(dropped: &[Vec<usize>], names: &[Option<String>]) -> Option<Warning> {
     let terms = term_names(dropped, names)?;
-    let message =
-        format!("the rows cannot determine these terms of the tail, which were dropped: {terms}");
+    let message = format!(
+        "the rows determine these terms of the tail barely or not at all, so they were dropped: {terms}"
+    );
     Some(Warning::new("dropped-terms", message))
-}
-
-fn weak_terms(weak: &[Vec<usize>], names: &[Option<String>]) -> Option<Warning> {
-    let terms = term_names(weak, names)?;
-    let cause = format!(
-        "the rows lie so near to a plane or curve that they barely determine these terms of the \
-         tail, and predictions beside it may be wild: {terms}"
-    );
-    let remedy = remedy!(
-        "leave out a feature that the others determine, or use "[kernel = "matern32"]" with "[tail = "constant"]
-    );
-    Some(Warning::with_remedy("weak-tail", &cause, remedy))
 }
 
 pub(crate) fn low_tail(kernel: &dyn Kernel, structure: &Structure) -> Option<Warning> {

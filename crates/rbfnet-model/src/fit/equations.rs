@@ -3,7 +3,7 @@
 use rbfnet_core::{Error, Matrix, MatrixView, Result, RowPasses, Scaling, Sites};
 use rbfnet_data::Sample;
 use rbfnet_data::schema::Encoded;
-use rbfnet_design::{Basis, Undetermined, independent_terms};
+use rbfnet_design::{Basis, independent_terms};
 use rbfnet_solvers::{
     Algebra, Diagnostics, Form, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver,
     Summary, only_iterates, residual_lengths,
@@ -28,7 +28,8 @@ pub(crate) struct Equations<'a> {
 pub(crate) struct Unknowns {
     /// The plan's, with those terms of its tail that the rows determine.
     pub basis: Basis,
-    pub undetermined: Undetermined,
+    /// The other terms.
+    pub dropped: Vec<Vec<usize>>,
     pub ridge: f64,
 }
 
@@ -159,11 +160,8 @@ impl<'a> Equations<'a> {
 
     /// Weights of zero.
     pub fn unsolved(plan: &Plan) -> Solved {
-        let unknowns = Unknowns {
-            basis: plan.basis.clone(),
-            undetermined: Undetermined::default(),
-            ridge: plan.ridge,
-        };
+        let unknowns =
+            Unknowns { basis: plan.basis.clone(), dropped: Vec::new(), ridge: plan.ridge };
         let solution = Solution {
             weights: Matrix::zeros(plan.basis.columns(), plan.offsets.len()),
             diagnostics: Diagnostics::default(),
@@ -201,8 +199,8 @@ impl<'a> Equations<'a> {
 impl Unknowns {
     fn at_points(plan: &Plan, points: MatrixView, algebra: &Algebra) -> Result<Self> {
         let mut basis = plan.basis.clone();
-        let undetermined = plan.structure.complete(&mut basis, points, algebra)?;
-        Ok(Self { basis, undetermined, ridge: plan.ridge })
+        let dropped = plan.structure.complete(&mut basis, points, algebra)?;
+        Ok(Self { basis, dropped, ridge: plan.ridge })
     }
 
     /// Also returns the summary without the columns of the dropped terms.
@@ -214,14 +212,13 @@ impl Unknowns {
         recipe: &Recipe,
         algebra: &Algebra,
     ) -> Result<(Self, Summary)> {
-        let undetermined = independent_terms(&mut plan.all_terms(), terms);
-        let dropped_terms = &undetermined.dropped;
+        let dropped = independent_terms(&mut plan.all_terms(), terms);
         let mut basis = plan.basis.clone();
-        basis.tail.terms.retain(|term| !dropped_terms.contains(term));
+        basis.tail.terms.retain(|term| !dropped.contains(term));
         let is_dropped = |column: usize| {
             let term = column.checked_sub(basis.centers().rows());
             let term = term.and_then(|term| plan.basis.tail.terms.get(term));
-            term.is_some_and(|term| dropped_terms.contains(term))
+            term.is_some_and(|term| dropped.contains(term))
         };
         let kept = Vec::from_iter((0..summary.matrix.rows()).filter(|&column| !is_dropped(column)));
         let summary = summary.select(&kept, algebra);
@@ -238,7 +235,7 @@ impl Unknowns {
             }
             _ => plan.ridge,
         };
-        Ok((Self { basis, undetermined, ridge }, summary))
+        Ok((Self { basis, dropped, ridge }, summary))
     }
 
     fn least_squares(&self, plan: &Plan, algebra: &Algebra) -> Result<LeastSquares> {

@@ -20,14 +20,16 @@ pub(super) fn are_alone(
     }
     let mut triangle = Matrix::zeros(tail.len(), tail.len());
     fold_terms(&mut triangle, tail, all, algebra)?;
-    let whitened = Triangle::upper(triangle.view()).t().solve(algebra, tail.matrix(some).transposed());
+    let whitened =
+        Triangle::upper(triangle.view()).t().solve(algebra, tail.matrix(some).transposed());
     Ok(whitened.column_squares().iter().map(|leverage| 1.0 - leverage < LEAST_FREEDOM).collect())
 }
 
 /// Gives the sites that `are_alone` the root mean square of the others' `residuals`, so that they change no
 /// error. It is not a number if there are no others.
 pub(super) fn count_as_typical(residuals: &mut Matrix, are_alone: &[bool]) {
-    let (alone, others): (Vec<_>, Vec<_>) = (0..residuals.rows()).partition(|&site| are_alone[site]);
+    let (alone, others): (Vec<_>, Vec<_>) =
+        (0..residuals.rows()).partition(|&site| are_alone[site]);
     for j in (0..residuals.columns()).filter(|_| !alone.is_empty()) {
         let known = Vec::from_iter(others.iter().map(|&site| residuals[(site, j)]));
         let typical = vector::norm(&known) / (known.len() as f64).sqrt();

@@ -39,7 +39,5 @@ pub(super) fn is_open(study: &Study) -> bool {
     };
     let is_indicator =
         |term: &Vec<usize>| study.start.frame.indicators.iter().any(|all| all.contains(&term[0]));
-    suits
-        && undetermined()
-            .is_some_and(|it| it.weak.is_empty() && it.dropped.iter().all(is_indicator))
+    suits && undetermined().is_some_and(|it| it.iter().all(is_indicator))
 }
