@@ -32,6 +32,10 @@ pub enum Error {
     #[error("the targets hold {value} in row {}, column {}; the log transform needs them above 0", .row + 1, .column + 1)]
     NotPositive { row: usize, column: usize, value: f64 },
 
+    /// A latitude is none.
+    #[error("the latitude is {value} in row {}, which is beyond a pole; give degrees from -90 to 90", .row + 1)]
+    BeyondPole { row: usize, value: f64 },
+
     /// An option has a value that cannot work, alone or with the others.
     #[error("invalid {what}: {reason}")]
     Invalid { what: String, reason: String },
@@ -133,6 +137,7 @@ impl Error {
     pub fn after_rows(mut self, above: usize) -> Self {
         if let Self::NotFinite { row, .. }
         | Self::NegativeWeight { row, .. }
+        | Self::BeyondPole { row, .. }
         | Self::NotPositive { row, .. } = &mut self
         {
             *row += above;

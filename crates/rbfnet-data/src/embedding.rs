@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::Range;
 
-use rbfnet_core::{Matrix, MatrixView};
+use rbfnet_core::{Error, Matrix, MatrixView, Result};
 
 use crate::date;
 use crate::schema::Encoded;
@@ -146,6 +146,26 @@ impl Embedding {
     pub fn unwarped(&self, columns: usize) -> Self {
         let warped = self.parts.iter().filter(|part| matches!(part, Part::Warp { .. }));
         self.replacing(warped.map(|part| Part::Column(part.columns()[0])).collect(), columns)
+    }
+
+    /// The data's own geometry: its circles and its sphere, and all other columns as they are. A season is
+    /// meant to be forecast, so only its place on the circle counts.
+    pub fn geometry(&self, columns: usize) -> Self {
+        let round = self.parts.iter().filter(|part| part.radius().is_some());
+        Self::default().replacing(round.cloned().collect(), columns)
+    }
+
+    /// Fails if one of the `rows` has a latitude beyond a pole.
+    pub fn check(&self, rows: MatrixView) -> Result<()> {
+        for part in &self.parts {
+            if let Part::Sphere { latitude, .. } = *part
+                && let Some((row, value)) =
+                    rows.column(latitude).enumerate().find(|it| it.1.abs() > 90.0)
+            {
+                return Err(Error::BeyondPole { row, value });
+            }
+        }
+        Ok(())
     }
 
     /// Each part, with the places of its coordinates.

@@ -98,14 +98,21 @@ impl Transform {
 }
 
 impl Shaping {
-    /// The circles and the sphere that were named.
-    pub fn embedding(&self, features: &[Feature], sample: &Sample) -> Result<Embedding> {
+    /// The circles and the sphere that were named. An angle comes back to where it was, so the tail sees a
+    /// periodic column itself only if it holds dates, or if the user `named_a_tail`.
+    pub fn embedding(
+        &self,
+        features: &[Feature],
+        sample: &Sample,
+        named_a_tail: bool,
+    ) -> Result<Embedding> {
         let circles = self.periods.iter().flatten().map(|period| circle(period, features));
         let mut parts = circles.collect::<Result<Vec<_>>>()?;
         let mut periodic = Vec::from_iter(parts.iter().map(|circle| circle.columns()[0]));
         if let Some([longitude, latitude]) = self.sphere.as_deref() {
             parts.push(sphere([longitude, latitude], features, &parts, &sample.profile)?);
         }
+        periodic.retain(|column| named_a_tail || sample.dates.contains(column));
         periodic.sort_unstable();
         periodic.dedup();
         parts.extend(periodic.into_iter().map(Part::Trend));

@@ -66,7 +66,7 @@ impl Builder {
     }
 
     /// Makes a feature repeat with this period, which for dates is in seconds. Call it again for another
-    /// feature, or for another period of the same. The tail still sees the feature as it is. Whole
+    /// feature, or for another period of the same. A named tail still sees the feature as it is. Whole
     /// twelfths of 365.2425 days are months of the calendar.
     pub fn periodic(mut self, feature: &str, period: f64) -> Self {
         self.choices.shaping.periods.get_or_insert_default().push(Period {

@@ -79,7 +79,9 @@ impl Candidate {
         schema: &Schema,
         sample: &Sample,
     ) -> Result<(Self, Vec<Arc<dyn Kernel>>)> {
-        let mut frame = Frame::new(choices.shaping.embedding(&schema.features, sample)?, sample);
+        let named =
+            choices.shaping.embedding(&schema.features, sample, choices.tail != Tail::Auto)?;
+        let mut frame = Frame::new(named, sample);
         if choices.shaping.warp == Some(Warp::Quantile) {
             let warp = |(column, _)| {
                 let mut values = sample.distinct_sites().points.column(column);

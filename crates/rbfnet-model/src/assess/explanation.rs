@@ -193,7 +193,9 @@ impl Explainer<'_> {
         let DrawnRows { features, weights, .. } = &self.rows;
         let own = features.column(column);
         let parts = &self.model.first().embedding.parts;
-        let steps = match is_date || parts.contains(&Part::Trend(column)) {
+        let is_own_circle =
+            |part: &Part| matches!(part, Part::Circle { column: own, .. } if *own == column);
+        let steps = match is_date || parts.iter().any(is_own_circle) {
             true => SEASONAL_STEPS,
             false => (own.len() / ROWS_PER_STEP).clamp(FEWEST_STEPS, MOST_STEPS),
         };

@@ -82,7 +82,7 @@ impl Recipe {
         let neutral = Calibration::neutral(sample.targets.columns(), transform);
         Ok(Self {
             schema: schema.clone(),
-            geometry: plans[0].embedding.unwarped(sample.features.columns()),
+            geometry: plans[0].embedding.geometry(sample.features.columns()),
             ranges: sample.ranges(),
             surveyed_rows: sample.population,
             validated: Validated::ahead(

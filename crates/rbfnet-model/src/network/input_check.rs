@@ -70,7 +70,7 @@ impl Network {
     fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
         let Self { coverage, coverage_embedding: embedding, report, .. } = self;
         let mut points = embedding.apply(rows);
-        // A season is meant to be forecast, so a row is not far for its trend.
+        // Files of version 2 have the dates of a season among these coordinates. No row is far for those.
         for trend in embedding.trends() {
             let mut held = points.into_matrix();
             for row in 0..held.rows() {

@@ -241,6 +241,7 @@ impl Network {
     }
 
     pub(crate) fn encode<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Encoded<'a>> {
-        schema::encode(&self.features, rows.into())
+        let encoded = schema::encode(&self.features, rows.into())?;
+        self.coverage_embedding.check(encoded.view()).map(|()| encoded)
     }
 }

@@ -34,6 +34,7 @@ impl Predictor<'_> {
         Error::check_shape("columns", self.model.ranges.len(), row.len())?;
         let row = MatrixView::from_row_major(row, 1, row.len())?;
         row.check_finite("features")?;
+        self.model.coverage_embedding.check(row)?;
         self.outputs.as_mut_slice().fill(0.0);
         for (component, (strip, point)) in self.model.components.iter().zip(&mut self.rooms) {
             component.embedding.apply_to_row(row, 0, point.as_mut_slice());
