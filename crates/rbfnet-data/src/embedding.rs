@@ -41,6 +41,11 @@ pub enum Part {
     },
     /// A column that only the tail sees.
     Trend(usize),
+    /// It is 1 where the column holds the `fill` that stands for a missing value, and 0 elsewhere.
+    Gap {
+        column: usize,
+        fill: f64,
+    },
 }
 
 impl Part {
@@ -58,9 +63,14 @@ impl Part {
             Self::Sphere { longitude, latitude } => [longitude, latitude],
             Self::Column(column)
             | Self::Trend(column)
+            | Self::Gap { column, .. }
             | Self::Warp { column, .. }
             | Self::Circle { column, .. } => [column; 2],
         }
+    }
+
+    pub fn is_gap(&self) -> bool {
+        matches!(self, Self::Gap { .. })
     }
 
     /// That of a circle or of the sphere.
@@ -77,6 +87,7 @@ impl Part {
         const NONE: [f64; 3] = [0.0; 3];
         match self {
             Self::Column(_) | Self::Trend(_) => ([x, 0.0, 0.0], [[1.0, 0.0, 0.0], NONE]),
+            Self::Gap { fill, .. } => ([f64::from(x == *fill), 0.0, 0.0], [NONE, NONE]),
             Self::Warp { knots, scores, .. } => {
                 let last = knots.len() - 1;
                 let (from, to) = match knots.partition_point(|&knot| knot <= x) {
@@ -130,14 +141,17 @@ impl Embedding {
     }
 
     /// The embedding in which `new` parts take the place of whatever was made from their columns, of
-    /// this many `columns` in all.
+    /// this many `columns` in all. The indicator of a gap stands beside the other parts of its column.
     pub fn replacing(&self, new: Vec<Part>, columns: usize) -> Self {
         let mut is_replaced = vec![false; columns];
-        new.iter().flat_map(Part::columns).for_each(|column| is_replaced[column] = true);
+        new.iter()
+            .filter(|part| !part.is_gap())
+            .flat_map(Part::columns)
+            .for_each(|column| is_replaced[column] = true);
         let mut parts = self.parts_of(columns);
-        parts.retain(|part| !is_replaced[part.columns()[0]]);
+        parts.retain(|part| part.is_gap() || !is_replaced[part.columns()[0]]);
         parts.extend(new);
-        parts.sort_by_key(|part| part.columns()[0]);
+        parts.sort_by_key(|part| (part.columns()[0], part.is_gap()));
         let is_identity = parts.iter().all(|part| matches!(part, Part::Column(_)));
         Self { parts: if is_identity { Vec::new() } else { parts } }
     }

@@ -36,6 +36,8 @@ pub struct Sample {
     pub indicators: Vec<Range<usize>>,
     /// The columns that hold dates.
     pub dates: Vec<usize>,
+    /// The numeric columns that have gaps, each with a fill that no row holds as its own value.
+    pub gaps: Vec<(usize, f64)>,
     /// The least and the greatest value of each numeric target, among all rows.
     pub target_ranges: Vec<[f64; 2]>,
     /// The rows in which a feature is wild, in rising order.

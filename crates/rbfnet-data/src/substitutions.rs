@@ -49,7 +49,8 @@ impl Substitutions {
         let gaps =
             Vec::from_iter(gaps.map(|(name, found)| format!("{} in {name:?}", found.missing)));
         let message = format!(
-            "missing values took the training median or most common category: {}",
+            "there are missing values: {}; where training rows had gaps too, the model can learn what one means, \
+             and otherwise it takes the median or the most common category",
             text::some_of(&gaps)
         );
         let mut warnings =

@@ -41,6 +41,9 @@ pub(crate) fn coordinates(component: &Component) -> (Steps, Vec<Term>) {
         };
         match part.clone() {
             Part::Column(column) | Part::Trend(column) => all.push(Term::Column(column)),
+            Part::Gap { column, fill } => {
+                all.push(Term::Column(column).choose(Comparison::Equal, fill, 1.0, 0.0.into()))
+            }
             Part::Warp { column, knots, scores } => all.push(Term::Warp { column, knots, scores }),
             Part::Circle { column, period, calendar } => {
                 let mut earlier = Steps::default();

@@ -12,7 +12,7 @@ pub(crate) struct Frame {
     pub embedding: Embedding,
     /// It leaves out wild values.
     pub profile: Profile,
-    /// The coordinates that are the indicators of each text feature.
+    /// The coordinates that are the indicators of each text feature, or of a gap.
     pub indicators: Vec<Range<usize>>,
     /// The embedding's parts, spelled out even where it is the identity, each with its coordinates.
     pub parts: Vec<(Part, Range<usize>)>,
@@ -41,7 +41,8 @@ impl Frame {
             let (_, first) = parts.iter().find(|(part, _)| *part == Part::Column(columns.start))?;
             Some(first.start..first.start + columns.len())
         };
-        let indicators = sample.indicators.iter().filter_map(moved).collect();
+        let gaps = parts.iter().filter(|(part, _)| part.is_gap()).map(|(_, place)| place.clone());
+        let indicators = sample.indicators.iter().filter_map(moved).chain(gaps).collect();
         Arc::new(Self { embedding, profile, indicators, parts })
     }
 
@@ -79,7 +80,9 @@ impl Frame {
     /// The numeric columns that are coordinates as they are, each with the place of that coordinate.
     pub fn plain_numbers(&self) -> Vec<(usize, usize)> {
         let is_indicator = |place: &usize| self.indicators.iter().any(|all| all.contains(place));
-        let uses = |column| self.parts.iter().filter(|(it, _)| it.columns()[0] == column).count();
+        let uses = |column| {
+            self.parts.iter().filter(|(it, _)| it.columns()[0] == column && !it.is_gap()).count()
+        };
         let number = |(part, places): &(Part, Range<usize>)| match *part {
             Part::Column(column) if !is_indicator(&places.start) && uses(column) == 1 => {
                 Some((column, places.start))

@@ -58,9 +58,6 @@ pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Ve
                 Some("row names")
             }
             Content::Text if census.is_mostly_distinct() => Some("text that is mostly distinct"),
-            Content::Text if is_mostly_missing(table, column) => {
-                Some("text that is mostly missing")
-            }
             _ => None,
         };
         reason.map(String::from)

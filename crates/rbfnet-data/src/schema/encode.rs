@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::{date, names};
 use rbfnet_core::{Column, Data, DataCases, Error, Matrix, MatrixView, Result, Values};
 
-use super::{Feature, boolean, categories_among, label_key, places};
+use super::{Feature, NO_CATEGORY, boolean, categories_among, label_key, places};
 
 /// Numbers that are borrowed if they needed no encoding.
 #[derive(Debug)]
@@ -145,7 +145,7 @@ impl Feature {
         for (place, _) in
             places.iter_mut().zip(&*levels).filter(|(_, level)| self.is_missing(level))
         {
-            *place = Some(self.fill as usize);
+            *place = (self.fill != NO_CATEGORY).then_some(self.fill as usize);
         }
         for (row, &code) in codes.iter().enumerate() {
             if let Some(place) = places[code] {

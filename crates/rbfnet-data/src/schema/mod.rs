@@ -18,13 +18,17 @@ use crate::{Block, Dataset, Labels, Targets};
 #[doc(hidden)]
 pub const MAX_LABELS: usize = 1000;
 
+/// The fill of a text feature whose gaps are a category of their own. They have zeros in all of its columns.
+pub const NO_CATEGORY: f64 = -1.0;
+
 /// An input column.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Feature {
     pub name: String,
     /// For text: the sorted categories, each of which becomes a column of ones and zeros.
     pub categories: Option<Vec<String>>,
-    /// What a missing value becomes: the median, or the place of the most common category.
+    /// What a missing value becomes: about the median, the place of the most common category, or
+    /// [`NO_CATEGORY`].
     pub fill: f64,
     pub notation: Notation,
 }

@@ -6,7 +6,11 @@ use rbfnet_core::{Column, Error, Notation, Result, Values, vector};
 use serde::{Deserialize, Serialize};
 
 use crate::Dataset;
-use crate::schema::{Feature, sort_labels};
+use crate::schema::{Feature, NO_CATEGORY, sort_labels};
+
+/// A fill that marks a gap lies this share of the way from the median to the next value. It is the golden
+/// section, which no rounded value has.
+const MARK_SHARE: f64 = 0.381_966_011_250_105;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct SurveyedColumn {
@@ -115,15 +119,26 @@ impl SurveyedColumn {
         labels
     }
 
-    /// The column as a feature. The `weights` are those of the rows drawn.
-    pub fn feature(&self, weights: &[f64]) -> Result<Feature> {
+    /// Whether some row that was drawn has no value.
+    pub fn has_gaps(&self) -> bool {
+        match &self.drawn {
+            Values::Numbers(numbers) => numbers.iter().any(|number| number.is_nan()),
+            Values::Text { levels, codes } => codes.iter().any(|&code| levels[code].is_empty()),
+        }
+    }
+
+    /// The column as a feature. The `weights` are those of the rows drawn. If it `marks_gaps`, its fill is a
+    /// number that no row holds, so that a network can tell a gap from a value.
+    pub fn feature(&self, weights: &[f64], marks_gaps: bool) -> Result<Feature> {
         let no_values = || Error::invalid("column", format!("{:?} has no values", self.name));
         let (categories, fill) = match &self.drawn {
             _ if !self.has_values() => return Err(no_values()),
             Values::Numbers(numbers) => {
                 let median = median(numbers.iter().copied().zip(weights.iter().copied()));
-                (None, median.or(self.example).ok_or_else(no_values)?)
+                let median = median.or(self.example).ok_or_else(no_values)?;
+                (None, if marks_gaps && self.has_gaps() { beside(median, numbers) } else { median })
             }
+            Values::Text { .. } if self.has_gaps() => (Some(self.labels()), NO_CATEGORY),
             Values::Text { .. } => {
                 let categories = self.labels();
                 let totals = Vec::from_iter(categories.iter().map(|label| self.totals[label]));
@@ -132,6 +147,13 @@ impl SurveyedColumn {
         };
         Ok(Feature { name: self.name.clone(), categories, fill, notation: self.notation.clone() })
     }
+}
+
+/// A number between the `median` and the nearest other one of the `numbers`.
+fn beside(median: f64, numbers: &[f64]) -> f64 {
+    let steps = numbers.iter().map(|number| number - median).filter(|step| step.is_normal());
+    let step = steps.min_by(|a, b| a.abs().total_cmp(&b.abs()));
+    median + MARK_SHARE * step.unwrap_or(median.abs().max(1.0))
 }
 
 /// The median of finite values, each counting as many times as its weight.

@@ -27,8 +27,14 @@ pub struct Drawn {
 }
 
 impl Survey {
-    /// Settles the encoding, and encodes the sample.
-    pub fn finish(mut self, labels: Labels, class_weight: ClassWeight) -> Result<Surveyed> {
+    /// Settles the encoding, and encodes the sample. If it `marks_gaps`, a missing number can be told from
+    /// all others afterwards.
+    pub fn finish(
+        mut self,
+        labels: Labels,
+        class_weight: ClassWeight,
+        marks_gaps: bool,
+    ) -> Result<Surveyed> {
         check_counts(self.rows, self.counted)?;
         let classes = self.classes(labels, class_weight)?;
         let (features, targets) = self.columns.split_at(self.features);
@@ -40,14 +46,22 @@ impl Survey {
         self.settle(self.sampling.size(width + 2 * outputs));
 
         let features = self.columns[..self.features].par_iter();
-        let features = Vec::from_par_iter(features.map(|column| column.feature(&self.weights)));
+        let features =
+            Vec::from_par_iter(features.map(|column| column.feature(&self.weights, marks_gaps)));
         let features = features.into_iter().collect::<Result<_>>()?;
         let schema = Schema { features, targets, classes };
         let similar =
             |column: &SurveyedColumn| schema::similar_labels(&column.name, &column.labels());
         let mut warnings = self.columns.iter().filter_map(similar).collect();
         let rows = self.rows;
-        let sample = self.into_sample(&schema, &mut warnings)?;
+        let mut gaps = Vec::new();
+        let mut first = 0;
+        for (feature, column) in schema.features.iter().zip(&self.columns) {
+            let is_marked = marks_gaps && feature.categories.is_none() && column.has_gaps();
+            gaps.extend(is_marked.then_some((first, feature.fill)));
+            first += feature.width();
+        }
+        let sample = Sample { gaps, ..self.into_sample(&schema, &mut warnings)? };
         Ok(Surveyed { sample, schema, rows, warnings })
     }
 
@@ -111,6 +125,7 @@ impl Survey {
             row_classes: classes.map(|classes| classes.of_rows(&drawn.targets[0])).transpose()?,
             indicators: Vec::new(),
             dates: Vec::new(),
+            gaps: Vec::new(),
             target_ranges: self.columns[self.features..].iter().filter_map(range).collect(),
             wild_rows: Vec::new(),
             population: self.counted,

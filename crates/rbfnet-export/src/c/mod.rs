@@ -58,7 +58,7 @@ fn heading(network: &Network, name: &str) -> String {
         "/* A radial basis function network, exported by rbfnet.
  *
 {lists} *
- * A feature that is NaN counts as missing, and takes its usual training value.
+ * A feature that is NaN counts as missing, as a gap in the training rows did.
  *
  * Keep every number a double, and do not compile with -ffast-math. The weights can be
  * large and cancel, so that single precision loses every digit of the result.

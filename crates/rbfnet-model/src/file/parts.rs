@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rbfnet_core::{Error, Matrix, Notation, Result, Scaling};
-use rbfnet_data::schema::Feature;
+use rbfnet_data::schema::{Feature, NO_CATEGORY};
 use rbfnet_design::Basis;
 use rbfnet_kernels::{Kernel, Parameters};
 use serde::{Deserialize, Serialize};
@@ -22,7 +22,7 @@ pub(super) type Rows = Vec<Vec<f64>>;
 pub(super) enum StoredFeature {
     Number { name: String, fill: f64, missing: Vec<String> },
     Date { name: String, fill: f64, missing: Vec<String>, format: Option<String> },
-    Category { name: String, fill: String, missing: Vec<String>, categories: Vec<String> },
+    Category { name: String, fill: Option<String>, missing: Vec<String>, categories: Vec<String> },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,7 +106,7 @@ impl From<Feature> for StoredFeature {
         match categories {
             Some(categories) => Self::Category {
                 name,
-                fill: categories[fill as usize].clone(),
+                fill: (fill != NO_CATEGORY).then(|| categories[fill as usize].clone()),
                 missing,
                 categories,
             },
@@ -125,11 +125,13 @@ impl StoredFeature {
                 (name, None, fill, Notation { dates: true, date_format: format, missing })
             }
             Self::Category { name, fill, missing, categories } => {
-                let place = categories.iter().position(|category| *category == fill);
+                let place = |fill| categories.iter().position(|it| *it == fill).map(|it| it as f64);
+                let place =
+                    fill.map_or(Some(NO_CATEGORY), place).filter(|_| !categories.is_empty());
                 let place = place.ok_or_else(|| {
                     Error::invalid("features", "a fill is none of the categories")
                 })?;
-                (name, Some(categories), place as f64, plain(missing))
+                (name, Some(categories), place, plain(missing))
             }
         };
         Ok(Feature { name, categories, fill, notation })

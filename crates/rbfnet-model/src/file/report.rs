@@ -48,6 +48,7 @@ struct StoredChoice {
     tail: String,
     ridge: f64,
     warped: Vec<String>,
+    gaps: Vec<String>,
     periodic: Vec<String>,
     geographic: Option<[String; 2]>,
     lengths: Vec<StoredLength>,
@@ -131,7 +132,7 @@ macro_rules! stored_as {
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping, points);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
-stored_as!(ComponentReport, StoredChoice: share, kernel, centers, distance, scale, tail, ridge, warped, periodic, geographic; lengths);
+stored_as!(ComponentReport, StoredChoice: share, kernel, centers, distance, scale, tail, ridge, warped, gaps, periodic, geographic; lengths);
 stored_as!(Length, StoredLength: feature, length, is_time);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline);

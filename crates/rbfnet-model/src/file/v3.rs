@@ -62,6 +62,7 @@ pub(super) enum StoredPart {
     Circle { column: usize, period: f64, calendar: bool },
     Sphere { longitude: usize, latitude: usize },
     Trend { column: usize },
+    Gap { column: usize, fill: f64 },
 }
 
 impl From<&Network> for File {
@@ -222,6 +223,7 @@ impl StoredPart {
             Part::Circle { column, period, calendar } => Self::Circle { column, period, calendar },
             Part::Sphere { longitude, latitude } => Self::Sphere { longitude, latitude },
             Part::Trend(column) => Self::Trend { column },
+            Part::Gap { column, fill } => Self::Gap { column, fill },
         };
         embedding.parts.iter().cloned().map(stored).collect()
     }
@@ -234,6 +236,7 @@ impl StoredPart {
             Self::Circle { column, period, calendar } => Part::Circle { column, period, calendar },
             Self::Sphere { longitude, latitude } => Part::Sphere { longitude, latitude },
             Self::Trend { column } => Part::Trend(column),
+            Self::Gap { column, fill } => Part::Gap { column, fill },
         };
         let parts = Vec::from_iter(stored.into_iter().map(live));
         for part in &parts {

@@ -25,6 +25,7 @@ pub(super) fn component(recipe: &Recipe, Fitted { plan, solved, .. }: &Fitted) -
         ),
         ridge: solved.unknowns.ridge,
         warped: Vec::new(),
+        gaps: Vec::new(),
         periodic: Vec::new(),
         geographic: None,
         lengths: Vec::new(),
@@ -51,6 +52,10 @@ pub(super) fn component(recipe: &Recipe, Fitted { plan, solved, .. }: &Fitted) -
             Part::Sphere { longitude, latitude } => {
                 report.geographic = Some([*longitude, *latitude].map(|it| names[it].clone()));
                 feature = format!("{feature} and {}", names[*latitude]);
+            }
+            Part::Gap { .. } => {
+                report.gaps.push(feature);
+                continue;
             }
             Part::Column(_) | Part::Trend(_) => {}
         }

@@ -70,7 +70,8 @@ fn coordinate_names(schema: &Schema, plan: &Plan) -> Vec<Option<String>> {
     let of_part = |part: &Part| {
         let column = part.columns()[0];
         vec![
-            (part.width() == 1 && are_numbers[column]).then(|| names[column].clone());
+            (part.width() == 1 && !part.is_gap() && are_numbers[column])
+                .then(|| names[column].clone());
             part.width()
         ]
     };

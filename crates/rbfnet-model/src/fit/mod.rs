@@ -96,7 +96,11 @@ impl Builder {
     }
 
     pub(crate) fn surveyed(&self, batches: &dyn Batches) -> Result<Surveyed> {
-        self.survey(batches, 0)?.finish(self.labels, self.class_weight)
+        self.finished(self.survey(batches, 0)?)
+    }
+
+    fn finished(&self, survey: Survey) -> Result<Surveyed> {
+        survey.finish(self.labels, self.class_weight, self.choices.is_wide())
     }
 
     /// The network that a fit would make, but with weights of zero: for its design matrix alone.

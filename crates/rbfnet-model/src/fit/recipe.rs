@@ -105,7 +105,7 @@ impl Recipe {
         arrival: Arrival,
         algebra: &Algebra,
     ) -> Result<Self> {
-        let surveyed = survey.finish(builder.labels, builder.class_weight)?;
+        let surveyed = builder.finished(survey)?;
         let recipe =
             Self::new(builder, &surveyed, builder.findings(&surveyed, arrival, algebra)?, arrival)?;
         recipe.plans.iter().try_for_each(|plan| plan.reserve_summary(algebra))?;

@@ -26,6 +26,8 @@ pub struct ComponentReport {
     pub ridge: f64,
     /// The features that are stretched unevenly before distances are measured.
     pub warped: Vec<String>,
+    /// The numeric features for which it matters whether a value is missing.
+    pub gaps: Vec<String>,
     /// Each feature that repeats with its period, as `--periodic` takes them.
     pub periodic: Vec<String>,
     /// The longitude and the latitude, if they are on a sphere.
@@ -67,6 +69,7 @@ impl ComponentReport {
         };
         let shapes = [
             listed("seasons", &self.periodic),
+            listed("what a gap means in", &self.gaps),
             self.geographic
                 .as_ref()
                 .map(|[longitude, latitude]| format!("{longitude} and {latitude} on a sphere")),

@@ -86,7 +86,8 @@ impl Placed {
         let standard = frame.standard_scaling();
         let varies = |j: usize| frame.profile.min[j] < frame.profile.max[j];
         let share = |j: usize| f64::from(varies(j)) * scaling.factor[j] / standard.factor[j];
-        let is_by_column = frame.parts.iter().all(|(part, _)| part.radius().is_none());
+        let is_by_column =
+            frame.parts.iter().all(|(part, _)| part.radius().is_none() && !part.is_gap());
         let are_together = |&a: &usize, &b: &usize| {
             frame.indicators.iter().any(|all| all.contains(&a) && all.contains(&b))
         };

@@ -5,6 +5,7 @@
 //! [`HEATS`], in which a later proposal counts as less simple than an earlier one.
 
 mod full_metric;
+mod gaps;
 mod log;
 mod scales;
 mod season;
@@ -43,19 +44,24 @@ pub(crate) struct Proposal {
     pub is_named: bool,
 }
 
+/// The sites of the first heats, and of the next ones.
+const PILOT_SITES: usize = 200;
+const MORE_SITES: usize = 1000;
+
 const fn pilot(proposers: &'static [Proposer]) -> Heat {
-    Heat { sites: 200, survivors: 1, proposers }
+    Heat { sites: PILOT_SITES, survivors: 1, proposers }
 }
 
 pub(crate) const HEATS: &[Heat] = &[
     pilot(&[]),
     pilot(&[scales::propose]),
+    pilot(&[gaps::propose]),
     pilot(&[sphere::propose, season::propose]),
     pilot(&[unskew::propose]),
     pilot(&[log::propose]),
     pilot(&[trend::propose]),
-    Heat { sites: 1000, survivors: 2, proposers: &[] },
-    Heat { sites: 1000, survivors: 2, proposers: &[smoothness::propose] },
+    Heat { sites: MORE_SITES, survivors: 2, proposers: &[] },
+    Heat { sites: MORE_SITES, survivors: 2, proposers: &[smoothness::propose] },
     Heat { sites: 4000, survivors: 1, proposers: &[thresholds::propose, full_metric::propose] },
 ];
 

@@ -18,7 +18,7 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
 /// Whether the options leave the tail open, and the first sites determine a plane well.
 pub(super) fn is_open(study: &Study) -> bool {
     let Study { choices, sample, .. } = study;
-    let sites = study.sites.first(super::HEATS[0].sites);
+    let sites = study.sites.first(super::PILOT_SITES);
     let is_common = |column: usize| {
         sites.points.view().column(column).filter(|&it| it > 0.0).count() >= SITES_PER_TERM
     };

@@ -19,7 +19,7 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
         return Vec::new();
     }
     let places = study.training(study.split.last());
-    let points = study.sites.points.select_rows(&places[..places.len().min(super::HEATS[6].sites)]);
+    let points = study.sites.points.select_rows(&places[..places.len().min(super::MORE_SITES)]);
     let profile = &study.sample.profile;
     let warp = |(column, _)| {
         unskewing(column, &points.column(column), [profile.min[column], profile.max[column]])
