@@ -168,8 +168,8 @@ impl NearestFits {
             algebra,
         };
         let solution = square.solve(&*self.builder.chosen_solver())?;
-        let is_singular = solution.diagnostics.rank < solution.diagnostics.columns
-            || !undetermined.is_empty();
+        let is_singular =
+            solution.diagnostics.rank < solution.diagnostics.columns || !undetermined.is_empty();
         Ok((basis, solution.weights.transposed(), is_singular))
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rbfnet_core::{Distance, Matrix, Result, Scaling, Sites};
 use rbfnet_data::schema::Schema;
-use rbfnet_data::{Sample, Transform, Warp};
+use rbfnet_data::{Part, Sample, Transform, Warp};
 use rbfnet_design::{Basis, Structure, Tail};
 use rbfnet_kernels::{Definiteness, Gaussian, Kernel, Matern12, Matern32, Matern52};
 use rbfnet_solvers::Algebra;
@@ -13,6 +13,9 @@ use crate::frame::Frame;
 use crate::learn::normal_scores;
 use crate::options::WidthChoice;
 use crate::{Choices, Scale};
+
+/// Beside this much noise, a kernel explains nothing.
+const OVERWHELMING_RIDGE: f64 = 1e12;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Candidate {
@@ -34,6 +37,8 @@ pub(crate) struct Candidate {
 /// Where a candidate's scaling comes from.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Metric {
+    /// No distance matters, since the tail is the whole model.
+    TrendAlone,
     /// The data's own units.
     Units,
     Standard,
@@ -41,7 +46,9 @@ pub(crate) enum Metric {
     Range,
     /// A learnt scale for each feature.
     Scales,
-    /// The same, after each feature is stretched where the target jumps.
+    /// The same along axes that are turned.
+    Turned,
+    /// A learnt scale for each feature, after each is stretched where the target jumps.
     Thresholds,
     /// A learnt matrix, after a learnt warp of each feature if it `bends`.
     Full {
@@ -53,11 +60,12 @@ impl Metric {
     /// The report's word for it.
     pub fn name(self) -> &'static str {
         match self {
+            Self::TrendAlone => "trend-alone",
             Self::Units => "none",
             Self::Standard => "standard",
             Self::Range => "range",
             Self::Scales | Self::Thresholds => "learned",
-            Self::Full { .. } => "learned-metric",
+            Self::Turned | Self::Full { .. } => "learned-metric",
         }
     }
 
@@ -146,6 +154,30 @@ impl Candidate {
     pub fn restarted(&self, metric: Metric, frame: Arc<Frame>) -> Self {
         let scaling = metric.first_scaling(&frame);
         Self { metric, frame, scaling, ridge: 0.0, seen: 0, ..self.clone() }
+    }
+
+    /// A plane in the same frame, with no kernel to speak of.
+    pub fn trend_alone(&self) -> Self {
+        let bare = self.restarted(Metric::TrendAlone, self.frame.clone()).with_tail(Tail::Linear);
+        Self { ridge: OVERWHELMING_RIDGE, epsilon: 1.0, ..bare }
+    }
+
+    /// How many numbers likelihood or a proposer has chosen for it, beside an amplitude.
+    pub fn parameters(&self) -> usize {
+        let turned = self.frame.plain_numbers().len();
+        let scales = match self.metric {
+            Metric::TrendAlone => 0,
+            Metric::Units | Metric::Standard | Metric::Range => 2,
+            Metric::Turned => 1 + self.frame.scale_groups().len() + turned * (turned - 1) / 2,
+            _ => 1 + self.frame.scale_groups().len(),
+        };
+        let warps = self.frame.parts.iter().filter(|(part, _)| matches!(part, Part::Warp { .. }));
+        let has_trend = self.structure.degree(&*self.kernel) > Some(0);
+        scales
+            + warps.count()
+            + usize::from(has_trend)
+            + usize::from(self.transform == Transform::Log)
+            - usize::from(self.kernel.is_scale_free())
     }
 
     /// The same with another `kernel` of about the same width, which learning then keeps.

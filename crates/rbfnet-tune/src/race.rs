@@ -2,6 +2,9 @@
 //!
 //! Likelihood learns a candidate's scales and noise, once for each search of the study's split. Sites
 //! that it has not learnt from then score it. Between heats, proposers enter variations of the leader.
+//!
+//! A few left-out sites are a noisy judge, and say little of gaps and of what lies beyond the rows. So where the
+//! sites are few, the evidence ranks the entries, and left-out sites only overrule it when they are sure.
 
 use rbfnet_core::{Matrix, Result};
 
@@ -14,6 +17,11 @@ use crate::score::{Losses, simplest_of_the_best};
 use crate::split::Method;
 use crate::study::Study;
 use crate::{learn, left_out, neighborhoods};
+
+/// The likeliest entry leads unless another is ahead on left-out sites by this many standard errors.
+const OVERRULING_LEAD: f64 = 2.0;
+/// An entry has no share in a blend if its evidence is below the leader's by this much, as a logarithm.
+const IMPLAUSIBLE: f64 = 3.0;
 
 /// One idea for a model.
 #[derive(Clone)]
@@ -28,11 +36,20 @@ pub(crate) struct Entry {
     apart: Option<Losses>,
     /// Of single sites, or the mean of that and the loss `apart`.
     losses: Losses,
+    /// Minus the logarithm of its evidence, where the sites are few.
+    doubt: Option<f64>,
 }
 
 impl Entry {
     fn new(candidates: Vec<Candidate>) -> Self {
-        Self { candidates, sites: 0, predicted: None, apart: None, losses: Losses::none() }
+        Self {
+            candidates,
+            sites: 0,
+            predicted: None,
+            apart: None,
+            losses: Losses::none(),
+            doubt: None,
+        }
     }
 
     /// The candidate that would go into the model.
@@ -63,6 +80,9 @@ pub(crate) fn run(study: &Study) -> Result<Vec<Entry>> {
 
     // Components are added before the transform is undone. And a blend is chosen on single sites, which
     // must not undo a choice that rests on whole neighborhoods.
+    if field[0].doubt.is_some() {
+        field.sort_by(|a, b| a.doubt.unwrap_or(f64::MAX).total_cmp(&b.doubt.unwrap_or(f64::MAX)));
+    }
     let leader = field[leader(&field)].clone();
     if leader.predicted.is_none() {
         return Ok(vec![leader]);
@@ -71,13 +91,33 @@ pub(crate) fn run(study: &Study) -> Result<Vec<Entry>> {
         let behind = leader.apart.as_ref().zip(entry.apart.as_ref()).map(|(a, b)| a.lead_over(b));
         entry.model().transform == leader.model().transform
             && entry.predicted.is_some()
+            && entry
+                .doubt
+                .zip(leader.doubt)
+                .is_none_or(|(own, best)| (0.0..IMPLAUSIBLE).contains(&(own - best)))
             && behind.is_none_or(|lead| lead <= 1.0)
     });
     Ok(field)
 }
 
 fn leader(field: &[Entry]) -> usize {
-    simplest_of_the_best(field.iter().map(|entry| &entry.losses))
+    let mut ranked =
+        Vec::from_iter(field.iter().enumerate().filter_map(|(place, it)| Some((place, it.doubt?))));
+    ranked.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let stands = |&place: &usize| {
+        ranked.iter().all(|&(other, _)| {
+            field[other].losses.lead_over(&field[place].losses) <= OVERRULING_LEAD
+        })
+    };
+    let likeliest = ranked
+        .iter()
+        .map(|&(place, _)| place)
+        .filter(|&it| field[it].loss().is_finite())
+        .find(stands);
+    let others =
+        (0..field.len()).filter(|&place| field[place].doubt.is_none() || likeliest.is_none());
+    let rivals = Vec::from_iter(likeliest.into_iter().chain(others));
+    rivals[simplest_of_the_best(rivals.iter().map(|&place| &field[place].losses))]
 }
 
 /// The `count` best entries and the leader, in their order. The first entry stays too, since what pays on
@@ -125,20 +165,23 @@ fn cost_of(study: &Study, entry: &Entry, sites: usize) -> Cost {
 fn compete(study: &Study, mut field: Vec<Entry>, sites: usize) -> Result<Vec<Entry>> {
     let searches = study.split.withheld.len();
     let due = Vec::from_iter((0..field.len()).filter(|&entry| field[entry].sites < sites));
-    let tasks = due.iter().flat_map(|&entry| (0..searches).map(move |search| (entry, search)));
+    let tasks =
+        Vec::from_iter((0..due.len()).flat_map(|it| (0..searches).map(move |search| (it, search))));
     let at_once =
         due.iter().map(|&it| study.limits.at_once(cost_of(study, &field[it], sites))).min();
-    let outcomes =
-        map_at_once(&Vec::from_iter(tasks), at_once.unwrap_or(1), |&(entry, search)| {
-            let training = study.training(search);
-            let candidate =
-                learn::learn(study, &field[entry].candidates[search], &training, sites)?;
-            let predicted = match !study.split.tested_by(search).is_empty() {
-                true => left_out::predict_tested(study, &candidate, search, sites)?,
-                false => None,
-            };
-            Ok((candidate, predicted))
-        })?;
+    let learnt = map_at_once(&tasks, at_once.unwrap_or(1), |&(entry, search)| {
+        learn::learn(study, &field[due[entry]].candidates[search], &study.training(search), sites)
+    })?;
+    let outcomes = map_at_once(&tasks, at_once.unwrap_or(1), |&(entry, search)| {
+        let own = &learnt[entry * searches..][..searches];
+        let candidate =
+            learn::reconsider(study, &own[search], &own[searches - 1], &study.training(search))?;
+        let predicted = match !study.split.tested_by(search).is_empty() {
+            true => left_out::predict_tested(study, &candidate, search, sites)?,
+            false => None,
+        };
+        Ok((candidate, predicted))
+    })?;
 
     let tested = study.tested();
     for (&place, outcomes) in due.iter().zip(outcomes.chunks(searches)) {
@@ -148,6 +191,7 @@ fn compete(study: &Study, mut field: Vec<Entry>, sites: usize) -> Result<Vec<Ent
         if let Some(predicted) = &entry.predicted {
             entry.losses = study.score.losses(&tested, predicted, entry.model().transform);
         }
+        entry.doubt = learn::doubt(study, entry.model())?;
         entry.apart = neighborhoods::losses(study, entry.model(), sites)?;
         if let Some(apart) = &entry.apart {
             entry.losses = entry.losses.averaged_with(apart);

@@ -167,6 +167,11 @@ impl<'a> Study<'a> {
         self.sample.is_complete && self.arrival == Arrival::AtOnce
     }
 
+    /// Whether those rows are so few that each gets one.
+    pub fn is_small_and_complete(&self) -> bool {
+        self.split.method == Method::Nested && self.is_complete()
+    }
+
     /// Whether the error is known before the weights are, since the final model cannot measure it.
     pub fn is_measured_ahead(&self) -> bool {
         self.split.method == Method::Nested || self.arrival != Arrival::AtOnce
@@ -177,8 +182,7 @@ impl<'a> Study<'a> {
         self.choices.is_process()
             && self.choices.fixed_ridge().is_none()
             && matches!(self.choices.centers.0, CenterChoice::Auto | CenterChoice::All)
-            && self.split.method == Method::Nested
-            && self.is_complete()
+            && self.is_small_and_complete()
             && sites == self.sites.len()
     }
 

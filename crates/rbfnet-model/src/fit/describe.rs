@@ -67,7 +67,9 @@ pub(super) fn component(recipe: &Recipe, Fitted { plan, solved, .. }: &Fitted) -
         );
     }
     lengths.sort_by(|a, b| b.0.total_cmp(&a.0));
-    report.lengths = lengths.into_iter().map(|(_, length)| length).collect();
+    if !report.is_trend_alone() {
+        report.lengths = lengths.into_iter().map(|(_, length)| length).collect();
+    }
     report
 }
 

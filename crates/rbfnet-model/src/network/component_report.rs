@@ -61,7 +61,14 @@ impl Display for Length {
     }
 }
 
+pub(crate) const TREND_ALONE: &str = "a linear trend alone";
+
 impl ComponentReport {
+    /// Whether its tail is all of it. It then has one center, whose weight is next to nothing.
+    pub(crate) fn is_trend_alone(&self) -> bool {
+        self.scale == "trend-alone"
+    }
+
     /// All that makes it more than a plain network, each in a few words.
     pub(crate) fn shape(&self) -> Vec<String> {
         let listed = |what: &str, all: &[String]| {
@@ -86,10 +93,16 @@ impl ComponentReport {
 
 impl Display for ComponentReport {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let centers = text::count(self.centers, "center");
-        let mut parts = vec![format!("{:.0}%: {centers} of {}", 100.0 * self.share, self.kernel)];
+        let what = match self.is_trend_alone() {
+            true => TREND_ALONE.into(),
+            false => format!("{} of {}", text::count(self.centers, "center"), self.kernel),
+        };
+        let mut parts = vec![format!("{:.0}%: {what}", 100.0 * self.share)];
         parts.extend(self.shape());
-        parts.extend((self.tail != "constant").then(|| format!("tail {}", self.tail)));
+        parts.extend(
+            (self.tail != "constant" && !self.is_trend_alone())
+                .then(|| format!("tail {}", self.tail)),
+        );
         let first = &self.lengths[..self.lengths.len().min(3)];
         parts.extend(
             (!first.is_empty())

@@ -8,6 +8,7 @@ use rbfnet_data::Warning;
 use rbfnet_tune::{Estimate, Link};
 use serde::{Deserialize, Serialize};
 
+use super::component_report::TREND_ALONE;
 use crate::ComponentReport;
 use crate::assess::evaluation::against_baseline;
 
@@ -39,7 +40,7 @@ pub struct Report {
     pub centers: usize,
     /// The least and the greatest epsilon of a center, in the units that `scale` leaves.
     pub epsilon_range: [f64; 2],
-    /// `none`, `standard`, `range`, `learned` or `learned-metric`.
+    /// `none`, `standard`, `range`, `learned` or `learned-metric`; or `trend-alone` if the tail is the whole model.
     pub scale: String,
     /// With learnt scales, the inverse of each feature's length scale, in its standard deviations and as a
     /// share of the largest. A large one says that the target changes quickly with the feature, not that it
@@ -234,6 +235,10 @@ impl Report {
         }
         let shape = only.map(ComponentReport::shape).filter(|shape| !shape.is_empty());
         lines.extend(shape.map(|shape| ("shape", shape.join("; "))));
+        if only.is_some_and(ComponentReport::is_trend_alone) {
+            lines.push(("model", TREND_ALONE.into()));
+            return lines;
+        }
         lines.extend([
             ("kernel", beside(self.kernel.clone(), &given.kernel) + normalized),
             ("centers", beside(self.centers.to_string(), &given.centers)),

@@ -167,6 +167,12 @@ impl<'a> Placer<'a> {
     pub fn run(&self) -> Result<Placed> {
         let choices = self.study.choices;
         match &choices.centers.0 {
+            // A basis needs a center. Under its ridge, this one has no weight.
+            _ if self.start.metric == Metric::TrendAlone => Ok(self.placed(
+                self.start.probe()?,
+                self.start.clone(),
+                Assessment::none(self.start.ridge),
+            )),
             CenterChoice::All => self.on_all_sites(),
             CenterChoice::Given(centers) => self.on_given(centers),
             CenterChoice::Selector(selector) => self.by_selector(&**selector),

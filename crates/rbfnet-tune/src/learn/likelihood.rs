@@ -4,19 +4,27 @@
 //! With `M` the kernel matrix plus the noise, and `P` the `r` terms of the tail, the cost is
 //! `(ln det M + ln det P'M^-1 P + (n - r) ln e) / 2`. The energy `e` is the squared length of the
 //! whitened targets beside the whitened tail, so the process's amplitude is at its optimum.
+//!
+//! That cost cannot compare tails, since it gives their coefficients no prior. The *evidence* gives the slopes
+//! of a trend a normal prior, whose variance is learnt.
 
 use rayon::prelude::*;
 use rbfnet_core::{Distance, Matrix, PointSet, Random, Result, Scaling, Sites, vector};
 use rbfnet_design::Polynomials;
-use rbfnet_kernels::Kernel;
+use rbfnet_kernels::{Definiteness, Kernel};
 use rbfnet_solvers::{Algebra, Triangle};
 
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Metric};
+use crate::validation::mean;
 
 /// Rows of the distance matrix that one thread makes at a time.
 const BAND_ROWS: usize = 32;
 /// A whitened term of the tail is dependent if no more than this share of it is new.
 const DEPENDENT: f64 = 1e-9;
+/// A spline's matrix gets this share of its largest entry along the tail, which keeps it definite.
+const ALONG_TAIL: f64 = 1e-6;
+/// The variances that are tried for the slopes of a trend, where features and targets lie within 1.
+const TREND_VARIANCES: [f64; 10] = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0];
 
 /// What a process is to explain at some sites.
 pub(super) struct Observed {
@@ -27,13 +35,16 @@ pub(super) struct Observed {
     pub noise_shares: Vec<f64>,
     /// Whether all targets share one amplitude, as the scores of classes do.
     is_pooled: bool,
+    /// The mean logarithm of what the targets were divided by.
+    log_size: f64,
 }
 
 impl Observed {
     pub fn new(sites: &Sites, candidate: &Candidate, mean_weight: f64, is_pooled: bool) -> Self {
         let profile = &candidate.frame.profile;
         let degree = candidate.structure.degree(&*candidate.kernel).unwrap_or(0);
-        let has_plane = degree > 0 && 2 * (profile.min.len() + 1) <= sites.len();
+        let has_room = 2 * (profile.min.len() + 1) <= sites.len();
+        let has_plane = degree > 0 && (has_room || candidate.metric == Metric::TrendAlone);
         let mapping = Scaling::onto_unit_box(&profile.min, &profile.max);
         let tail = Polynomials::complete(mapping, usize::from(has_plane));
 
@@ -48,6 +59,7 @@ impl Observed {
             columns: tail
                 .matrix(sites.points.view())
                 .beside(&targets.select_rows(&varying).transposed()),
+            log_size: mean(&Vec::from_iter(varying.iter().map(|&j| sizes[j].ln()))),
             terms: tail.len(),
             noise_shares: sites.weights.iter().map(|weight| mean_weight / weight).collect(),
             is_pooled,
@@ -80,6 +92,8 @@ pub(super) struct Process<'a> {
 /// The cost of a process, and what it was made from.
 struct Whitened {
     cost: f64,
+    /// Minus the logarithm of the evidence, for the targets as they were divided.
+    doubt: f64,
     /// The Cholesky factor of `M`.
     lower: Matrix,
     /// A row for each orthonormal direction of the whitened tail.
@@ -102,6 +116,12 @@ pub(super) struct Slope {
 impl Process<'_> {
     pub fn cost(&self) -> Result<f64> {
         Ok(self.whiten(self.kernel_matrix(None))?.cost)
+    }
+
+    /// Minus the logarithm of the evidence for a typical target, but for a constant.
+    pub fn doubt(&self) -> Result<f64> {
+        let contrasts = (self.points.rows() - 1) as f64;
+        Ok(self.whiten(self.kernel_matrix(None))?.doubt + contrasts * self.observed.log_size)
     }
 
     pub fn slope(&self) -> Result<Slope> {
@@ -196,40 +216,53 @@ impl Process<'_> {
     }
 
     fn whiten(&self, mut matrix: Matrix) -> Result<Whitened> {
-        let Observed { columns, terms, noise_shares, is_pooled } = self.observed;
+        let Observed { columns, terms, noise_shares, is_pooled, .. } = self.observed;
+        if self.kernel.definiteness() != Definiteness::Positive {
+            self.make_definite(&mut matrix);
+        }
         matrix.add_to_diagonal(|i| self.noise * noise_shares[i]);
         let lower = self.algebra.cholesky(matrix)?;
-        let mut cost: f64 = (0..lower.rows()).map(|i| lower[(i, i)].ln()).sum();
+        let of_matrix: f64 = (0..lower.rows()).map(|i| lower[(i, i)].ln()).sum();
 
-        let mut rows =
-            Triangle::lower(lower.view()).solve(self.algebra, columns.clone()).transposed();
-        let mut tail = Matrix::zeros(0, lower.rows());
-        for place in 0..rows.rows() {
-            let row = rows.row_mut(place);
-            let length = vector::norm(row);
-            for direction in tail.iter_rows() {
-                let overlap = vector::dot(direction, row);
-                vector::add_scaled(row, -overlap, direction);
-            }
-            let new = vector::norm(row);
-            if place < *terms && new > DEPENDENT * length {
-                cost += new.ln();
-                vector::scale(row, new.recip());
-                tail = tail.stacked(&rows.select_rows(&[place]));
-            }
-        }
+        let whole = Triangle::lower(lower.view()).solve(self.algebra, columns.clone()).transposed();
+        let mut rows = whole.clone();
+        let (tail, lengths) = beside_first(&mut rows, *terms);
+        let mut cost = of_matrix + lengths.iter().map(|length| length.ln()).sum::<f64>();
 
         let mut targets = rows.into_block(*terms..columns.columns(), 0..lower.rows());
         let mut energies = Vec::from_iter(targets.iter_rows().map(|row| vector::dot(row, row)));
         if *is_pooled {
-            energies = vec![crate::validation::mean(&energies); energies.len()];
+            energies = vec![mean(&energies); energies.len()];
         }
         // A target that the tail fits exactly has no energy, and no say.
         energies.iter_mut().for_each(|energy| *energy += f64::EPSILON.powi(2) * 1e4);
-        let share = (lower.rows() - tail.rows()) as f64 / energies.len() as f64;
+        let freedom = (lower.rows() - tail.rows()) as f64;
+        let share = freedom / energies.len() as f64;
+        let doubt = |(target, energy): (&[f64], &f64)| {
+            let amplitude = energy / freedom;
+            let along = Vec::from_iter(tail.iter_rows().map(|row| vector::dot(row, target)));
+            freedom * (amplitude.ln() + 1.0) / 2.0 + doubt_of_trend(&along, &lengths, amplitude)
+        };
+        let doubts = Vec::from_iter(whole.iter_rows().skip(*terms).zip(&energies).map(doubt));
+        let doubt = of_matrix + lengths.first().map_or(0.0, |it| it.ln()) + mean(&doubts);
         cost += share * energies.iter().map(|energy| energy.ln()).sum::<f64>() / 2.0;
         targets.scale_rows(&Vec::from_iter(energies.iter().map(|energy| (share / energy).sqrt())));
-        Ok(Whitened { cost, lower, tail, targets })
+        Ok(Whitened { cost, doubt, lower, tail, targets })
+    }
+
+    /// A spline's `matrix` is definite only beside the tail, which is all that the cost depends on. This
+    /// puts a small multiple of the identity in the place of the rest.
+    fn make_definite(&self, matrix: &mut Matrix) {
+        let (Observed { columns, terms, .. }, algebra) = (self.observed, self.algebra);
+        let (tail, _) =
+            beside_first(&mut columns.block(0..columns.rows(), 0..*terms).t().to_matrix(), *terms);
+        let mut along = algebra.product(tail.view(), matrix.view());
+        let mut within = algebra.product(along.view(), tail.view().t());
+        let floor = ALONG_TAIL * matrix.max_abs();
+        within.add_to_diagonal(|_| floor);
+        algebra.multiply_add(along.view_mut(), -0.5, within.view(), tail.view());
+        algebra.multiply_add(matrix.view_mut(), -1.0, tail.view().t(), along.view());
+        algebra.multiply_add(matrix.view_mut(), -1.0, along.view().t(), tail.view());
     }
 
     /// For each point `i` and coordinate, the sum over `k` of `matrix[i, k]` times the two points' squared
@@ -250,6 +283,40 @@ impl Process<'_> {
             x * (x * totals[i] - 2.0 * firsts[(i, j)]) + seconds[(i, j)]
         })
     }
+}
+
+/// Takes out of all `rows` what the first `count` span, by Gram and Schmidt. Returns the orthonormal
+/// directions of those that are independent, and how much of each was new.
+fn beside_first(rows: &mut Matrix, count: usize) -> (Matrix, Vec<f64>) {
+    let (mut directions, mut lengths) = (Matrix::zeros(0, rows.columns()), Vec::new());
+    for place in 0..rows.rows() {
+        let row = rows.row_mut(place);
+        let length = vector::norm(row);
+        for direction in directions.iter_rows() {
+            let overlap = vector::dot(direction, row);
+            vector::add_scaled(row, -overlap, direction);
+        }
+        let new = vector::norm(row);
+        if place < count && new > DEPENDENT * length {
+            lengths.push(new);
+            vector::scale(row, new.recip());
+            directions = directions.stacked(&rows.select_rows(&[place]));
+        }
+    }
+    (directions, lengths)
+}
+
+/// Minus the log density of a whitened target's parts `along` the slopes of a tail, under the likeliest
+/// variance `v` of those. A part whose term has this length `l` has the variance `amplitude + v l²`.
+fn doubt_of_trend(along: &[f64], lengths: &[f64], amplitude: f64) -> f64 {
+    let under = |variance: f64| {
+        let of_slope = |(part, length): (&f64, &f64)| {
+            let spread = amplitude + variance * length * length;
+            (spread.ln() + part * part / spread) / 2.0
+        };
+        along.iter().zip(lengths).skip(1).map(of_slope).sum::<f64>()
+    };
+    TREND_VARIANCES.into_iter().map(under).fold(f64::INFINITY, f64::min)
 }
 
 /// For each point `i` and coordinate, the sum over `k` of `matrix[i, k]` times a `function` of their
@@ -295,7 +362,7 @@ mod tests {
             [(&Matern32, Distance::Euclidean, false), (&Matern12, Distance::Manhattan, true)];
         for (kernel, distance, is_pooled) in cases {
             let (columns, noise_shares) = (columns.clone(), noise_shares.clone());
-            let observed = &Observed { columns, terms: 2, noise_shares, is_pooled };
+            let observed = &Observed { columns, log_size: 0.0, terms: 2, noise_shares, is_pooled };
             let process = |shift: f64, log_noise: f64| {
                 let mut points = points.clone();
                 points[(7, 1)] += shift;

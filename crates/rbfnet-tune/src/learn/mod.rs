@@ -10,9 +10,11 @@ mod map;
 mod scales;
 mod smoothing;
 mod thresholds;
+mod turn;
 
 pub(crate) use axis::normal_scores;
-use rbfnet_core::Result;
+use rbfnet_core::{Result, Sites};
+use rbfnet_data::Transform;
 pub(crate) use scales::{STEPS, ScaleSearch};
 
 use crate::candidate::{Candidate, Metric};
@@ -21,11 +23,22 @@ use crate::study::Study;
 
 /// Newton's method sees a quarter of the sites, within these bounds. More hardly change a few scales.
 const NEWTON_SITES: [usize; 2] = [1000, 2000];
+/// A fold has taken detail for noise if all sites leave less than this share of its noise.
+const RESOLVED: f64 = 1e-2;
 
 /// How many of a heat's `sites` Newton's method sees. They are fewer where it runs for several searches.
 fn newton_sites(study: &Study, sites: usize) -> usize {
     let alone = (study.sites.len() / 4).clamp(NEWTON_SITES[0], NEWTON_SITES[1]);
     sites.min((alone as f64 / (study.split.withheld.len() as f64).sqrt()) as usize)
+}
+
+fn condensed(study: &Study, places: &[usize], candidate: &Candidate) -> Result<Sites> {
+    study.sites_at(places, candidate).map(|it| study.condensed(it, candidate.transform).0)
+}
+
+fn search<'a>(study: &'a Study, sites: &'a Sites) -> ScaleSearch<'a> {
+    let are_classes = study.score.classes.is_some();
+    ScaleSearch { sites, are_classes, algebra: &study.algebra, monitor: &study.monitor }
 }
 
 /// Learns from the sites at the places `training`, in a heat of this many `sites`.
@@ -35,14 +48,10 @@ pub(crate) fn learn(
     training: &[usize],
     sites: usize,
 ) -> Result<Candidate> {
-    let condensed = |places: &[usize], candidate: &Candidate| {
-        study.sites_at(places, candidate).map(|it| study.condensed(it, candidate.transform).0)
-    };
     let few = &training[..training.len().min(newton_sites(study, sites))];
     let newton = |candidate: &Candidate| {
-        let (sites, are_classes) = (&condensed(few, candidate)?, study.score.classes.is_some());
-        let search =
-            ScaleSearch { sites, are_classes, algebra: &study.algebra, monitor: &study.monitor };
+        let sites = &condensed(study, few, candidate)?;
+        let (search, are_classes) = (search(study, sites), study.score.classes.is_some());
         // Beyond a first guess, a classifier needs the likelihood only to weigh its features.
         let has_scales = matches!(candidate.metric, Metric::Scales | Metric::Full { .. });
         let likeliest = match are_classes && candidate.ridge > 0.0 && !has_scales {
@@ -53,8 +62,16 @@ pub(crate) fn learn(
     };
     match start.metric {
         _ if start.seen >= few.len() => Ok(start.clone()),
+        Metric::TrendAlone => Ok(Candidate { seen: few.len(), ..start.clone() }),
+        Metric::Turned => {
+            let sites = condensed(study, few, start)?;
+            let rounds = if start.scaling.mixing.is_some() { 1 } else { turn::ROUNDS };
+            (0..rounds).try_fold(start.clone(), |candidate, _| {
+                search(study, &sites).refined(&turn::turned(&candidate, &sites, &study.algebra)?)
+            })
+        }
         Metric::Thresholds | Metric::Full { .. } => {
-            let learnt = geometry::learn(study, start, &condensed(training, start)?, sites)?;
+            let learnt = geometry::learn(study, start, &condensed(study, training, start)?, sites)?;
             // Small batches cannot tell a little noise from none, which a named metric may have to.
             if study.choices.width.is_learn_metric() { newton(&learnt) } else { Ok(learnt) }
         }
@@ -62,11 +79,56 @@ pub(crate) fn learn(
     }
 }
 
+/// What a fold has `learnt`, unless the `model` of all sites has resolved detail that it took for noise. Then
+/// it learns again from there, and its own sites decide.
+pub(crate) fn reconsider(
+    study: &Study,
+    learnt: &Candidate,
+    model: &Candidate,
+    training: &[usize],
+) -> Result<Candidate> {
+    if !(has_evidence(study, model) && model.ridge < RESOLVED * learnt.ridge) {
+        return Ok(learnt.clone());
+    }
+    let sites = condensed(study, &training[..training.len().min(model.seen)], model)?;
+    let search = search(study, &sites);
+    let other = search.refined(model)?;
+    let doubts = search.doubt(&other)?.zip(search.doubt(learnt)?);
+    Ok(if doubts.is_some_and(|(new, own)| new < own) { other } else { learnt.clone() })
+}
+
+/// Whether a `candidate` is a Gaussian process of numbers whose few parameters can be counted.
+fn has_evidence(study: &Study, candidate: &Candidate) -> bool {
+    study.score.classes.is_none()
+        && study.searched().outputs == study.dimensions.outputs
+        && !matches!(candidate.metric, Metric::Thresholds | Metric::Full { .. })
+}
+
+/// Minus the logarithm of the evidence for a `candidate`, in the targets' own units. There is one only where
+/// the sites are so few that likelihood sees them all.
+pub(crate) fn doubt(study: &Study, candidate: &Candidate) -> Result<Option<f64>> {
+    let training = study.training(study.split.last());
+    if !has_evidence(study, candidate) || training.len() > newton_sites(study, usize::MAX) {
+        return Ok(None);
+    }
+    let sites = condensed(study, &training[..training.len().min(candidate.seen)], candidate)?;
+    // The density of a target is that of its logarithm over the target.
+    let jacobian = match candidate.transform {
+        Transform::Log => {
+            (sites.len() - 1) as f64 * crate::validation::mean(sites.targets.as_slice())
+        }
+        _ => 0.0,
+    };
+    Ok(search(study, &sites).doubt(candidate)?.map(|doubt| doubt + jacobian))
+}
+
 /// What [`learn`] typically costs.
 pub(crate) fn cost(study: &Study, start: &Candidate, sites: usize) -> Cost {
     let few = newton_sites(study, sites);
     let (evaluations, size) = match start.metric {
         _ if start.seen >= few => return Cost::NONE,
+        Metric::TrendAlone => return Cost::NONE,
+        Metric::Turned => (turn::ROUNDS * STEPS[1], few),
         Metric::Thresholds | Metric::Full { .. } => geometry::extent(sites),
         _ => (
             scales::typical_evaluations(start)

@@ -119,6 +119,22 @@ impl ScaleSearch<'_> {
         Ok(Learnt { candidate: posterior.candidate(&starts[best]), cost: costs[best] })
     }
 
+    /// Minus the logarithm of the evidence for a `candidate`, with what its parameters cost (Schwarz, 1978).
+    pub fn doubt(&self, candidate: &Candidate) -> Result<Option<f64>> {
+        let posterior = Posterior::new(self, candidate);
+        if !posterior.observed.varies() {
+            return Ok(None);
+        }
+        let doubt = unless_broken(posterior.process(&posterior.logs_of(candidate)).doubt())?;
+        let cost = candidate.parameters() as f64 * (self.sites.len() as f64).ln() / 2.0;
+        Ok(doubt.filter(|doubt| doubt.is_finite()).map(|doubt| doubt + cost))
+    }
+
+    /// A few of Newton's steps from a `start` that has been learnt before.
+    pub fn refined(&self, start: &Candidate) -> Result<Candidate> {
+        Ok(self.refine(start, STEPS[1])?.candidate)
+    }
+
     /// Newton's method from `start`.
     fn refine(&self, start: &Candidate, steps: usize) -> Result<Learnt> {
         let posterior = Posterior::new(self, start);
@@ -158,7 +174,9 @@ impl<'a> Posterior<'a> {
         let all = 0..sites.points.columns();
         let (scaling, groups) = match start.metric {
             Metric::Scales => (frame.standard_scaling(), frame.scale_groups()),
-            Metric::Full { .. } => (start.scaling.clone(), all.map(|j| j..j + 1).collect()),
+            Metric::Turned | Metric::Full { .. } => {
+                (start.scaling.clone(), all.map(|j| j..j + 1).collect())
+            }
             _ => (start.scaling.clone(), vec![all]),
         };
         let points = scaling.apply(sites.points.view());

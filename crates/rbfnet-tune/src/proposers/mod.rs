@@ -11,8 +11,10 @@ mod scales;
 mod season;
 mod smoothness;
 mod sphere;
+mod splines;
 mod thresholds;
 mod trend;
+mod turn;
 mod unskew;
 
 use std::sync::Arc;
@@ -59,7 +61,8 @@ pub(crate) const HEATS: &[Heat] = &[
     pilot(&[sphere::propose, season::propose]),
     pilot(&[unskew::propose]),
     pilot(&[log::propose]),
-    pilot(&[trend::propose]),
+    pilot(&[trend::propose, splines::propose]),
+    pilot(&[turn::propose]),
     Heat { sites: MORE_SITES, survivors: 2, proposers: &[] },
     Heat { sites: MORE_SITES, survivors: 2, proposers: &[smoothness::propose] },
     Heat { sites: 4000, survivors: 1, proposers: &[thresholds::propose, full_metric::propose] },

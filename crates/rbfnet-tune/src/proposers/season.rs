@@ -38,7 +38,7 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
     // The season may repeat exactly, or on top of a line, or change slowly with the date itself.
     let mut variations =
         vec![(Part::Trend as fn(_) -> _, choices.tail), (Part::Column, choices.tail)];
-    if super::trend::is_open(study) {
+    if super::trend::is_open(study, leader) {
         variations.insert(1, (Part::Trend, Tail::Linear));
     }
     let proposal = |(line, tail)| {

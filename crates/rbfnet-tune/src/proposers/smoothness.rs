@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rbfnet_kernels::Kernel;
 
 use super::{PILOT_SITES, Proposal};
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Metric};
 use crate::study::Study;
 
 pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
@@ -13,6 +13,8 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
     let proposal = |kernel: Arc<dyn Kernel>| {
         Proposal::new(move |it| Candidate { seen: 0, ..it.with_kernel(&kernel) })
     };
-    let is_open = study.kernels.len() > 1 && study.sites.len() > PILOT_SITES;
+    let is_open = study.kernels.len() > 1
+        && leader.metric != Metric::TrendAlone
+        && study.sites.len() > PILOT_SITES;
     study.kernels.iter().filter(|_| is_open).filter(is_other).cloned().map(proposal).collect()
 }

@@ -1,43 +1,44 @@
-//! A linear tail, which carries a trend on beyond the rows.
+//! A linear trend, which goes on beyond the rows: under the kernel, or alone.
 
 use rbfnet_design::Tail;
 
-use super::Proposal;
-use crate::candidate::Candidate;
+use super::{PILOT_SITES, Proposal};
+use crate::candidate::{Candidate, Metric};
 use crate::study::Study;
 
-/// A linear tail is tried where there are this many sites for each of its terms, and in each category.
-const SITES_PER_TERM: usize = 4;
+/// A trend under a kernel needs this many sites for each of its terms, so that some are left for the kernel.
+const SITES_PER_TERM: usize = 2;
 
 pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
-    let is_new = is_open(study) && leader.structure.tail != Tail::Linear;
-    let linear = |it: &Candidate| it.restarted(it.metric, it.frame.clone()).with_tail(Tail::Linear);
-    Vec::from_iter(is_new.then(|| Proposal::new(linear)))
+    let mut proposals = Vec::new();
+    if is_open(study, leader) && leader.structure.tail != Tail::Linear {
+        // With the trend taken out, a feature may have nothing left for the kernel.
+        let has_scales = study.choices.has_open_metric() && leader.frame.scale_groups().len() > 1;
+        let metric = if has_scales { Metric::Scales } else { leader.metric };
+        proposals.push(Proposal::new(move |it| {
+            it.restarted(metric, it.frame.clone()).with_tail(Tail::Linear)
+        }));
+    }
+    let may_be_alone = study.choices.is_wide() && study.choices.fixed_ridge().is_none();
+    if may_be_alone && spare_sites(study, leader, 1) {
+        proposals.push(Proposal::new(Candidate::trend_alone));
+    }
+    proposals
 }
 
-/// Whether the options leave the tail open, and the first sites determine a plane well.
-pub(super) fn is_open(study: &Study) -> bool {
+/// Whether a kernel like the `leader`'s may have a trend under it.
+pub(super) fn is_open(study: &Study, leader: &Candidate) -> bool {
+    study.can_compare() && spare_sites(study, leader, SITES_PER_TERM)
+}
+
+/// Whether the options leave the tail open, and a plane has more than so many sites `per_term`.
+fn spare_sites(study: &Study, leader: &Candidate, per_term: usize) -> bool {
     let Study { choices, sample, .. } = study;
-    let sites = study.sites.first(super::PILOT_SITES);
-    let is_common = |column: usize| {
-        sites.points.view().column(column).filter(|&it| it > 0.0).count() >= SITES_PER_TERM
-    };
     // A plane would follow a wild value to any height.
-    let suits = choices.tail == Tail::Auto
+    choices.tail == Tail::Auto
         && study.kernels.len() > 1
         && choices.centers.is_auto()
         && sample.classes.is_none()
         && !sample.has_wild_rows()
-        && study.can_compare()
-        && sites.len() >= SITES_PER_TERM * (sites.points.columns() + 1)
-        && sample.indicators.iter().cloned().flatten().all(is_common);
-    let undetermined = || {
-        let mut basis = study.start.probe().ok()?;
-        let points = study.start.frame.embedding.apply(sites.points.view());
-        let structure = study.start.clone().with_tail(Tail::Linear).structure;
-        structure.complete(&mut basis, points.view(), &study.algebra).ok()
-    };
-    let is_indicator =
-        |term: &Vec<usize>| study.start.frame.indicators.iter().any(|all| all.contains(&term[0]));
-    suits && undetermined().is_some_and(|it| it.iter().all(is_indicator))
+        && study.sites.len().min(PILOT_SITES) > per_term * (leader.frame.profile.min.len() + 1)
 }
