@@ -13,6 +13,8 @@ pub struct Dataset<'a> {
     pub targets: Targets<'a>,
     #[doc(hidden)]
     pub weights: Option<&'a [f64]>,
+    #[doc(hidden)]
+    pub groups: Option<&'a Column>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -25,18 +27,35 @@ pub enum Targets<'a> {
 impl<'a> Dataset<'a> {
     /// Rows with one or more numeric targets.
     pub fn regression(features: impl Into<Data<'a>>, targets: impl Into<Data<'a>>) -> Self {
-        Self { features: features.into(), targets: Targets::Numbers(targets.into()), weights: None }
+        Self {
+            features: features.into(),
+            targets: Targets::Numbers(targets.into()),
+            weights: None,
+            groups: None,
+        }
     }
 
     /// Rows with a class each.
     pub fn classification(features: impl Into<Data<'a>>, labels: &'a Column) -> Self {
-        Self { features: features.into(), targets: Targets::Classes(labels), weights: None }
+        Self {
+            features: features.into(),
+            targets: Targets::Classes(labels),
+            weights: None,
+            groups: None,
+        }
     }
 
     /// Gives each row a weight of zero or more. A row counts as that many rows.
     #[must_use]
     pub fn weights(self, weights: &'a [f64]) -> Self {
         Self { weights: Some(weights), ..self }
+    }
+
+    /// Gives each row the label of its group, such as its patient. A fit then leaves whole groups out, so that
+    /// it chooses for a new group, and reports the error on one. The labels are no feature.
+    #[must_use]
+    pub fn groups(self, groups: &'a Column) -> Self {
+        Self { groups: Some(groups), ..self }
     }
 }
 
@@ -54,6 +73,9 @@ impl Dataset<'_> {
             Targets::Classes(labels) => check_labels(labels, before)?,
         };
         Error::check_shape("rows of targets", rows, target_rows)?;
+        self.groups
+            .iter()
+            .try_for_each(|it| Error::check_shape("rows of groups", rows, it.rows()))?;
         let Some(weights) = self.weights else { return Ok(rows) };
         Error::check_shape("sample weights", rows, weights.len())?;
         MatrixView::from(weights)

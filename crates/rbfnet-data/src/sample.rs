@@ -32,6 +32,8 @@ pub struct Sample {
     pub classes: Option<usize>,
     /// The class of each row in that case.
     pub row_classes: Option<Vec<usize>>,
+    /// A key for each row's group, if the user named those.
+    pub groups: Option<Vec<u64>>,
     /// The columns that are the indicators of each text feature.
     pub indicators: Vec<Range<usize>>,
     /// The columns that hold dates.

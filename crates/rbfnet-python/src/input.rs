@@ -100,6 +100,9 @@ pub struct Rows<'py> {
     features: Table<'py>,
     targets: Table<'py>,
     weights: Option<PyReadonlyArray1<'py, f64>>,
+    /// One column, or none.
+    #[pyo3(from_py_with = columns)]
+    groups: Vec<Column>,
 }
 
 impl Rows<'_> {
@@ -110,6 +113,7 @@ impl Rows<'_> {
             }
             targets => Dataset::regression(self.features.data()?, targets),
         };
+        let dataset = self.groups.iter().fold(dataset, Dataset::groups);
         self.weights
             .iter()
             .try_fold(dataset, |dataset, weights| Ok(dataset.weights(weights.as_slice()?)))

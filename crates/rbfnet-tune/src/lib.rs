@@ -13,12 +13,12 @@ mod cost;
 mod curve;
 mod descend;
 mod frame;
+mod groups;
 mod guard;
 mod learn;
 mod left_out;
 mod limits;
 mod link;
-mod neighborhoods;
 mod options;
 mod parallel;
 mod projection;
@@ -38,6 +38,7 @@ pub use {
     centers::{Placed, Placement},
     choices::Choices,
     curve::Curve,
+    groups::Grouping,
     guard::{Guard, Pilot},
     left_out::{Factors, LeftOut, Problem, spectrum::ridge_by_gcv},
     search::{Findings, search},

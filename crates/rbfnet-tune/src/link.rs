@@ -133,7 +133,7 @@ pub(crate) fn bounds_at_piles(targets: &[f64], range: [f64; 2], rmse: f64) -> [f
         let within = |width: f64| targets.iter().filter(|&it| (it - end).abs() <= width).count();
         // Targets that only come near their bound may pass their last value on new rows.
         match (within(0.0) >= needed, within(width) >= needed) {
-            (true, _) => bounds[side] = end,
+            (true, _) => bounds[side] = end + 0.0,
             (_, true) if side == 0 => bounds[0] = 0.0 - roundest_above(-end, width),
             (_, true) => bounds[1] = roundest_above(end, width),
             _ => {}

@@ -16,7 +16,7 @@ use crate::proposers::{HEATS, Heat};
 use crate::score::{Losses, simplest_of_the_best};
 use crate::split::Method;
 use crate::study::Study;
-use crate::{learn, left_out, neighborhoods};
+use crate::{learn, left_out};
 
 /// The likeliest entry leads unless another is ahead on left-out sites by this many standard errors.
 const OVERRULING_LEAD: f64 = 2.0;
@@ -32,9 +32,9 @@ pub(crate) struct Entry {
     pub sites: usize,
     /// What it then predicted at the tested sites, under its transform.
     pub predicted: Option<Matrix>,
-    /// With whole neighborhoods left out, where the sites have those.
-    apart: Option<Losses>,
-    /// Of single sites, or the mean of that and the loss `apart`.
+    /// Of single sites beside the others of their groups, where those were only found.
+    within: Option<Losses>,
+    /// Of the tested sites, or the mean of that and the loss `within` groups.
     losses: Losses,
     /// Minus the logarithm of its evidence, where the sites are few.
     doubt: Option<f64>,
@@ -46,7 +46,7 @@ impl Entry {
             candidates,
             sites: 0,
             predicted: None,
-            apart: None,
+            within: None,
             losses: Losses::none(),
             doubt: None,
         }
@@ -78,8 +78,8 @@ pub(crate) fn run(study: &Study) -> Result<Vec<Entry>> {
         field = compete(study, field, sites)?;
     }
 
-    // Components are added before the transform is undone. And a blend is chosen on single sites, which
-    // must not undo a choice that rests on whole neighborhoods.
+    // Components are added before the transform is undone. And a blend is chosen on the tested sites,
+    // which must not undo a choice that rests on the evidence, or on the loss within groups.
     if field[0].doubt.is_some() {
         field.sort_by(|a, b| a.doubt.unwrap_or(f64::MAX).total_cmp(&b.doubt.unwrap_or(f64::MAX)));
     }
@@ -88,7 +88,7 @@ pub(crate) fn run(study: &Study) -> Result<Vec<Entry>> {
         return Ok(vec![leader]);
     }
     field.retain(|entry| {
-        let behind = leader.apart.as_ref().zip(entry.apart.as_ref()).map(|(a, b)| a.lead_over(b));
+        let behind = leader.within.as_ref().zip(entry.within.as_ref()).map(|(a, b)| a.lead_over(b));
         entry.model().transform == leader.model().transform
             && entry.predicted.is_some()
             && entry
@@ -155,6 +155,7 @@ fn enter(study: &Study, heat: &Heat, most: usize, field: &mut Vec<Entry>) -> usi
 fn cost_of(study: &Study, entry: &Entry, sites: usize) -> Cost {
     let learning = learn::cost(study, entry.model(), sites);
     let testing = match study.split.method {
+        _ if study.groups.is_some() => study.dimensions.square_fit(sites),
         Method::Holdout => study.dimensions.square_fit(sites),
         _ => study.dimensions.square_inverse(sites),
     };
@@ -192,9 +193,10 @@ fn compete(study: &Study, mut field: Vec<Entry>, sites: usize) -> Result<Vec<Ent
             entry.losses = study.score.losses(&tested, predicted, entry.model().transform);
         }
         entry.doubt = learn::doubt(study, entry.model())?;
-        entry.apart = neighborhoods::losses(study, entry.model(), sites)?;
-        if let Some(apart) = &entry.apart {
-            entry.losses = entry.losses.averaged_with(apart);
+        if study.has_found_groups() {
+            let within = left_out::losses_within_groups(study, entry.model(), sites)?;
+            entry.losses = entry.losses.averaged_with(&within);
+            entry.within = Some(within);
         }
         field[place] = entry;
     }

@@ -104,10 +104,9 @@ impl Losses {
         }
     }
 
-    /// The geometric mean of this loss and another of the same first sites.
+    /// The geometric mean of this loss and another, whose errors count as independent.
     pub fn averaged_with(mut self, other: &Self) -> Self {
-        self.influence.resize(self.influence.len().max(other.influence.len()), 0.0);
-        vector::add_scaled(&mut self.influence[..other.influence.len()], 1.0, &other.influence);
+        self.influence.extend(&other.influence);
         vector::scale(&mut self.influence, 0.5);
         Self { log: self.log.midpoint(other.log), ..self }
     }

@@ -4,9 +4,13 @@
 //! scales, centers and widths of that fit must not have seen the site. A large table withholds a share
 //! of its sites from all learning. A small one cannot spare any, so each candidate is learnt once
 //! without each of several folds, and once more on all sites.
+//!
+//! Where the sites come in groups, each fold holds whole groups, and is predicted by a fit to the other folds.
+//! The tested sites depend on the table and the seed alone, so the errors of any two fits compare.
 
 use std::ops::Range;
 
+use rbfnet_core::vector;
 use rbfnet_data::FEW_ROWS;
 
 /// One site in this many is in a fold.
@@ -18,6 +22,10 @@ const SITES_PER_FEATURE: usize = 3;
 const ENOUGH_SITES: usize = 400;
 /// No more sites than this are withheld, or tested at all.
 const MOST_TESTED: usize = 4000;
+/// Leaving a site out of a large square system costs a solve. So the error is reported on one site in this
+/// many, which costs less than half of the factorization, but on no fewer than this.
+const SITES_PER_REPORTED: usize = 15;
+const FEWEST_REPORTED: usize = 1000;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Method {
@@ -27,7 +35,7 @@ pub(crate) enum Method {
     LeaveOneOut,
 }
 
-/// Its ranges are of a study's sites, which are in random order.
+/// Its ranges are of a study's sites, which are in random order within each.
 pub(crate) struct Split {
     pub method: Method,
     /// The error is measured on this many of the first sites.
@@ -49,22 +57,58 @@ impl Method {
 impl Split {
     /// For a search that chooses more than the ridge, if it `is_open`.
     pub fn new(sites: usize, features: usize, is_open: bool) -> Self {
-        let nothing = 0..0;
-        if !is_open || sites <= 2 {
-            let tested = sites.min(MOST_TESTED);
-            return Self { method: Method::LeaveOneOut, tested, withheld: vec![nothing] };
-        }
-        if sites > FEW_ROWS {
-            let fold = 0..Self::withheld_of(sites);
-            return Self { method: Method::Holdout, tested: fold.end, withheld: vec![fold] };
-        }
         let is_scarce = sites < (SITES_PER_FEATURE * features).min(ENOUGH_SITES);
         let count = if is_scarce { 2 * FOLDS } else { FOLDS }.min(sites);
         let folds = (0..count).map(|fold| fold * sites / count..(fold + 1) * sites / count);
-        let mut withheld = Vec::from_iter(folds.take_while(|fold| fold.start < ENOUGH_SITES));
-        let tested = withheld[withheld.len() - 1].end;
-        withheld.push(nothing);
-        Self { method: Method::Nested, tested, withheld }
+        let split = match sites > FEW_ROWS {
+            true => Self::holdout(Self::withheld_of(sites)),
+            false => Self::nested(folds.take_while(|fold| fold.start < ENOUGH_SITES).collect()),
+        };
+        match is_open && sites > 2 {
+            true => split,
+            false => Self { method: Method::LeaveOneOut, withheld: Vec::from([0..0; 1]), ..split },
+        }
+    }
+
+    /// For sites in groups with these `members`. Also returns the order that the sites must then have.
+    pub fn of_groups(members: &[Vec<usize>]) -> (Self, Vec<usize>) {
+        let sites: usize = members.iter().map(Vec::len).sum();
+        // With few groups, a fit without two of them would be much worse than one without a single one.
+        let count = if sites <= ENOUGH_SITES { 2 * FOLDS } else { FOLDS.max(sites / MOST_TESTED) };
+        let mut folds = vec![Vec::new(); count.min(members.len())];
+        for group in members {
+            let sizes = Vec::from_iter(folds.iter().map(|fold| fold.len() as f64));
+            folds[vector::smallest(&sizes).0].extend(group);
+        }
+        if sites > FEW_ROWS {
+            folds = vec![folds[0].clone(), folds[1..].concat()];
+        }
+        folds.iter_mut().for_each(|fold| fold.sort_unstable());
+        let ranges = folds.iter().scan(0, |end, fold| {
+            *end += fold.len();
+            Some(*end - fold.len()..*end)
+        });
+        let split = match sites > FEW_ROWS {
+            true => Self::holdout(folds[0].len()),
+            // Groups differ more than rows do, so it takes more of their sites to know the error.
+            false => Self::nested(ranges.take_while(|fold| fold.start < FEWEST_REPORTED).collect()),
+        };
+        (split, folds.concat())
+    }
+
+    fn holdout(tested: usize) -> Self {
+        Self { method: Method::Holdout, tested, withheld: Vec::from([0..tested; 1]) }
+    }
+
+    fn nested(mut folds: Vec<Range<usize>>) -> Self {
+        let tested = folds.last().map_or(0, |fold| fold.end);
+        folds.push(0..0);
+        Self { method: Method::Nested, tested, withheld: folds }
+    }
+
+    /// On how many of the first of all these `sites` the error is reported.
+    pub fn reported(&self, sites: usize) -> usize {
+        self.tested.min(FEWEST_REPORTED.max(sites / SITES_PER_REPORTED))
     }
 
     /// How many of a large number of `sites` are set aside.

@@ -9,15 +9,16 @@ use rbfnet_design::{Polynomials, SUMMARY_COPIES};
 use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Algebra, Solver};
 
+use crate::Choices;
 use crate::candidate::Candidate;
 use crate::cost::Dimensions;
+use crate::groups::{self, Grouping};
 use crate::guard::{self, Guard};
 use crate::limits::Limits;
 use crate::options::CenterChoice;
 use crate::projection::{self, Projection};
 use crate::score::Score;
 use crate::split::{Method, Split};
-use crate::{Choices, neighborhoods};
 
 /// How the rows of a fit reach its equations.
 #[doc(hidden)]
@@ -51,8 +52,8 @@ pub(crate) struct Study<'a> {
     /// chosen or measured.
     pub sites: Sites,
     pub split: Split,
-    /// The neighborhood of each of the first sites, if they lie in time or on tracks.
-    pub neighborhoods: Option<Vec<usize>>,
+    /// What the split keeps together, and how many of those there are.
+    pub groups: Option<(Grouping, usize)>,
     /// In the targets' own units.
     pub score: Score,
     pub limits: Limits,
@@ -85,10 +86,11 @@ impl<'a> Study<'a> {
 
         let mut sites = sample.sorted_sites(Vec::new());
         if choices.needs_validation(sample) {
-            let mut order = Vec::from_iter(0..sample.merged_sites().len());
+            let all = groups::within_named(sample.merged_sites(), sample);
+            let mut order = Vec::from_iter(0..all.len());
             Random::new(choices.seed).shuffle(&mut order);
             order.truncate(limits.sites);
-            sites = sample.merged_sites().select(&order);
+            sites = all.select(&order);
         }
         let guard = guard::settle(choices, sample, &sites, arrival, &limits, &algebra)?;
         let mut rows = sample.block();
@@ -97,10 +99,19 @@ impl<'a> Study<'a> {
             sites = rows.regroup(&sites);
         }
 
+        let groups = groups::find(&sites, sample, schema, &start.frame)?;
+        let mut split =
+            Split::new(sites.len(), sample.features.columns(), choices.has_open_basis());
+        if let Some(groups) = &groups {
+            let order;
+            (split, order) = Split::of_groups(&groups.members);
+            sites = sites.select(&order);
+        }
+
         let targets = Profile::new(rows.targets.view(), rows.weights.as_deref());
         Ok(Self {
-            split: Split::new(sites.len(), features, choices.has_open_basis()),
-            neighborhoods: neighborhoods::find(&sites, sample, &start.frame),
+            groups: groups.map(|groups| (groups.grouping, groups.members.len())),
+            split,
             score: Score::new(sample.classes, &targets),
             choices,
             schema,
@@ -126,7 +137,16 @@ impl<'a> Study<'a> {
         let all = (0..self.sites.len()).filter(|place| !withheld.contains(place));
         let is_ordinary = |&place: &usize| !self.sample.is_stray(self.sites.members[place][0]);
         let ordinary = Vec::from_iter(all.clone().filter(is_ordinary));
-        if ordinary.is_empty() { all.collect() } else { ordinary }
+        let mut places = if ordinary.is_empty() { all.collect() } else { ordinary };
+        if self.groups.is_some() {
+            Random::new(self.choices.seed).shuffle(&mut places);
+        }
+        places
+    }
+
+    /// Whether the groups were only found. New rows may then lie in a known group as well as in a new one.
+    pub fn has_found_groups(&self) -> bool {
+        self.groups.as_ref().is_some_and(|(grouping, _)| *grouping != Grouping::Named)
     }
 
     /// The sites at these `places`, as a `candidate` sees them.
@@ -174,7 +194,9 @@ impl<'a> Study<'a> {
 
     /// Whether the error is known before the weights are, since the final model cannot measure it.
     pub fn is_measured_ahead(&self) -> bool {
-        self.split.method == Method::Nested || self.arrival != Arrival::AtOnce
+        self.split.method == Method::Nested
+            || self.arrival != Arrival::AtOnce
+            || self.groups.is_some()
     }
 
     /// Whether a race on this many `sites` has tried the very models that the fit may return.

@@ -10,7 +10,7 @@ use crate::link::bounds_at_piles;
 use crate::score::Score;
 use crate::split::Method;
 use crate::study::{Arrival, Study, less};
-use crate::{Bounds, neighborhoods};
+use crate::{Bounds, Grouping};
 
 /// The sites on which a final model is assessed, each by leaving it out.
 #[doc(hidden)]
@@ -24,8 +24,8 @@ pub struct Validation {
     pub measured: Option<Measured>,
     /// Whether the search saw these sites, so that the final model's residuals on them are too small.
     pub were_seen: bool,
-    /// The RMSE with whole neighborhoods left out, where the sites have those.
-    pub by_neighborhoods: Option<f64>,
+    /// What was left out together for the error that is `measured`, and how many of those the sites have.
+    pub groups: Option<(Grouping, usize)>,
     method: &'static str,
     transform: Transform,
     /// The same sites under the transform.
@@ -82,7 +82,7 @@ impl Validation {
         if let Some(guard) = &study.guard {
             guard.without_cuts().apply(&mut given, false)?;
         }
-        let mut sites = given.regroup(&study.tested());
+        let mut sites = given.regroup(&study.sites.first(split.reported(study.sites.len())));
         let transformed = given.regroup_as(&sites, transform)?;
         sites.members.iter_mut().flatten().for_each(|row| *row = sample.positions[*row]);
 
@@ -110,8 +110,8 @@ impl Validation {
         };
         let mut validation = Self {
             bounds: choices.bounds.ends(),
-            by_neighborhoods: neighborhoods::rmse(study, first)?,
-            was_searched: split.method != Method::LeaveOneOut,
+            groups: study.groups.clone(),
+            was_searched: choices.has_open_basis() && split.method != Method::LeaveOneOut,
             were_seen: split.method == Method::Nested,
             measured: None,
             method: split.method.name(),
@@ -141,13 +141,15 @@ impl Validation {
 
     /// Each site is predicted under the shares and the calibration that were chosen without it.
     fn measure_blend(&self, blended: &Blended) -> Option<Measured> {
-        let chosen = self.corrected(&blended.chosen);
+        let reported =
+            |sums: &Matrix| self.corrected(&sums.view().row_range(0..self.sites.len()).to_matrix());
+        let chosen = reported(&blended.chosen);
         let calibration = self.calibrate(&self.sites, &chosen);
         let mut sums = chosen;
         let parts = blended.without_part.len();
         for (part, all) in blended.without_part.iter().enumerate().filter(|_| self.sites.len() > 2)
         {
-            let all = self.corrected(all);
+            let all = reported(all);
             let others = Vec::from_iter((0..all.rows()).filter(|site| site % parts != part));
             let own = self.calibrate(&self.sites.select(&others), &all.select_rows(&others));
             for site in (part..all.rows()).step_by(parts) {

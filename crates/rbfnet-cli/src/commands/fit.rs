@@ -31,6 +31,11 @@ pub struct Fit {
     #[arg(long, value_name = "SHARE|last:SHARE", value_parser = holdout)]
     holdout: Option<Holdout>,
 
+    /// Leave rows with the same value of this column out together, and report the error on a new group; it
+    /// is no feature then
+    #[arg(long, value_name = "COLUMN", conflicts_with = "holdout")]
+    group: Option<String>,
+
     /// Draw the fit, as .svg or .png
     #[arg(long, value_name = "FILE", value_parser = pictures::path)]
     pub plot: Option<PathBuf>,
@@ -57,7 +62,7 @@ impl Fit {
     }
 
     pub fn run_on(&self, app: &App, source: Source) -> Result<Network> {
-        let (builder, roles) = self.model.prepare(&app.registry, None, source)?;
+        let (builder, roles) = self.model.prepare(&app.registry, self.group.as_deref(), source)?;
         let division =
             self.holdout.map(|it| builder.hold_out(&roles, it.share, it.is_last)).transpose()?;
         output::warn(division.as_ref().map_or(&[], |division| division.warning.as_slice()));

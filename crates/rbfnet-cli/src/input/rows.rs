@@ -10,7 +10,7 @@ use rbfnet_table::{Batch, Field, Gatherer, TableError};
 pub struct Rows {
     pub features: Vec<Column>,
     pub targets: Vec<Column>,
-    /// What keeps related rows together in cross-validation: one column, or none.
+    /// What keeps related rows together when they are left out: one column, or none.
     pub groups: Vec<Column>,
     pub weights: Vec<f64>,
 }
@@ -49,6 +49,6 @@ impl Rows {
             Values::Numbers(_) => Dataset::regression(&self.features, &self.targets),
             Values::Text { .. } => Dataset::classification(&self.features, &self.targets[0]),
         };
-        dataset.weights(&self.weights)
+        self.groups.iter().fold(dataset, Dataset::groups).weights(&self.weights)
     }
 }

@@ -126,6 +126,7 @@ impl Survey {
             indicators: Vec::new(),
             dates: Vec::new(),
             gaps: Vec::new(),
+            groups: (!self.groups.is_empty()).then_some(self.groups),
             target_ranges: self.columns[self.features..].iter().filter_map(range).collect(),
             wild_rows: Vec::new(),
             population: self.counted,

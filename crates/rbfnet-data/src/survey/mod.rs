@@ -7,6 +7,8 @@ mod ordinary;
 mod source;
 mod wild;
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use column::SurveyedColumn;
 use draw::{Pick, draw, key};
 pub use finish::{Drawn, Surveyed};
@@ -56,6 +58,8 @@ pub struct Survey {
     /// The position and the weight of each row drawn.
     positions: Vec<usize>,
     weights: Vec<f64>,
+    /// A hash of each one's group, if the rows have groups.
+    groups: Vec<u64>,
 }
 
 impl Survey {
@@ -91,6 +95,7 @@ impl Survey {
             has_classes: false,
             positions: Vec::new(),
             weights: Vec::new(),
+            groups: Vec::new(),
         }
     }
 
@@ -111,6 +116,10 @@ impl Survey {
             self.total_weight += later.total_weight;
             self.positions.extend(later.positions);
             self.weights.extend(later.weights);
+            self.groups.extend(later.groups);
+            if !self.groups.is_empty() && self.groups.len() != self.positions.len() {
+                return Err(Error::invalid("groups", "only some batches have them"));
+            }
         }
         self.check_limits()?;
         if self.positions.len() / 2 >= self.size() {
@@ -155,6 +164,15 @@ impl Survey {
         survey.columns.iter_mut().zip(drawn).for_each(|(column, drawn)| column.drawn = drawn);
         survey.positions = rows.iter().map(|row| first_row + row).collect();
         survey.weights = rows.iter().map(|&row| batch.weight(row)).collect();
+        if let Some((labels, codes)) = batch.groups.map(|groups| groups.categories()) {
+            let hasher = BuildHasherDefault::<DefaultHasher>::default();
+            // A row with no label is a group of its own.
+            let group = |&row: &usize| match &*labels[codes[row]] {
+                "" => hasher.hash_one(first_row + row),
+                label => hasher.hash_one(label),
+            };
+            survey.groups = rows.iter().map(group).collect();
+        }
         Ok(survey)
     }
 
@@ -204,6 +222,7 @@ impl Survey {
             self.columns.iter_mut().for_each(|column| column.drawn = column.drawn.select(&rows));
             self.positions = rows.iter().map(|&row| self.positions[row]).collect();
             self.weights = rows.iter().map(|&row| self.weights[row]).collect();
+            self.groups = rows.iter().filter_map(|&row| self.groups.get(row).copied()).collect();
         }
         picks
     }

@@ -104,6 +104,8 @@ pub(super) struct StoredHeldOut {
     rmse: Option<f64>,
     accuracy: Option<f64>,
     baseline: Option<f64>,
+    groups: Option<String>,
+    new_row: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -135,7 +137,7 @@ stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, 
 stored_as!(ComponentReport, StoredChoice: share, kernel, centers, distance, scale, tail, ridge, warped, gaps, periodic, geographic; lengths);
 stored_as!(Length, StoredLength: feature, length, is_time);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
-stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline);
+stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline, groups, new_row);
 
 impl From<Report> for StoredReport {
     fn from(report: Report) -> Self {

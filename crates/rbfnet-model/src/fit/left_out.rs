@@ -1,7 +1,7 @@
 //! The sites that a final model is assessed on, and what it predicts at each without it.
 
 use rbfnet_core::{Matrix, Result, Sites};
-use rbfnet_data::{Block, FEW_ROWS, Sample};
+use rbfnet_data::{Block, Sample};
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Factors, LeftOut, Validation};
 
@@ -10,10 +10,6 @@ use crate::network::component::EXACT_CENTERS;
 
 /// So many sites with the largest training residuals are left out too, to find the largest misses.
 const SUSPECTS: usize = 50;
-/// A large square system is assessed on one site in this many, which costs less than half of its
-/// solve, but on no fewer than this.
-const SITES_PER_ASSESSED: usize = 15;
-const FEWEST_ASSESSED: usize = 1000;
 /// Above this condition, the inverse of a system with the user's ridge has no correct digits.
 const WORST_CONDITION: f64 = 1e14;
 
@@ -43,11 +39,7 @@ impl Assessed {
         let place_of_row = site_of_each_row(merged, sample.rows());
         let place =
             |position: &usize| Some(place_of_row[sample.positions.binary_search(position).ok()?]);
-        let count = match components[0].plan.square_sites()?.map(Sites::len) {
-            Some(many) if many > FEW_ROWS => FEWEST_ASSESSED.max(many / SITES_PER_ASSESSED),
-            _ => usize::MAX,
-        };
-        let tested = validation.sites.members.iter().take(count);
+        let tested = validation.sites.members.iter();
         let mut places = Vec::from_iter(tested.filter_map(|members| place(&members[0])));
         let tested = places.len();
         if sample.classes.is_none() && tested < merged.len() {

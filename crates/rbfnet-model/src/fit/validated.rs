@@ -1,10 +1,9 @@
 //! What left-out rows say of a fit: its error, its calibration, and what its user should be told.
 
-use rbfnet_core::text::short;
 use rbfnet_core::{Matrix, Result, remedy, vector};
 use rbfnet_data::{Sample, Warning};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Calibration, Estimate, Measured, Validation};
+use rbfnet_tune::{Calibration, Measured, Validation};
 
 use super::left_out::Assessed;
 use super::{Fitted, Recipe};
@@ -16,10 +15,6 @@ const LEAST_SKILL: f64 = 0.01;
 /// ...and this much more over the number of sites, which luck can give it, up to this share.
 const LUCK: f64 = 3.0;
 const MOST_LUCK: f64 = 0.1;
-/// The error by neighborhoods is told where it is this many times the other...
-const MUCH_LARGER: f64 = 1.5;
-/// ...and above this share of the targets' spread.
-const NEGLIGIBLE: f64 = 1e-3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Validated {
@@ -63,11 +58,9 @@ impl Validated {
 
     fn measured(validation: &Validation, measured: &Measured, sample: &Sample) -> Self {
         let is_regression = sample.classes.is_none();
-        let warnings =
-            [no_skill(measured, is_regression), clustered_rows(validation, measured, sample)];
-        let error = HeldOutFit::new(measured.estimate, !is_regression);
+        let error = HeldOutFit::new(measured.estimate, !is_regression, validation.groups.as_ref());
         Self {
-            warnings: warnings.into_iter().flatten().collect(),
+            warnings: Vec::from_iter(no_skill(measured, is_regression)),
             ..Self::of(Some(error), measured.calibration.clone())
         }
     }
@@ -80,23 +73,37 @@ impl Validated {
         algebra: &Algebra,
     ) -> Result<Self> {
         let Some(validation) = &recipe.validation else { return Ok(recipe.validated.clone()) };
+        let is_grouped = validation.groups.is_some();
         let (rows, changed) = recipe.treated(sample)?;
         let weighed_down =
             Vec::from_iter(components[0].figures.weighed_down.rows.iter().map(|&(row, _)| row));
-        let assessed = match sample.classes.is_none() || !validation.were_seen {
+        let assessed = match sample.classes.is_none() || !validation.were_seen || is_grouped {
             true => Assessed::new(components, validation, sample, &rows, &weighed_down, algebra)?,
             false => None,
         };
-        let measured = match &assessed {
-            Some(Assessed { sums, tested, .. }) if !validation.were_seen => {
-                validation.measure(&sums.view().row_range(0..*tested).to_matrix())
-            }
-            _ => validation.measured.clone(),
+        let of_rows = assessed.as_ref().filter(|_| is_grouped || !validation.were_seen);
+        let of_rows = of_rows
+            .and_then(|it| validation.measure(&it.sums.view().row_range(0..it.tested).to_matrix()));
+        let of_groups = validation.measured.as_ref().filter(|_| is_grouped);
+        // Error bars know how far a row lies from the others, so they are scaled on single rows. Probabilities
+        // do not, and must hold for a new group.
+        let measured = match of_groups {
+            Some(_) if sample.classes.is_some() => of_groups.cloned(),
+            _ => of_rows.clone().or(validation.measured.clone()),
         };
         let mut validated = match &measured {
             Some(measured) => Self::measured(validation, measured, sample),
             None => recipe.validated.clone(),
         };
+        if is_grouped {
+            let error = |it: &Measured, groups| {
+                HeldOutFit::new(it.estimate, sample.classes.is_some(), groups)
+            };
+            let new_row = of_rows.as_ref().map(|it| it.estimate.value);
+            let of_groups =
+                of_groups.map(|it| HeldOutFit { new_row, ..error(it, validation.groups.as_ref()) });
+            validated.cross_validated = of_groups.or(of_rows.map(|it| error(&it, None)));
+        }
         if let Some(Assessed { sites, sums, .. }) =
             assessed.as_ref().filter(|_| sample.classes.is_none())
         {
@@ -111,14 +118,13 @@ impl Validated {
             )
         };
         let members = Vec::from_iter(validation.sites.members.iter().map(in_sample));
-        let sums = match sample.classes {
-            Some(_) => measured.calibration.shifted(&measured.sums),
-            None => measured.sums,
+        let predictions = |it: &Measured| {
+            by_row(recipe, sample, &members, &it.calibration.shifted(&it.sums), variances)
         };
-        validated.tested = by_row(recipe, sample, &members, &sums, variances);
+        validated.tested = predictions(&measured);
         let wild =
             Vec::from_iter(changed.iter().filter(|&&(_, share)| share == 0.0).map(|&(row, _)| row));
-        validated.left_out.measured = validated.tested.without(&wild);
+        validated.left_out.measured = predictions(of_groups.unwrap_or(&measured)).without(&wild);
         if validation.was_searched && !variances.is_empty() {
             let weights = &validation.sites.weights[..variances.len()];
             let variance = vector::dot(variances, weights) / weights.iter().sum::<f64>();
@@ -172,26 +178,4 @@ fn no_skill(measured: &Measured, is_regression: bool) -> Option<Warning> {
         true => Warning::with_remedy("no-skill", &cause, remedy),
         false => Warning::new("no-skill", format!("{cause}; add rows or features")),
     })
-}
-
-fn clustered_rows(
-    validation: &Validation,
-    measured: &Measured,
-    sample: &Sample,
-) -> Option<Warning> {
-    let Estimate { value: near, baseline, .. } = measured.estimate;
-    let far = validation
-        .by_neighborhoods
-        .filter(|&far| far > (MUCH_LARGER * near).max(NEGLIGIBLE * baseline))?;
-    let (pattern, group, place) = match sample.dates.is_empty() {
-        true => ("on tracks or in clusters", "neighborhoods", "between them"),
-        false => ("in time", "periods", "across a gap, or ahead in time"),
-    };
-    let message = format!(
-        "the rows lie {pattern}, so the RMSE of {} holds only beside a row; with whole {group} left \
-         out it is {}: expect that {place}, or add rows there",
-        short(near),
-        short(far),
-    );
-    Some(Warning::new("clustered-rows", message))
 }

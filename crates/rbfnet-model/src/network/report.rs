@@ -5,12 +5,15 @@ use std::fmt::{self, Display};
 
 use rbfnet_core::text::{self, short, some_of};
 use rbfnet_data::Warning;
-use rbfnet_tune::{Estimate, Link};
+use rbfnet_tune::{Estimate, Grouping, Link};
 use serde::{Deserialize, Serialize};
 
 use super::component_report::TREND_ALONE;
 use crate::ComponentReport;
 use crate::assess::evaluation::against_baseline;
+
+/// The error on a new row is told beside that on a new group where they differ by this share.
+const NOTABLE: f64 = 0.1;
 
 /// The account of a fit. It prints as a few lines for people, and is stored with the model.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -135,7 +138,7 @@ pub struct TrainingFit {
 /// The error on training rows while they were left out of the fit.
 ///
 /// Each row is predicted by a fit to all others, with scales, centers and widths that were chosen
-/// without it.
+/// without it. Where the rows come in groups, it is predicted without its whole group.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HeldOutFit {
@@ -151,6 +154,12 @@ pub struct HeldOutFit {
     /// The same on these rows for their mean, or for their most common class. Files of the first release
     /// lack it.
     pub baseline: Option<f64>,
+    /// The groups that were left out whole, if there are any, as in `48 values of hole`.
+    #[serde(default)]
+    pub groups: Option<String>,
+    /// With groups, the RMSE or the accuracy on a new row of a known group.
+    #[serde(default)]
+    pub new_row: Option<f64>,
 }
 
 /// Those of a `link`, with `None` for an open end.
@@ -159,8 +168,20 @@ pub(crate) fn finite_bounds(link: &Link) -> [Option<f64>; 2] {
 }
 
 impl HeldOutFit {
-    pub(crate) fn new(Estimate { method, rows, value, baseline }: Estimate, classes: bool) -> Self {
+    pub(crate) fn new(
+        Estimate { method, rows, value, baseline }: Estimate,
+        classes: bool,
+        groups: Option<&(Grouping, usize)>,
+    ) -> Self {
+        let spell = |(grouping, count): &(Grouping, usize)| match grouping {
+            Grouping::Named => format!("{count} groups"),
+            Grouping::Labels(feature) => format!("{count} values of {feature}"),
+            Grouping::Periods(feature) => format!("{count} periods of {feature}"),
+            Grouping::Clusters => format!("{count} clusters or tracks"),
+        };
         Self {
+            groups: groups.map(spell),
+            new_row: None,
             method: method.into(),
             rows,
             rmse: (!classes).then_some(value),
@@ -175,7 +196,27 @@ impl Display for HeldOutFit {
         let value = self.rmse.or(self.accuracy).unwrap_or(f64::NAN);
         let error = against_baseline(value, self.baseline, self.rmse.is_none());
         let rows = text::count(self.rows, "left-out row");
-        write!(f, "{error}  (cross-validated on {rows}, {})", text::printable(&self.method))
+        let Some(groups) = &self.groups else {
+            return write!(
+                f,
+                "{error}  (cross-validated on {rows}, {})",
+                text::printable(&self.method)
+            );
+        };
+        write!(f, "{error}")?;
+        let loss = |value: f64| if self.rmse.is_some() { value } else { 1.0 - value };
+        if let Some(near) =
+            self.new_row.filter(|&it| (loss(it) / loss(value) - 1.0).abs() > NOTABLE)
+        {
+            let near =
+                if self.rmse.is_some() { short(near) } else { format!("{:.1}%", 100.0 * near) };
+            write!(f, "; {near} on a new row of a known group")?;
+        }
+        write!(
+            f,
+            "  (cross-validated on {rows}, with each of {} kept together)",
+            text::printable(groups)
+        )
     }
 }
 
@@ -196,8 +237,9 @@ impl Report {
         let is_balanced = self.requested.class_weight == "balanced";
         let error =
             self.cross_validated.as_ref().map_or("not measured".into(), ToString::to_string);
+        let is_grouped = self.cross_validated.as_ref().is_some_and(|it| it.groups.is_some());
         (
-            "new rows",
+            if is_grouped { "new groups" } else { "new rows" },
             if is_balanced { format!("with the classes balanced, {error}") } else { error },
         )
     }

@@ -39,7 +39,7 @@ class RBFClassifier(ClassifierMixin, Explainable):
     search: str = "auto"
     class_weight: str | Mapping[Any, float] | None = None
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Fit the network.
 
         Parameters
@@ -49,13 +49,16 @@ class RBFClassifier(ClassifierMixin, Explainable):
         y : array-like of shape (n_samples,)
         sample_weight : array-like of shape (n_samples,), optional
             A row counts as that many rows.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same label are left out together, so that the fit chooses for a new
+            group, and reports the error on one.
 
         Returns
         -------
         self
         """
         self._forget()
-        return self._fit(X, self._rows(X, y, sample_weight))
+        return self._fit(X, self._rows(X, y, sample_weight), groups)
 
     def partial_fit(
         self,

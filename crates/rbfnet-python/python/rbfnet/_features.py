@@ -17,7 +17,7 @@ NO_TARGET = "(none)"
 # The selectors and widths that look at the targets start with these.
 SUPERVISED = ("cv", "forward", "kmeans-per-class", "learn")
 # These warnings are about the search's own predictions, which a transformer does not make.
-OF_PREDICTIONS = ("no-skill", "clustered-rows", "weighed-down")
+OF_PREDICTIONS = ("no-skill", "weighed-down")
 
 
 class RBFFeatures(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Network):

@@ -1,7 +1,7 @@
 """Arrays, lists and data frames as the native module takes them."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import narwhals.stable.v2 as nw
@@ -24,6 +24,7 @@ class Rows(NamedTuple):
     features: Table
     targets: Table
     weights: Floats | None
+    groups: Sequence[Column] = ()
 
 
 def unmasked(values: Any, what: str) -> NDArray[Any]:
@@ -166,6 +167,17 @@ def sample_weights(weights: ArrayLike | None, rows: int) -> Floats | None:
     if values.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight has shape {values.shape}, not ({rows},)")
     return np.require(np.broadcast_to(values, rows), requirements=["A", "C"])
+
+
+def group_labels(groups: ArrayLike | None, rows: int) -> list[Column]:
+    """One column with a number for each distinct label, or none."""
+    if groups is None:
+        return []
+    labels = unmasked(groups, "groups")
+    if labels.shape != (rows,):
+        raise ValueError(f"groups has shape {labels.shape}, not ({rows},)")
+    _, codes = np.unique(labels.astype(str), return_inverse=True)
+    return [Column("group", codes.astype(np.float64))]
 
 
 def row_count(table: Table) -> int:

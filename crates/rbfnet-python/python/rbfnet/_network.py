@@ -200,7 +200,8 @@ class Network(BaseEstimator):
         like = X if _input.has_names(X) else np.empty((0, width))
         validate_data(self, like, skip_check_array=True, reset=reset)
 
-    def _fit(self, X: Any, rows: Rows) -> Self:
+    def _fit(self, X: Any, rows: Rows, groups: ArrayLike | None = None) -> Self:
+        rows = rows._replace(groups=_input.group_labels(groups, _input.row_count(rows.features)))
         self._check_features(X, rows.features, reset=True)
         return self._adopt(_native.fit(_options.job(self._keywords()), rows))
 

@@ -60,7 +60,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         names = self._get_param_names()
         return {name: vars(self).get(name, getattr(self, name, None)) for name in names}
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
         """Fit the network.
 
         Parameters
@@ -70,13 +70,16 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
         sample_weight : array-like of shape (n_samples,), optional
             A row counts as that many rows.
+        groups : array-like of shape (n_samples,), optional
+            Rows with the same label are left out together, so that the fit chooses for a new
+            group, and reports the error on one.
 
         Returns
         -------
         self
         """
         self._forget()
-        return self._fit(X, self._rows(X, y, sample_weight))
+        return self._fit(X, self._rows(X, y, sample_weight), groups)
 
     def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Add a batch of rows, in memory that does not grow with them.

@@ -48,9 +48,12 @@ impl Placer<'_> {
         Ok(Placed { predicted: placed.predicted, ..self.finish(placed.basis, placed.candidate)? })
     }
 
-    /// Sites to fit and to judge on. Where the study withholds some, those are the judges.
+    /// Sites to fit and to judge on. Where the study withholds some, those are the judges. But more centers
+    /// show their worth beside known rows, so groups that were only found are not.
     fn holdout(&self) -> Result<Holdout> {
-        if self.study.split.method != Method::Holdout || self.searched.outputs != self.data.outputs
+        if self.study.split.method != Method::Holdout
+            || self.study.has_found_groups()
+            || self.searched.outputs != self.data.outputs
         {
             return Ok(Holdout::new(&self.sites));
         }

@@ -195,22 +195,36 @@ impl<'a> Placer<'a> {
             return match study.split.method {
                 Method::Holdout if is_as_raced => Ok(self.entry.predicted.clone()),
                 _ if study.sites.len() > FEW_ROWS && !study.is_measured_ahead() => Ok(None),
-                _ => crate::left_out::predict_tested(study, candidate, self.search, FEW_ROWS),
+                _ => {
+                    let cost = |sites| self.data.square_fit(sites);
+                    let sites =
+                        self.limits.largest(FEW_ROWS, self.training.len().max(FEW_ROWS), cost);
+                    crate::left_out::predict_tested(study, candidate, self.search, sites)
+                }
             };
         }
 
         let tested = Vec::from_iter(study.split.tested_by(self.search));
         let all = study.shaped(&study.sites, candidate)?;
         let validator = Validator { ridge: Some(placed.ridge), ..self.validator.clone() };
-        let basis = self.completed(&placed.basis, &all)?;
-        if validator.needs_holdout(all.len(), basis.centers().rows()) {
-            let tested = &tested[..tested.len().min(all.len().div_ceil(crate::split::FOLDS))];
+        if study.groups.is_some()
+            || validator.needs_holdout(all.len(), placed.basis.centers().rows())
+        {
+            let most = if study.groups.is_some() {
+                all.len()
+            } else {
+                all.len().div_ceil(crate::split::FOLDS)
+            };
+            let tested = &tested[..tested.len().min(most)];
             let others =
                 Vec::from_iter((0..all.len()).filter(|it| tested.binary_search(it).is_err()));
             let holdout = Holdout { training: all.select(&others), held_out: all.select(tested) };
+            let basis = self
+                .completed(&self.without_tested(placed, &holdout.training)?, &holdout.training)?;
             let fit = unless_broken(holdout.assess(&validator, &basis, placed.ridge))?;
             return Ok(fit.map(|fit| fit.predicted));
         }
+        let basis = self.completed(&placed.basis, &all)?;
         let Some(path) = unless_broken(validator.ridge_path(&basis, &all))? else {
             return Ok(None);
         };
@@ -221,6 +235,14 @@ impl<'a> Placer<'a> {
         let end = tested.last().map_or(0, |last| last + 1);
         let residuals = path.left_out(placed.ridge.max(path.least_ridge()), end)?;
         Ok(Some(less(&all.targets, &residuals).select_rows(&tested)).filter(Matrix::is_finite))
+    }
+
+    /// The basis of `placed`, which keeps to the `training` sites if it has a center on each site.
+    fn without_tested(&self, placed: &Placed, training: &Sites) -> Result<Basis> {
+        match placed.is_on_sites() && self.study.groups.is_some() {
+            true => self.basis(&placed.candidate, training.points.clone()),
+            false => Ok(placed.basis.clone()),
+        }
     }
 
     /// How many searches like this one there is memory for, if each has 32 trials in progress.

@@ -12,7 +12,7 @@ use rbfnet_solvers::{Algebra, Penalty};
 
 use super::validator::{Assessment, Validator};
 use crate::frame::Frame;
-use crate::neighborhoods::places_between;
+use crate::groups::places_between;
 
 pub(crate) const PROBES: usize = 1000;
 const NEIGHBORS: usize = 30;
