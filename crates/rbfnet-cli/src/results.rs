@@ -29,6 +29,10 @@ pub struct Extras {
     #[arg(long)]
     std: bool,
 
+    /// The same without the noise: how uncertain the prediction itself is
+    #[arg(long)]
+    function_std: bool,
+
     /// Add the bounds that hold this share of new observations, such as 0.9 (fit with --uncertainty)
     #[arg(long, value_name = "SHARE", value_parser = commands::share)]
     interval: Option<f64>,
@@ -115,6 +119,12 @@ impl Extras {
         if self.std {
             parts.push(Part(each("std", targets), Cells::Numbers(model.std(features)?)));
         }
+        if self.function_std {
+            parts.push(Part(
+                each("function_std", targets),
+                Cells::Numbers(model.function_std(features)?),
+            ));
+        }
         if let Some(share) = self.interval {
             let bounds = ["lower", "upper"].into_iter().zip(model.interval(features, share)?);
             parts.extend(
@@ -131,13 +141,13 @@ impl Extras {
         Ok(parts)
     }
 
-    /// The one number for each row that a raster can hold: the prediction, or else its `--std`.
+    /// The one number for each row that a raster can hold: the prediction, or else one kind of its standard deviation.
     pub fn for_raster(&self, model: &Network, features: &[Column]) -> Result<Matrix> {
         let mut parts = self.results(model, features, false)?;
-        match (parts.pop(), parts.len() == usize::from(self.std)) {
+        match (parts.pop(), parts.len() == usize::from(self.std || self.function_std)) {
             (Some(Part(_, Cells::Numbers(values))), true) if values.columns() == 1 => Ok(values),
             _ => Err(usage(
-                "a raster holds one numeric target, or its --std, and nothing else; write a .csv file instead",
+                "a raster holds one numeric target, or its --std or --function-std, and nothing else; write a .csv file instead",
             )),
         }
     }

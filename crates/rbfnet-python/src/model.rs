@@ -66,10 +66,8 @@ impl Model {
                 _ => return Err(PyValueError::new_err(format!("a model has no {name}"))),
             },
         };
-        if matches!(quantity, Quantity::Std | Quantity::Interval(_)) && !self.0.has_uncertainty() {
-            let reason = "the model was fitted without uncertainty=True, so it has no error bars or \
-                          intervals; fit it again with that";
-            return Err(PyValueError::new_err(reason));
+        if matches!(quantity, Quantity::Std | Quantity::Interval(_)) {
+            self.check_uncertainty()?;
         }
         let rows = rows.data()?;
         let (results, warnings) = run(py, threads, |monitor| {
@@ -79,6 +77,19 @@ impl Model {
             Ok((results, check.map_or(Vec::new(), |check| check.warnings())))
         })?;
         Ok((array(py, results)?, spell(&warnings)))
+    }
+
+    /// One matrix for each target.
+    fn covariance<'py>(
+        &self,
+        py: Python<'py>,
+        rows: Table,
+        threads: usize,
+    ) -> PyResult<Vec<Array<'py>>> {
+        self.check_uncertainty()?;
+        let rows = rows.data()?;
+        let all = run(py, threads, |monitor| self.0.covariance_under(rows, monitor))?;
+        all.into_iter().map(|covariance| array(py, covariance)).collect()
     }
 
     fn explain(&self, py: Python, rows: Rows, threads: usize) -> PyResult<(String, Warnings)> {
@@ -176,6 +187,14 @@ impl Model {
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String, String))> {
         let arguments = (self.0.to_json(), self.0.summation().to_string());
         Ok((py.import("rbfnet._native")?.getattr("from_json")?, arguments))
+    }
+}
+
+impl Model {
+    fn check_uncertainty(&self) -> PyResult<()> {
+        let reason = "the model was fitted without uncertainty=True, so it has no error bars or \
+                      intervals; fit it again with that";
+        if self.0.has_uncertainty() { Ok(()) } else { Err(PyValueError::new_err(reason)) }
     }
 }
 

@@ -41,7 +41,7 @@ fn from_version_1(file: &mut Object) -> Result<()> {
 }
 
 /// Version 2 has its coverage in the first component's coordinates. It keeps the intervals in the report,
-/// and says by a warning there that its classes are text.
+/// and says by a warning there that its classes are text. Its error bars are those of its first component.
 fn from_version_2(file: &mut Object) -> Result<()> {
     let embedding = file.get("components").map(|components| components[0]["embedding"].clone());
     file.insert("coverage_embedding".into(), embedding.unwrap_or_default());
@@ -49,11 +49,23 @@ fn from_version_2(file: &mut Object) -> Result<()> {
     file.insert("bounds".into(), json!([]));
 
     let report = object(file, "report")?;
-    let intervals = report.remove("intervals").unwrap_or(json!([]));
+    let intervals = report.remove("intervals").unwrap_or_default();
+    let with_curve = |own: &Value| {
+        let curve = json!({"coordinate": null, "knots": own["levels"]});
+        json!({"embedding": [], "curves": [curve], "widens_std": false, "quantiles": own["quantiles"]})
+    };
+    let intervals = intervals.as_array().into_iter().flatten().map(with_curve).collect();
     let warnings = report.get_mut("warnings").and_then(Value::as_array_mut);
     let is_marker = |warning: &mut Value| warning["code"] == "text-classes";
     let are_text = warnings.is_some_and(|all| all.extract_if(.., is_marker).count() > 0);
     file.insert("intervals".into(), intervals);
+    let mut bars = file.remove("uncertainty").filter(|bars| !bars.is_null());
+    let forms = bars.iter_mut().filter_map(Value::as_object_mut).flat_map(Map::values_mut);
+    for form in forms.filter_map(Value::as_object_mut) {
+        let targets = form.get("noise").and_then(Value::as_array).map_or(0, Vec::len);
+        form.insert("shares".into(), json!(vec![1.0; targets]));
+    }
+    file.insert("uncertainty".into(), bars.into_iter().collect());
     if let Ok(classes) = object(file, "classes") {
         classes.insert("are_text".into(), are_text.into());
     }

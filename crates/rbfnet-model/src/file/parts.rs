@@ -9,6 +9,8 @@ use rbfnet_design::Basis;
 use rbfnet_kernels::{Kernel, Parameters};
 use serde::{Deserialize, Serialize};
 
+use super::links::{Knots, curve};
+use super::v3::StoredPart;
 use crate::Registry;
 use crate::network::Classes;
 use crate::network::coverage::Coverage;
@@ -68,35 +70,79 @@ pub(super) struct StoredCoverage {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase", deny_unknown_fields)]
 pub(super) enum StoredUncertainty {
-    Kriging { noise: Vec<f64>, signal: Vec<f64>, nuggets: Vec<f64> },
-    Linear { noise: Vec<f64>, signal: Vec<f64>, root: Rows, reach: f64, fade: f64 },
+    Kriging {
+        shares: Vec<f64>,
+        noise: Vec<f64>,
+        signal: Vec<f64>,
+        nuggets: Vec<f64>,
+    },
+    Linear {
+        shares: Vec<f64>,
+        noise: Vec<f64>,
+        signal: Vec<f64>,
+        root: Rows,
+        reach: f64,
+        fade: f64,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct StoredIntervals {
-    levels: Vec<[f64; 2]>,
+    embedding: Vec<StoredPart>,
+    curves: Vec<StoredCurve>,
+    /// Null is no limit.
+    usual_variance: Option<f64>,
+    widens_std: bool,
     quantiles: Vec<f64>,
 }
 
-impl StoredIntervals {
-    pub fn is_sound(&self) -> bool {
-        self.levels.is_sorted_by_key(|[level, _]| *level)
-            && self.levels.iter().all(|[_, spread]| *spread > 0.0)
-            && self.quantiles.is_sorted()
-            && self.quantiles.first().is_some_and(|&least| least >= 0.0)
-    }
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredCurve {
+    /// Null is the sum of the components.
+    coordinate: Option<usize>,
+    knots: Knots,
 }
 
 impl From<Intervals> for StoredIntervals {
-    fn from(Intervals { levels, quantiles }: Intervals) -> Self {
-        Self { levels, quantiles }
+    fn from(
+        Intervals { embedding, curves, usual_variance, widens_std, quantiles }: Intervals,
+    ) -> Self {
+        let curves =
+            curves.into_iter().map(|(coordinate, it)| StoredCurve { coordinate, knots: it.0 });
+        Self {
+            embedding: StoredPart::all(&embedding),
+            curves: curves.collect(),
+            usual_variance: Some(usual_variance).filter(|it| it.is_finite()),
+            widens_std,
+            quantiles,
+        }
     }
 }
 
-impl From<StoredIntervals> for Intervals {
-    fn from(StoredIntervals { levels, quantiles }: StoredIntervals) -> Self {
-        Self { levels, quantiles }
+impl StoredIntervals {
+    /// For none or all of this many `targets`, and rows of this many `columns`.
+    pub fn restore_all(all: Vec<Self>, targets: usize, columns: usize) -> Result<Vec<Intervals>> {
+        require(all.is_empty() || all.len() == targets, "intervals", "each target needs its own")?;
+        all.into_iter().map(|stored| stored.restore(columns)).collect()
+    }
+
+    fn restore(self, columns: usize) -> Result<Intervals> {
+        let Self { embedding, curves, usual_variance, widens_std, quantiles } = self;
+        let embedding = StoredPart::restore_all(embedding, columns)?;
+        let is_sound =
+            quantiles.is_sorted() && quantiles.first().is_some_and(|&least| least >= 0.0);
+        require(is_sound, "intervals", "each target needs rising quantiles")?;
+        let restore = |StoredCurve { coordinate, knots }| {
+            let is_sound = coordinate.is_none_or(|j| j < embedding.width(columns))
+                && knots.iter().all(|&[_, factor]| factor > 0.0);
+            require(is_sound, "intervals", "a curve needs a coordinate and positive factors")?;
+            Ok((coordinate, curve(knots)?))
+        };
+        let curves = curves.into_iter().map(restore).collect::<Result<_>>()?;
+        let usual_variance = usual_variance.unwrap_or(f64::INFINITY);
+        Ok(Intervals { embedding, curves, usual_variance, widens_std, quantiles })
     }
 }
 
@@ -202,23 +248,28 @@ impl StoredCoverage {
 
 impl StoredUncertainty {
     pub fn restore(self, basis: &Basis, outputs: usize) -> Result<Uncertainty> {
-        let (noise, signal, shape) = match self {
-            Self::Kriging { noise, signal, nuggets } => {
+        let (shares, noise, signal, shape) = match self {
+            Self::Kriging { shares, noise, signal, nuggets } => {
                 Error::check_shape("nuggets", basis.centers().rows(), nuggets.len())?;
                 require(
                     nuggets.iter().all(|&nugget| nugget >= 0.0),
                     "uncertainty",
                     "a nugget is negative",
                 )?;
-                (noise, signal, Shape::Kriging { nuggets, factors: Default::default() })
+                (shares, noise, signal, Shape::Kriging { nuggets, factors: Default::default() })
             }
-            Self::Linear { noise, signal, root, reach, fade } => {
+            Self::Linear { shares, noise, signal, root, reach, fade } => {
                 Error::check_shape("rows of the covariance root", basis.columns(), root.len())?;
                 require(fade > 0.0, "uncertainty", "its fade is not positive")?;
-                (noise, signal, Shape::Linear { root: Matrix::from_rows(&root)?, reach, fade })
+                (
+                    shares,
+                    noise,
+                    signal,
+                    Shape::Linear { root: Matrix::from_rows(&root)?, reach, fade },
+                )
             }
         };
-        for variances in [&noise, &signal] {
+        for variances in [&shares, &noise, &signal] {
             Error::check_shape("variances", outputs, variances.len())?;
             require(
                 variances.iter().all(|&variance| variance >= 0.0),
@@ -226,7 +277,7 @@ impl StoredUncertainty {
                 "a variance is negative",
             )?;
         }
-        Ok(Uncertainty { noise, signal, shape })
+        Ok(Uncertainty { shares, noise, signal, shape })
     }
 }
 
@@ -252,11 +303,11 @@ impl From<Coverage> for StoredCoverage {
 }
 
 impl From<Uncertainty> for StoredUncertainty {
-    fn from(Uncertainty { noise, signal, shape }: Uncertainty) -> Self {
+    fn from(Uncertainty { shares, noise, signal, shape }: Uncertainty) -> Self {
         match shape {
-            Shape::Kriging { nuggets, .. } => Self::Kriging { noise, signal, nuggets },
+            Shape::Kriging { nuggets, .. } => Self::Kriging { shares, noise, signal, nuggets },
             Shape::Linear { root, reach, fade } => {
-                Self::Linear { noise, signal, root: root.to_rows(), reach, fade }
+                Self::Linear { shares, noise, signal, root: root.to_rows(), reach, fade }
             }
         }
     }

@@ -34,7 +34,7 @@ pub(super) struct File {
     pub components: Vec<StoredComponent>,
     pub coverage: StoredCoverage,
     pub coverage_embedding: Vec<StoredPart>,
-    pub uncertainty: Option<StoredUncertainty>,
+    pub uncertainty: Vec<StoredUncertainty>,
     pub intervals: Vec<StoredIntervals>,
     pub report: StoredReport,
 }
@@ -78,7 +78,7 @@ impl From<&Network> for File {
             bounds,
             components: network.components.iter().map(Into::into).collect(),
             coverage: network.coverage.clone().into(),
-            uncertainty: network.uncertainty.clone().map(Into::into),
+            uncertainty: network.uncertainty.iter().cloned().map(Into::into).collect(),
             coverage_embedding: StoredPart::all(&network.coverage_embedding),
             intervals: network.intervals.iter().cloned().map(Into::into).collect(),
             report: network.report.clone().into(),
@@ -97,7 +97,6 @@ impl File {
     fn assemble(self, kernels: Vec<Arc<dyn Kernel>>) -> Result<Network> {
         let features: Vec<Feature> =
             self.features.into_iter().map(StoredFeature::restore).collect::<Result<_>>()?;
-        let intervals = self.intervals;
         let report = self.report;
         let names = features.iter().map(|feature| &feature.name);
         require(names.eq(&report.features), "report", "its features are not the model's")?;
@@ -114,14 +113,7 @@ impl File {
             .as_ref()
             .map_or(Ok(targets), |classes| classes.labels.outputs(classes.names.len()))?;
 
-        let is_sound =
-            intervals.len() == targets && intervals.iter().all(StoredIntervals::is_sound);
-        require(
-            intervals.is_empty() || is_sound,
-            "intervals",
-            "each target needs rising levels and quantiles",
-        )?;
-
+        let intervals = StoredIntervals::restore_all(self.intervals, targets, columns)?;
         let links = links::restore(self.transform, self.bounds, outputs)?;
         let is_sound = classes.is_none() || links.iter().all(Link::is_identity);
         require(is_sound, "transform", "classes have none, and no bounds")?;
@@ -129,9 +121,15 @@ impl File {
         let components =
             stored.map(|(component, kernel)| component.restore(kernel, columns, outputs));
         let components: Vec<Component> = components.collect::<Result<_>>()?;
-        let first = &components.first().ok_or(Error::Empty { what: "components" })?.basis;
+        components.first().ok_or(Error::Empty { what: "components" })?;
+        require(
+            self.uncertainty.len() <= components.len(),
+            "uncertainty",
+            "it has more than the components",
+        )?;
+        let bars = self.uncertainty.into_iter().zip(&components);
         let uncertainty =
-            self.uncertainty.map(|stored| stored.restore(first, outputs)).transpose()?;
+            bars.map(|(stored, of)| stored.restore(&of.basis, outputs)).collect::<Result<_>>()?;
         let coverage_embedding = StoredPart::restore_all(self.coverage_embedding, columns)?;
         let coverage = self.coverage.restore(coverage_embedding.width(columns))?;
         Error::check_shape("ranges", columns, self.ranges.len())?;
@@ -145,7 +143,7 @@ impl File {
             uncertainty,
             report: report.restore(&links),
             links,
-            intervals: intervals.into_iter().map(Into::into).collect(),
+            intervals,
             left_out: Default::default(),
             largest_residuals: Vec::new(),
             summation: Default::default(),

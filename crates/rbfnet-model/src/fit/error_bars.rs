@@ -1,12 +1,14 @@
 //! Estimating the noise and the signal that error bars are made of.
 
 use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Sites, vector};
+use rbfnet_data::{Embedding, Transform};
 use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
 use super::equations::Solved;
-use super::validated::BarTargets;
-use super::{Figures, Plan, Validated};
+use super::{Fitted, Plan, Recipe};
+use crate::network::intervals::{Intervals, Misses};
+use crate::network::left_out::Predictions;
 use crate::network::uncertainty::{Shape, Uncertainty};
 
 /// The share of the training rows that lie within the reach of a center.
@@ -46,47 +48,149 @@ impl Fading {
     }
 }
 
-/// The error bars, if the plan provides for them.
+/// What left-out rows say of a fit's error bars.
+#[derive(Debug, Clone, Default)]
+pub(crate) enum Bars {
+    #[default]
+    Unknown,
+    Tested(Box<Tested>),
+    /// The rows come in batches, so this is all that is kept of those that the search tested.
+    Ahead {
+        rmse: Vec<f64>,
+        intervals: Vec<Intervals>,
+    },
+}
+
+/// The rows that the error is from, with any wild ones among them, which intervals must hold too.
+#[derive(Debug, Clone)]
+pub(crate) struct Tested {
+    pub rows: Predictions,
+    pub features: Matrix,
+    /// Their weights after the guard.
+    pub weights: Vec<f64>,
+    pub transform: Transform,
+    /// That of each target, under the transform.
+    pub rmse: Vec<f64>,
+    /// Whether a search chose the basis. Its own residuals are then too small to make error bars from.
+    pub was_searched: bool,
+    /// At each row, what each component's error bars are made of, and how the components disagree on each target.
+    pub expected: Option<[Matrix; 2]>,
+}
+
+impl Tested {
+    /// Those of error bars that are the same everywhere.
+    pub(super) fn intervals_ahead(&self, geometry: &Embedding) -> Vec<Intervals> {
+        self.intervals(geometry, |_, j| self.rmse[j].powi(2))
+    }
+
+    /// For each target, given the `variance` that the error bars expect of a row and a target.
+    fn intervals(
+        &self,
+        geometry: &Embedding,
+        variance: impl Fn(usize, usize) -> f64,
+    ) -> Vec<Intervals> {
+        let Self { rows, features, transform, .. } = self;
+        let of_target = |j: usize| {
+            let misses = Misses {
+                rows: features.view(),
+                weights: &rows.weights,
+                predicted: rows.predicted.column(j),
+                sizes: (0..features.rows()).map(|i| rows.miss(i, j, *transform)).collect(),
+                variances: (0..features.rows()).map(|i| variance(i, j)).collect(),
+            };
+            Intervals::new(&misses, geometry)
+        };
+        (0..rows.actual.columns()).filter(|_| features.rows() > 0).map(of_target).collect()
+    }
+
+    /// The mean of what one `component`'s error bars are made of.
+    fn mean_variance(&self, component: usize) -> Option<f64> {
+        let [variances, _] = self.expected.as_ref()?;
+        Some(
+            vector::dot(&variances.column(component), &self.weights)
+                / self.weights.iter().sum::<f64>(),
+        )
+    }
+}
+
+/// The error bars of each component and the intervals of each target, if the plans provide for them.
 pub(super) fn estimate(
-    plan: &Plan,
-    solved: &Solved,
-    figures: &Figures,
-    validated: &Validated,
+    recipe: &Recipe,
+    components: &[Fitted],
+    bars: &Bars,
     algebra: &Algebra,
-) -> Result<Option<Uncertainty>> {
-    let Some(fading) = plan.fading else { return Ok(None) };
+) -> Result<(Vec<Uncertainty>, Vec<Intervals>)> {
+    let mut all = Vec::new();
+    for (place, component) in components.iter().enumerate() {
+        let Some(fading) = component.plan.fading else { return Ok(Default::default()) };
+        let goal = match bars {
+            Bars::Tested(it) if it.was_searched => {
+                it.mean_variance(place).map(|mean| (&it.rmse[..], Some(mean)))
+            }
+            // More rows than the search saw make a better model, whose error it has not measured.
+            Bars::Ahead { rmse, .. } if component.figures.rows <= recipe.surveyed_rows => {
+                Some((&rmse[..], None))
+            }
+            _ => None,
+        };
+        all.push(of_component(component, fading, goal, algebra)?);
+    }
+    let intervals = match bars {
+        Bars::Unknown => Vec::new(),
+        Bars::Ahead { intervals, .. } => intervals.clone(),
+        Bars::Tested(tested) => tested.intervals(&recipe.geometry, |i, j| {
+            let [variances, disagreements] = match &tested.expected {
+                Some(expected) => expected.each_ref().map(|it| it.row(i)),
+                None => return all.iter().map(|it| it.left_out_variance(j, 0.0)).sum(),
+            };
+            let each =
+                all.iter().zip(variances).map(|(it, &variance)| it.left_out_variance(j, variance));
+            each.sum::<f64>() + disagreements[j]
+        }),
+    };
+    Ok((all, intervals))
+}
+
+/// The `goal` is the RMSE of each target on left-out rows, with the mean of what the bars are made of there if
+/// that is known.
+fn of_component(
+    Fitted { plan, solved, figures }: &Fitted,
+    fading: Fading,
+    goal: Option<(&[f64], Option<f64>)>,
+    algebra: &Algebra,
+) -> Result<Uncertainty> {
     let targets = &figures.targets;
     // A weight counts as that many repeats, but no row as less than one on average.
     let repeats = (figures.rows as f64 / targets.total_weight).max(1.0);
-    let mut uncertainty = match plan.square_sites()? {
-        None => linear(solved, targets, repeats, fading, algebra)?,
+    let (mut uncertainty, leverage) = match plan.square_sites()? {
+        None => linear(plan, solved, targets, repeats, fading, algebra)?,
         Some(sites) if plan.structure.has_minimum_tail(&*plan.basis.kernel) => {
-            kriging(plan, solved, sites, targets.total_weight, repeats)
+            (kriging(plan, solved, sites, targets.total_weight, repeats), 0.0)
         }
         Some(_) => {
             let reason = "error bars need a tail of the kernel's minimum degree";
             return Err(Error::invalid("uncertainty", reason));
         }
     };
-    if let Some(calibration) = &validated.bar_targets {
-        calibrate(&mut uncertainty, calibration, repeats);
+    if let Some((rmse, variance)) = goal {
+        calibrate(&mut uncertainty, rmse, variance.unwrap_or(leverage * repeats), repeats);
     }
     if !uncertainty.noise.iter().chain(&uncertainty.signal).all(|variance| variance.is_finite()) {
         return Err(Error::Overflow { what: "the variance of the targets".into() });
     }
-    Ok(Some(uncertainty))
+    Ok(uncertainty)
 }
 
 /// Scales the variances to the errors of left-out rows.
-fn calibrate(uncertainty: &mut Uncertainty, calibration: &BarTargets, repeats: f64) {
-    let Uncertainty { noise, signal, shape } = uncertainty;
-    for ((noise, signal), rmse) in noise.iter_mut().zip(signal).zip(&calibration.rmse) {
+fn calibrate(uncertainty: &mut Uncertainty, rmse: &[f64], variance: f64, repeats: f64) {
+    let Uncertainty { noise, signal, shape, .. } = uncertainty;
+    for ((noise, signal), rmse) in noise.iter_mut().zip(signal).zip(rmse) {
         let actual = rmse * rmse;
         match shape {
             // Its signal is the targets' variance, which no search has flattered.
-            Shape::Linear { .. } => *noise = actual / (1.0 + calibration.variance / repeats),
+            Shape::Linear { .. } => *noise = actual / (1.0 + variance / repeats),
             Shape::Kriging { .. } => {
-                let factor = actual / (*noise + *signal * calibration.variance);
+                let factor = actual / (*noise + *signal * variance);
                 if factor.is_finite() {
                     *noise *= factor.max(LEAST_FACTOR);
                     *signal *= factor.max(LEAST_FACTOR);
@@ -119,17 +223,18 @@ fn kriging(
     };
     let (noise, signal) = (0..sites.targets.columns()).map(variances).unzip();
     let shape = Shape::Kriging { nuggets: plan.nuggets(sites), factors: Default::default() };
-    Uncertainty { noise, signal, shape }
+    Uncertainty { shares: vec![plan.share; plan.offsets.len()], noise, signal, shape }
 }
 
-/// The error bars of a least-squares fit.
+/// The error bars of a least-squares fit, and about the mean leverage of a row that is left out.
 fn linear(
+    plan: &Plan,
     solved: &Solved,
     targets: &Profile,
     repeats: f64,
     fading: Fading,
     algebra: &Algebra,
-) -> Result<Uncertainty> {
+) -> Result<(Uncertainty, f64)> {
     let basis = &solved.unknowns.basis;
     let (least_squares, solution) =
         solved.solution.least_squares().ok_or(Error::Empty { what: "summaries" })?;
@@ -146,5 +251,8 @@ fn linear(
         |(spread, mean): (&f64, &f64)| spread * spread + f64::from(decays_to_zero) * mean * mean;
     let signal = targets.deviation.iter().zip(&targets.mean).map(far_error).collect();
     let shape = Shape::Linear { root, reach: fading.reach, fade: fading.length };
-    Ok(Uncertainty { noise, signal, shape })
+    Ok((
+        Uncertainty { shares: vec![plan.share; plan.offsets.len()], noise, signal, shape },
+        spent / freedom,
+    ))
 }

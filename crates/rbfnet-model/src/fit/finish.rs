@@ -11,7 +11,6 @@ use super::{Fitted, Recipe, Validated, describe, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
 use crate::network::component::Component;
-use crate::network::intervals::Intervals;
 use crate::network::report::finite_bounds;
 use crate::{Builder, Evaluation, Network, Report, Requested, SolverReport, TrainingFit};
 
@@ -25,10 +24,8 @@ pub(super) fn finish(
     algebra: &Algebra,
 ) -> Result<Network> {
     let report = report(builder, recipe, &fitted, &validated, algebra)?;
-    let Fitted { plan, figures, solved } = &fitted[0];
-    let uncertainty = error_bars::estimate(plan, solved, figures, &validated, algebra)?;
-    let intervals =
-        uncertainty.as_ref().map(|it| Intervals::of(&validated.tested, it, recipe.transform));
+    let (uncertainty, intervals) = error_bars::estimate(recipe, &fitted, &validated.bars, algebra)?;
+    let figures = &fitted[0].figures;
     let coverage = figures.extent.coverage(&algebra.monitor)?;
     // The equations of these fits hold other targets than the rows do, or only a part of the model.
     let is_indirect = !validated.calibration.links.iter().all(Link::is_identity)
@@ -52,7 +49,7 @@ pub(super) fn finish(
             recipe.ranges.clone()
         },
         coverage_embedding: recipe.geometry.clone(),
-        intervals: intervals.unwrap_or_default(),
+        intervals,
         largest_residuals: left_out
             .inspected
             .largest_residuals(&report.targets, &calibration.links),

@@ -20,8 +20,10 @@ pub(super) struct Assessed {
     pub tested: usize,
     /// Of all components.
     pub sums: Matrix,
-    /// What the first component's error bars are made of at each.
-    pub variances: Vec<f64>,
+    /// What the error bars are made of, with a column for each component.
+    pub variances: Matrix,
+    /// The variance among the components' own sums.
+    pub disagreements: Matrix,
 }
 
 impl Assessed {
@@ -52,7 +54,7 @@ impl Assessed {
 
         let sites = merged.select(&places);
         let mut sums = rows.regroup(&sites).targets;
-        let mut variances = None;
+        let mut all = Vec::new();
         for component in components {
             let seen = sites::seen(rows, &sites, &component.plan.embedding);
             let left_out = left_out(component, &seen, sample.rows(), algebra)?;
@@ -60,9 +62,20 @@ impl Assessed {
                 return Ok(None);
             };
             sums.add_scaled(-component.plan.share, &left_out.residuals);
-            variances.get_or_insert(left_out.variances);
+            all.push(left_out);
         }
-        Ok(Some(Self { sites, tested, sums, variances: variances.unwrap_or_default() }))
+        let variances = Matrix::from_fn(sites.len(), all.len(), |site, m| all[m].variances[site]);
+        let disagreements = Matrix::from_fn(sites.len(), sums.columns(), |site, j| {
+            let each = || {
+                components
+                    .iter()
+                    .zip(&all)
+                    .map(|(it, own)| (it.plan.share, own.residuals[(site, j)]))
+            };
+            let mean: f64 = each().map(|(share, residual)| share * residual).sum();
+            each().map(|(share, residual)| share * (residual - mean).powi(2)).sum()
+        });
+        Ok(Some(Self { sites, tested, sums, variances, disagreements }))
     }
 }
 

@@ -22,7 +22,7 @@ mod weighed;
 
 pub(crate) use diagnose::low_tail;
 pub(crate) use equations::{Equations, Folded, Solution, Solved, solve_least_squares};
-pub(crate) use error_bars::Fading;
+pub(crate) use error_bars::{Bars, Fading};
 use finish::finish;
 pub use incremental::Incremental;
 pub(crate) use passes::Rows;

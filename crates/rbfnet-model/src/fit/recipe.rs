@@ -48,7 +48,7 @@ impl Builder {
         }
         let mut choices = self.choices.clone();
         // Intervals are made from left-out residuals.
-        choices.estimate_error |= self.uncertainty && arrival == Arrival::AtOnce;
+        choices.estimate_error |= self.uncertainty;
         search(
             &choices,
             &surveyed.schema,
@@ -80,16 +80,16 @@ impl Recipe {
 
         let ahead = validation.as_ref().filter(|_| arrival != Arrival::AtOnce);
         let neutral = Calibration::neutral(sample.targets.columns(), transform);
+        let geometry = plans[0].embedding.geometry(sample.features.columns());
+        let of_bars = builder.uncertainty.then_some(&geometry);
+        let validated = ahead.and_then(|it| Validated::ahead(it, schema, sample, of_bars));
         Ok(Self {
             schema: schema.clone(),
-            geometry: plans[0].embedding.geometry(sample.features.columns()),
+            geometry,
             ranges: sample.ranges(),
             surveyed_rows: sample.population,
-            validated: Validated::ahead(
-                ahead,
-                sample,
-                neutral.within(builder.choices.bounds.ends()),
-            ),
+            validated: validated
+                .unwrap_or(Validated::of(None, neutral.within(builder.choices.bounds.ends()))),
             validation: validation.filter(|_| arrival == Arrival::AtOnce),
             guard,
             transform,

@@ -1,10 +1,12 @@
 //! What left-out rows say of a fit: its error, its calibration, and what its user should be told.
 
-use rbfnet_core::{Matrix, Result, remedy, vector};
-use rbfnet_data::{Sample, Warning};
+use rbfnet_core::{Matrix, Result, remedy};
+use rbfnet_data::schema::Schema;
+use rbfnet_data::{Embedding, Sample, Warning};
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Calibration, Measured, Validation};
 
+use super::error_bars::{Bars, Tested};
 use super::left_out::Assessed;
 use super::{Fitted, Recipe};
 use crate::HeldOutFit;
@@ -20,40 +22,36 @@ const MOST_LUCK: f64 = 0.1;
 pub(crate) struct Validated {
     pub cross_validated: Option<HeldOutFit>,
     pub calibration: Calibration,
-    /// For error bars, if a search chose the basis. Its own residuals are then too small to make them from.
-    pub bar_targets: Option<BarTargets>,
     pub left_out: LeftOutRows,
-    /// The rows that the error is from, with any wild ones among them, which intervals must hold too.
-    pub tested: Predictions,
+    pub bars: Bars,
     pub warnings: Vec<Warning>,
-}
-
-/// What a fit's error bars must come to on left-out rows.
-#[derive(Debug, Clone)]
-pub(crate) struct BarTargets {
-    /// That of each target.
-    pub rmse: Vec<f64>,
-    /// The mean of [`Assessed::variances`].
-    pub variance: f64,
 }
 
 impl Validated {
     /// With no rows to show.
     pub fn of(cross_validated: Option<HeldOutFit>, calibration: Calibration) -> Self {
-        let (bar_targets, left_out, tested, warnings) = Default::default();
-        Self { cross_validated, calibration, bar_targets, left_out, tested, warnings }
+        let (left_out, bars, warnings) = Default::default();
+        Self { cross_validated, calibration, left_out, bars, warnings }
     }
 
-    /// What the search has measured, before the weights are known, or `otherwise` only a calibration.
+    /// What the search has measured before the weights are known, if anything. It has error bars in this
+    /// `geometry` if there is one.
     pub(super) fn ahead(
-        validation: Option<&Validation>,
+        validation: &Validation,
+        schema: &Schema,
         sample: &Sample,
-        otherwise: Calibration,
-    ) -> Self {
-        match validation.and_then(|it| Some((it, it.measured.as_ref()?))) {
-            Some((validation, measured)) => Self::measured(validation, measured, sample),
-            None => Self::of(None, otherwise),
-        }
+        geometry: Option<&Embedding>,
+    ) -> Option<Self> {
+        let measured = validation.measured.as_ref()?;
+        let tested = || tested(validation, measured, None, schema, sample);
+        let bars = geometry.map(|geometry| Bars::Ahead {
+            rmse: measured.rmse.clone(),
+            intervals: tested().intervals_ahead(geometry),
+        });
+        Some(Self {
+            bars: bars.unwrap_or_default(),
+            ..Self::measured(validation, measured, sample)
+        })
     }
 
     fn measured(validation: &Validation, measured: &Measured, sample: &Sample) -> Self {
@@ -107,45 +105,58 @@ impl Validated {
         if let Some(Assessed { sites, sums, .. }) =
             assessed.as_ref().filter(|_| sample.classes.is_none())
         {
-            validated.left_out.inspected = by_row(recipe, sample, &sites.members, sums, &[]);
+            validated.left_out.inspected = by_row(&recipe.schema, sample, &sites.members, sums);
         }
         let Some(measured) = measured else { return Ok(validated) };
 
-        let variances = assessed.as_ref().map_or(&[][..], |it| &it.variances[..it.tested]);
-        let in_sample = |positions: &Vec<usize>| {
-            Vec::from_iter(
-                positions.iter().filter_map(|it| sample.positions.binary_search(it).ok()),
-            )
-        };
-        let members = Vec::from_iter(validation.sites.members.iter().map(in_sample));
-        let predictions = |it: &Measured| {
-            by_row(recipe, sample, &members, &it.calibration.shifted(&it.sums), variances)
-        };
-        validated.tested = predictions(&measured);
+        let tested = |of, assessed| tested(validation, of, assessed, &recipe.schema, sample);
         let wild =
             Vec::from_iter(changed.iter().filter(|&&(_, share)| share == 0.0).map(|&(row, _)| row));
-        validated.left_out.measured = predictions(of_groups.unwrap_or(&measured)).without(&wild);
-        if validation.was_searched && !variances.is_empty() {
-            let weights = &validation.sites.weights[..variances.len()];
-            let variance = vector::dot(variances, weights) / weights.iter().sum::<f64>();
-            validated.bar_targets = Some(BarTargets { rmse: measured.rmse, variance });
+        validated.left_out.measured =
+            tested(of_groups.unwrap_or(&measured), None).rows.without(&wild);
+        if recipe.plans[0].fading.is_some() {
+            validated.bars = Bars::Tested(Box::new(tested(&measured, assessed.as_ref())));
         }
         Ok(validated)
     }
 }
 
-/// The rows of the first of some sites with these `members`, which have these `sums` and any `variances`.
-fn by_row(
-    recipe: &Recipe,
+/// The rows that an error was `measured` on, with what the final components were `assessed` to have there.
+fn tested(
+    validation: &Validation,
+    measured: &Measured,
+    assessed: Option<&Assessed>,
+    schema: &Schema,
     sample: &Sample,
-    members: &[Vec<usize>],
-    sums: &Matrix,
-    variances: &[f64],
-) -> Predictions {
+) -> Tested {
+    let in_sample = |positions: &Vec<usize>| {
+        Vec::from_iter(positions.iter().filter_map(|it| sample.positions.binary_search(it).ok()))
+    };
+    let members =
+        Vec::from_iter(validation.sites.members[..measured.sums.rows()].iter().map(in_sample));
+    let sites =
+        Vec::from_iter(members.iter().enumerate().flat_map(|(site, rows)| vec![site; rows.len()]));
+    Tested {
+        rows: by_row(schema, sample, &members, &measured.calibration.shifted(&measured.sums)),
+        features: sample.features.select_rows(&members.concat()),
+        weights: sites
+            .iter()
+            .map(|&site| validation.sites.weights[site] / members[site].len() as f64)
+            .collect(),
+        transform: measured.calibration.links[0].transform(),
+        rmse: measured.rmse.clone(),
+        was_searched: validation.was_searched,
+        expected: assessed
+            .map(|it| [&it.variances, &it.disagreements].map(|all| all.select_rows(&sites))),
+    }
+}
+
+/// The rows of the first of some sites with these `members`, which have these `sums`.
+fn by_row(schema: &Schema, sample: &Sample, members: &[Vec<usize>], sums: &Matrix) -> Predictions {
     let of_site = |site: usize| members[site].iter().map(move |&row| (row, site));
     let (rows, sites): (Vec<_>, Vec<_>) = (0..sums.rows()).flat_map(of_site).unzip();
     // Precision is of the rows as they are, not as balancing has weighed them.
-    let factors = recipe.schema.classes.as_ref().and_then(|classes| classes.factors.as_ref());
+    let factors = schema.classes.as_ref().and_then(|classes| classes.factors.as_ref());
     let weight = |&row: &usize| {
         let factor =
             factors.zip(sample.row_classes.as_ref()).map_or(1.0, |(of, classes)| of[classes[row]]);
@@ -158,7 +169,6 @@ fn by_row(
             None => sample.targets.select_rows(&rows),
         },
         predicted: sums.select_rows(&sites),
-        variances: sites.iter().filter_map(|&site| variances.get(site).copied()).collect(),
         rows: rows.iter().map(|&row| sample.positions[row]).collect(),
     }
 }

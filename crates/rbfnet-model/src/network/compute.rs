@@ -24,6 +24,8 @@ pub enum Quantity {
     /// The place of the predicted class among the classes.
     Classes,
     Std,
+    /// The same without the noise.
+    FunctionStd,
     /// For each target, the lower and the upper bound of this share of new rows.
     Interval(f64),
     Gradient,
@@ -51,7 +53,7 @@ impl Network {
         let residual = self.report.solver.residual;
         let how = Summing { summation: self.summation, rows: rows.rows()?, residual, monitor };
         let order = match quantity {
-            Quantity::Std | Quantity::Activations | Quantity::Design => None,
+            Quantity::Activations | Quantity::Design => None,
             Quantity::Gradient => Some(Order::Gradient),
             _ => Some(Order::Value),
         };
@@ -107,7 +109,6 @@ impl Network {
             Ok::<_, Error>(sums)
         };
         let Component { embedding, basis, .. } = self.first();
-        let std = || self.error_bars()?.std(basis, embedding.apply(rows).view(), how.monitor);
         Ok(match quantity {
             Quantity::Scores => scores()?,
             Quantity::Probabilities => self.classifier()?.probabilities(&scores()?),
@@ -121,22 +122,11 @@ impl Network {
                     _ => f64::NAN,
                 })
             }
-            Quantity::Std => {
-                let mut std = std()?;
-                if self.links.iter().any(|link| link.log_factor.is_some()) {
-                    // That of a log-normal distribution with the predicted mean.
-                    let means = scores()?.into_vec().into_iter().zip(self.links.iter().cycle());
-                    for (std, (mean, link)) in std.as_mut_slice().iter_mut().zip(means) {
-                        if link.log_factor.is_some() {
-                            *std = mean * (*std * *std).exp_m1().sqrt();
-                        }
-                    }
-                }
-                std
-            }
+            Quantity::Std => self.spread(rows, how)?.std(self, true),
+            Quantity::FunctionStd => self.spread(rows, how)?.std(self, false),
             Quantity::Interval(share) => {
                 self.check_interval(share)?;
-                self.bounds(&self.sum(Order::Value, rows, how)?, &std()?, share)?
+                self.spread(rows, how)?.bounds(self, share)?
             }
             Quantity::Gradient => {
                 let mut gradients = self.sum(Order::Gradient, rows, how)?;
@@ -150,8 +140,7 @@ impl Network {
                 gradients
             }
             Quantity::Activations | Quantity::Design if self.components.len() > 1 => {
-                let reason =
-                    "the model blends several networks, so it has no one set of activations";
+                let reason = "the model blends several networks, so it has no one set of activations; fit it with a plain search";
                 return Err(Error::invalid("request", reason));
             }
             Quantity::Activations => basis.activations(embedding.apply(rows).view()),

@@ -1,97 +1,100 @@
-//! Prediction intervals, from the left-out residuals in units of their error bars.
+//! What left-out residuals say of one target's error bars: where they must be wider, and how many of them hold
+//! a share of new rows.
 //!
-//! That is normalized conformal prediction (Papadopoulos, Gammerman and Vovk, 2008), which assumes no
-//! distribution of the errors. Error bars know where the rows are sparse, but not that noise may grow with
-//! the target. So the residuals' typical size at each level of the prediction is a further factor.
+//! Error bars know where the rows are sparse, but not that the noise may change with a feature or with the
+//! target. So the residuals' typical size along those is a further factor. Intervals are then normalized
+//! conformal prediction (Papadopoulos, Gammerman and Vovk, 2008), which assumes no distribution of the errors.
 
-use rbfnet_core::{Data, Error, Matrix, Monitor, Result, text};
-
-use rbfnet_data::Transform;
+use rayon::prelude::*;
+use rbfnet_core::{Data, Error, Matrix, MatrixView, Monitor, Result, text, vector};
+use rbfnet_data::Embedding;
+use rbfnet_tune::Curve;
 
 use super::Network;
 use super::compute::Quantity;
-use super::left_out::Predictions;
-use super::uncertainty::Uncertainty;
 
-/// There is a level for this many rows, up to this many levels.
-const ROWS_PER_LEVEL: usize = 100;
-const MOST_LEVELS: usize = 8;
+const MOST_CURVES: usize = 4;
 const MOST_QUANTILES: usize = 999;
+/// A variance is usual if this share of the left-out rows have no larger one.
+const USUAL: f64 = 0.95;
 
-/// What makes the intervals of one target. All is under any transform.
+/// All is under any transform.
 #[derive(Debug, Clone)]
 pub(crate) struct Intervals {
-    /// Rising predictions, and at each the upper quartile of a residual's size over its error bar.
-    pub levels: Vec<[f64; 2]>,
-    /// Of those sizes over that quartile, rising. Of `n`, the `k`th is passed by all but `k / (n + 1)` of new rows.
+    /// The coordinates that the curves are along.
+    pub embedding: Embedding,
+    /// Their product is the factor on a standard deviation. Each is along a coordinate, or else along the
+    /// prediction.
+    pub curves: Vec<(Option<usize>, Curve)>,
+    /// Quiet rows say nothing of places far from them, so no factor shrinks the variance beyond this.
+    pub usual_variance: f64,
+    /// Whether error bars have the factor too. Those of version 2 of the model file do not.
+    pub widens_std: bool,
+    /// Of the residuals' sizes over their standard deviations, rising. Of `n`, the `k`th is passed by all but
+    /// `k / (n + 1)` of new rows.
     pub quantiles: Vec<f64>,
 }
 
-#[derive(Clone, Copy)]
-struct Miss {
-    predicted: f64,
-    size: f64,
-    weight: f64,
+/// The left-out residuals of one target.
+pub(crate) struct Misses<'a> {
+    pub rows: MatrixView<'a>,
+    pub weights: &'a [f64],
+    pub predicted: Vec<f64>,
+    pub sizes: Vec<f64>,
+    /// What the error bars expect of each.
+    pub variances: Vec<f64>,
 }
 
 impl Intervals {
-    /// For each target, or none if there are no `rows`.
-    pub fn of(rows: &Predictions, uncertainty: &Uncertainty, transform: Transform) -> Vec<Self> {
-        let of_target = |j: usize| {
-            let miss = |i: usize| {
-                let std =
-                    uncertainty.left_out_std(j, rows.variances.get(i).copied().unwrap_or(0.0));
-                let size = rows.miss(i, j, transform) / std;
-                // A target that is fitted exactly has neither residuals nor error bars.
-                Miss {
-                    predicted: rows.predicted[(i, j)],
-                    size: if size.is_finite() { size } else { 0.0 },
-                    weight: rows.weights[i],
-                }
-            };
-            Self::new((0..rows.rows.len()).map(miss).collect())
+    /// There is at least one of the `misses`.
+    pub fn new(misses: &Misses, embedding: &Embedding) -> Self {
+        let points = embedding.apply(misses.rows).into_matrix();
+        let mut variances = misses.variances.clone();
+        variances.sort_by(f64::total_cmp);
+        let mut intervals = Self {
+            embedding: embedding.clone(),
+            curves: Vec::new(),
+            usual_variance: variances[(USUAL * variances.len() as f64) as usize],
+            widens_std: true,
+            quantiles: Vec::new(),
         };
-        (0..rows.actual.columns()).filter(|_| !rows.rows.is_empty()).map(of_target).collect()
+        let plain = intervals.scores(misses, &points);
+        let mut scores = plain.clone();
+        while intervals.curves.len() < MOST_CURVES
+            && let Some((along, curve)) = best_curve(&points, &misses.predicted, &scores)
+        {
+            intervals.curves.push((along, curve));
+            scores = intervals.scores(misses, &points);
+        }
+        // The bars stay as wide on the whole as they were calibrated to be.
+        let excess = vector::norm(&scores) / vector::norm(&plain);
+        if let Some((along, last)) = intervals.curves.pop() {
+            intervals.curves.push((along, last.map(|factor| factor * excess)));
+        }
+        Self {
+            quantiles: quantiles(&intervals.scores(misses, &points), misses.weights),
+            ..intervals
+        }
     }
 
-    fn new(mut misses: Vec<Miss>) -> Self {
-        let total = |misses: &[Miss]| misses.iter().map(|miss| miss.weight).sum::<f64>();
-        misses.sort_by(|a, b| a.predicted.total_cmp(&b.predicted));
-        let count = (misses.len() / ROWS_PER_LEVEL).clamp(1, MOST_LEVELS);
-        let level = |misses: &[Miss]| {
-            let mut sizes = Vec::from_iter(misses.iter().map(|miss| miss.size));
-            let typical = *sizes.select_nth_unstable_by(3 * misses.len() / 4, f64::total_cmp).1;
-            [misses[misses.len() / 2].predicted, if typical.is_normal() { typical } else { 1.0 }]
+    /// The size of each miss, in its standard deviations. A target that is fitted exactly has neither.
+    fn scores(&self, misses: &Misses, points: &Matrix) -> Vec<f64> {
+        let score = |i: usize| {
+            let variance = self.widened(misses.variances[i], points.row(i), misses.predicted[i]);
+            Some(misses.sizes[i] / variance.sqrt()).filter(|it| it.is_finite()).unwrap_or(0.0)
         };
-        let levels = misses.chunks(misses.len().div_ceil(count)).map(level).collect();
-        let mut intervals = Self { levels, quantiles: Vec::new() };
-
-        misses.iter_mut().for_each(|miss| miss.size /= intervals.spread(miss.predicted));
-        misses.sort_by(|a, b| a.size.total_cmp(&b.size));
-        let count = misses.len().min(MOST_QUANTILES);
-        let step = total(&misses) / count as f64;
-        let mut below = 0.0;
-        for miss in &misses {
-            below += miss.weight;
-            intervals.quantiles.resize(((below / step).round() as usize).min(count), miss.size);
-        }
-        intervals
+        (0..points.rows()).map(score).collect()
     }
 
-    /// By straight lines between the levels, and constant beyond them.
-    fn spread(&self, predicted: f64) -> f64 {
-        let above = self.levels.partition_point(|[level, _]| *level <= predicted);
-        match (above.checked_sub(1).map(|below| self.levels[below]), self.levels.get(above)) {
-            (Some([from, low]), Some([to, high])) => {
-                low + (high - low) * (predicted - from) / (to - from)
-            }
-            (Some([_, spread]), None) | (None, Some(&[_, spread])) => spread,
-            (None, None) => 1.0,
-        }
+    /// What becomes of a `variance` at a `point` of the embedding, where the components have this `sum`.
+    pub fn widened(&self, variance: f64, point: &[f64], sum: f64) -> f64 {
+        let factors = self.curves.iter().map(|(along, it)| it.at(along.map_or(sum, |j| point[j])));
+        let square = factors.product::<f64>().powi(2);
+        square * variance + (1.0 - square).max(0.0) * (variance - self.usual_variance).max(0.0)
     }
 
     /// The quantile that holds this `share` of new rows.
-    fn quantile(&self, share: f64) -> Result<f64> {
+    pub fn quantile(&self, share: f64) -> Result<f64> {
         let count = self.quantiles.len();
         // Without the slack, 0.9 x 10 could round up to the tenth.
         let rank = (share * (count + 1) as f64 - 1e-9).ceil().max(1.0) as usize;
@@ -106,11 +109,40 @@ impl Intervals {
     }
 }
 
+/// The curve that explains the most of some `scores`, along a coordinate of the `points` or the `predicted`.
+fn best_curve(
+    points: &Matrix,
+    predicted: &[f64],
+    scores: &[f64],
+) -> Option<(Option<usize>, Curve)> {
+    let quantities = Vec::from_iter([None].into_iter().chain((0..points.columns()).map(Some)));
+    let curve = |&along: &Option<usize>| {
+        let places = along.map_or_else(|| predicted.to_vec(), |j| points.column(j));
+        Curve::of_sizes(&places, scores, quantities.len()).map(|(curve, gain)| (along, curve, gain))
+    };
+    let found = Vec::from_par_iter(quantities.par_iter().filter_map(curve));
+    found.into_iter().max_by(|a, b| a.2.total_cmp(&b.2)).map(|(along, curve, _)| (along, curve))
+}
+
+/// Evenly spaced in the `weights` of the `scores`.
+fn quantiles(scores: &[f64], weights: &[f64]) -> Vec<f64> {
+    let mut sorted = Vec::from_iter(scores.iter().zip(weights));
+    sorted.sort_by(|a, b| a.0.total_cmp(b.0));
+    let count = sorted.len().min(MOST_QUANTILES);
+    let step = weights.iter().sum::<f64>() / count as f64;
+    let (mut quantiles, mut below) = (Vec::new(), 0.0);
+    for (&score, weight) in sorted {
+        below += weight;
+        quantiles.resize(((below / step).round() as usize).min(count), score);
+    }
+    quantiles
+}
+
 impl Network {
     /// The lower and the upper bounds that hold this `share` of new observations, with a column for each
-    /// target. They come from the fit's left-out residuals, and go through any transform.
+    /// target. They come from the fit's left-out residuals, and go through any transform and bounds.
     ///
-    /// It needs what [`std`](Self::std) needs, and a fit that was not incremental.
+    /// It needs what [`std`](Self::std) needs.
     pub fn interval<'a>(&self, rows: impl Into<Data<'a>>, share: f64) -> Result<[Matrix; 2]> {
         let bounds = self.compute(Quantity::Interval(share), rows.into(), &Monitor::default())?;
         Ok([0, 1].map(|end| {
@@ -130,36 +162,10 @@ impl Network {
         self.error_bars()?;
         rbfnet_solvers::default_backend()?;
         if self.intervals.is_empty() {
-            let reason = "the model keeps no left-out residuals: it is from an incremental fit, an earlier \
-                          release or a singular system; fit it again to all rows at once";
+            let reason = "the model keeps no left-out residuals: it is from an earlier release or a \
+                          singular system; fit it again";
             return Err(Error::invalid("interval", reason));
         }
         self.intervals.iter().try_for_each(|intervals| intervals.quantile(share).map(drop))
-    }
-
-    /// For each target its lower and its upper bound, around the `sums` of the components and by their `std`.
-    pub(super) fn bounds(&self, sums: &Matrix, std: &Matrix, share: f64) -> Result<Matrix> {
-        let quantiles =
-            self.intervals.iter().map(|it| it.quantile(share)).collect::<Result<Vec<_>>>()?;
-        Ok(Matrix::from_fn(sums.rows(), 2 * sums.columns(), |i, place| {
-            let j = place / 2;
-            let half = quantiles[j] * self.intervals[j].spread(sums[(i, j)]) * std[(i, j)];
-            self.links[j].quantile(sums[(i, j)] + [-half, half][place % 2])
-        }))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn of_nine_residuals_the_eighth_bounds_four_fifths_and_none_bounds_more_than_nine_tenths() {
-        let miss = |size: i32| Miss { predicted: 0.0, size: f64::from(size), weight: 0.1 };
-        let intervals = Intervals::new((1..=9).rev().map(miss).collect());
-        let bound =
-            |share| intervals.quantile(share).map(|it| (it * intervals.spread(3.0)).round());
-        assert_eq!([bound(0.8), bound(0.9)], [Ok(8.0), Ok(9.0)]);
-        assert!(bound(0.91).unwrap_err().to_string().contains("at most 0.9"));
     }
 }

@@ -33,8 +33,6 @@ pub struct Predictions {
     pub actual: Matrix,
     /// The sums of the components.
     pub predicted: Matrix,
-    /// What each row's error bar is made from: a kriging variance, or a leverage. It may be empty.
-    pub variances: Vec<f64>,
 }
 
 impl Predictions {
@@ -47,7 +45,6 @@ impl Predictions {
             weights: kept.iter().map(|&i| self.weights[i]).collect(),
             actual: self.actual.select_rows(&kept),
             predicted: self.predicted.select_rows(&kept),
-            variances: kept.iter().filter_map(|&i| self.variances.get(i).copied()).collect(),
         }
     }
 

@@ -10,6 +10,7 @@ pub(crate) mod intervals;
 pub(crate) mod left_out;
 pub(crate) mod predictor;
 pub(crate) mod report;
+mod spread;
 pub(crate) mod uncertainty;
 
 use component::Component;
@@ -40,7 +41,7 @@ use crate::{Builder, InputCheck, Report};
 pub struct Network {
     pub(crate) features: Vec<Feature>,
     pub(crate) classes: Option<Classes>,
-    /// Their outputs are added. There is at least one, and the error bars are the first's.
+    /// Their outputs are added. There is at least one.
     pub(crate) components: Vec<Component>,
     /// What turns that sum into each output.
     pub(crate) links: Vec<Link>,
@@ -49,7 +50,8 @@ pub struct Network {
     pub(crate) coverage: Coverage,
     /// The coordinates that the coverage is in.
     pub(crate) coverage_embedding: Embedding,
-    pub(crate) uncertainty: Option<Uncertainty>,
+    /// For each component, if there are error bars.
+    pub(crate) uncertainty: Vec<Uncertainty>,
     /// For each target, if there are error bars and left-out residuals.
     pub(crate) intervals: Vec<Intervals>,
     pub(crate) report: Report,
@@ -118,12 +120,6 @@ impl Network {
     /// center, that center adds nothing.
     pub fn gradient<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
         self.compute(Quantity::Gradient, rows.into(), &Monitor::default())
-    }
-
-    /// The standard deviation of a new observation at each row, noise included, with a column for
-    /// each target. It needs a model fitted with [`Builder::uncertainty`], and a compiled backend.
-    pub fn std<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Std, rows.into(), &Monitor::default())
     }
 
     /// The value of each center's basis function at each row.
@@ -206,7 +202,7 @@ impl Network {
 
     #[doc(hidden)]
     pub fn has_uncertainty(&self) -> bool {
-        self.uncertainty.is_some()
+        !self.uncertainty.is_empty()
     }
 
     #[doc(hidden)]
@@ -223,8 +219,8 @@ impl Network {
         &self.components[0]
     }
 
-    fn error_bars(&self) -> Result<&Uncertainty> {
-        self.uncertainty.as_ref().ok_or_else(|| {
+    fn error_bars(&self) -> Result<&[Uncertainty]> {
+        self.has_uncertainty().then_some(&self.uncertainty[..]).ok_or_else(|| {
             let reason = match self.classes {
                 Some(_) => "a model of classes has probabilities, and no error bars or intervals",
                 None => "the model was fitted without --uncertainty, so it has no error bars or intervals; \

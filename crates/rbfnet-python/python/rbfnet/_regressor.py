@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal, Self, overload
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import MultiOutputMixin, RegressorMixin
 
-from . import _input
+from . import _input, _options
 from ._explain import Explainable
 from ._input import Floats, Table
 
@@ -104,12 +105,15 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
             return self._partial_fit(X, self._rows(X, y, sample_weight))
 
     @overload
-    def predict(self, X: Any, return_std: Literal[False] = False) -> Floats: ...
+    def predict(self, X: Any, return_std: Literal[False] = False, return_cov: Literal[False] = False) -> Floats: ...
 
     @overload
     def predict(self, X: Any, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
 
-    def predict(self, X: Any, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+    @overload
+    def predict(self, X: Any, *, return_cov: Literal[True]) -> tuple[Floats, Floats]: ...
+
+    def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Floats | tuple[Floats, Floats]:
         """Predict the targets.
 
         Parameters
@@ -118,12 +122,21 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         return_std : bool, default=False
             Whether to add the standard deviation of a new observation, noise included. It needs
             ``uncertainty=True``.
+        return_cov : bool, default=False
+            Whether to add the covariance of the predictions instead, without the noise.
 
         Returns
         -------
         y : ndarray of shape (n_samples,) or (n_samples, n_targets)
         std : ndarray of that shape, if asked for
+        cov : ndarray of shape (n_samples, n_samples) or (n_samples, n_samples, n_targets), likewise
         """
+        if return_std and return_cov:
+            raise ValueError("ask for at most one of return_std and return_cov")
+        if return_cov:
+            mean = self.predict(X)
+            each = self._model.covariance(self._features(X), _options.threads(self.n_jobs))
+            return mean, each[0] if self._is_flat else np.stack(each, axis=-1)
         if not return_std:
             return self._shaped(*self._compute(X, "scores"))
         mean, std = map(self._shaped, self._compute(X, "scores", "std"))

@@ -14,10 +14,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{StoredMatrix, StoredProfile, damaged};
 use crate::file::links::{self, StoredBounds, StoredTransform};
-use crate::file::parts::{StoredFeature, StoredKernel, StoredScaling};
+use crate::file::parts::{StoredFeature, StoredIntervals, StoredKernel, StoredScaling};
 use crate::file::report::StoredHeldOut;
 use crate::file::v3::{StoredComponent, StoredPart};
-use crate::fit::{Fading, Figures, Plan, Recipe, RidgeOrigin, Tally, Validated, WeighedDown};
+use crate::fit::{Bars, Fading, Figures, Plan, Recipe, RidgeOrigin, Tally, Validated, WeighedDown};
 use crate::network::coverage::Extent;
 use crate::{Builder, Component, Incremental, Registry};
 
@@ -45,6 +45,8 @@ pub(super) struct StoredRecipe {
     sharpness: f64,
     calibration_offsets: Vec<f64>,
     cross_validated: Option<StoredHeldOut>,
+    /// The left-out RMSE and the intervals of each target, if it has error bars.
+    bars: Option<(Vec<f64>, Vec<StoredIntervals>)>,
     warnings: Vec<StoredWarning>,
     /// Those of the left-out rows.
     late_warnings: Vec<StoredWarning>,
@@ -203,6 +205,12 @@ impl From<&Recipe> for StoredRecipe {
             sharpness: validated.calibration.sharpness,
             calibration_offsets: validated.calibration.offsets.clone(),
             cross_validated: validated.cross_validated.clone().map(Into::into),
+            bars: match validated.bars.clone() {
+                Bars::Ahead { rmse, intervals } => {
+                    Some((rmse, intervals.into_iter().map(Into::into).collect()))
+                }
+                _ => None,
+            },
             warnings: store_warnings(&recipe.warnings),
             late_warnings: store_warnings(&validated.warnings),
         }
@@ -231,6 +239,13 @@ impl StoredRecipe {
         let calibration =
             Calibration { sharpness: self.sharpness, offsets: self.calibration_offsets, links };
         let validated = Validated::of(self.cross_validated.map(Into::into), calibration);
+        let mut bars = Bars::Unknown;
+        if let Some((rmse, stored)) = self.bars {
+            bars = Bars::Ahead {
+                intervals: StoredIntervals::restore_all(stored, rmse.len(), columns)?,
+                rmse,
+            };
+        }
         Ok(Recipe {
             guard: self.guard.map(|guard| guard.restore(columns)).transpose()?,
             schema: Schema {
@@ -242,7 +257,11 @@ impl StoredRecipe {
             geometry: StoredPart::restore_all(self.geometry, columns)?,
             ranges: self.ranges,
             surveyed_rows: self.surveyed_rows,
-            validated: Validated { warnings: restore_warnings(self.late_warnings), ..validated },
+            validated: Validated {
+                warnings: restore_warnings(self.late_warnings),
+                bars,
+                ..validated
+            },
             validation: None,
             warnings: restore_warnings(self.warnings),
             plans,
