@@ -17,6 +17,7 @@ mod holdout;
 mod labels;
 #[doc(hidden)]
 pub mod names;
+mod of_targets;
 mod repeats;
 mod sample;
 #[doc(hidden)]
@@ -40,9 +41,10 @@ pub use {
     dataset::{Targets, check_counts, classes_of},
     embedding::{Embedding, Part},
     holdout::Holdout,
+    of_targets::OfTargets,
     sample::{FEW_ROWS, SAMPLE_ROWS, Sample},
     shaping::{Period, Shaping},
     substitutions::Substitutions,
-    survey::{Drawn, Sampling, Survey, Surveyed, is_mark, ordinary_range},
+    survey::{Drawn, Encoding, Sampling, Survey, Surveyed, is_mark, ordinary_range},
     zones::ZoneCheck,
 };

@@ -224,7 +224,8 @@ impl Builder {
         Self { monitor, ..self }
     }
 
-    /// Fits numeric targets, a column each.
+    /// Fits numeric targets, a column each. Of several, one is NaN in a row that lacks it, and each is fitted to
+    /// all rows that have it.
     pub fn fit<'a>(
         &self,
         features: impl Into<Data<'a>>,
@@ -252,7 +253,7 @@ impl Builder {
     /// for a sample and once for each component's weights, and again if the solver, refinement or the
     /// training error of a blend needs it.
     pub fn fit_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Network> {
-        crate::fit::fit(self, &batches)
+        crate::fit::fit(self, &batches, None)
     }
 
     /// Fails on options that cannot work with any data. Every fit starts with this.

@@ -28,6 +28,7 @@ mod score;
 mod search;
 mod split;
 mod study;
+mod unlike;
 mod validation;
 
 pub use link::Link;
@@ -43,5 +44,6 @@ pub use {
     left_out::{Factors, LeftOut, Problem, spectrum::ridge_by_gcv},
     search::{Findings, search},
     study::Arrival,
+    unlike::alike_targets,
     validation::{Estimate, Measured, Validation},
 };

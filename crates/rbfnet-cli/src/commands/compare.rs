@@ -96,14 +96,18 @@ impl Compare {
         let sweep = self.sweep.then(|| self.over.unwrap_or_default());
         let comparison = self.comparison(app, sweep);
         comparison.check(&self.model.builder(&app.registry).map_err(usage)?).map_err(usage)?;
-        let (builder, roles) = self.model.prepare(&app.registry, None, source)?;
+        let (builder, mut roles) = self.model.prepare(&app.registry, None, source)?;
+        roles.needs_all_targets = true;
         let rows = roles.all()?;
         let trials = match &self.test {
             None => builder.compare(&rows.dataset(), &comparison)?,
             Some(path) => {
                 let known = Known::from(&rows);
                 let table = self.model.reading.open(path, &known)?;
-                let test = Roles::like(&known, table, None).and_then(|roles| Ok(roles.all()?));
+                let test = Roles::like(&known, table, None).and_then(|mut roles| {
+                    roles.needs_all_targets = true;
+                    Ok(roles.all()?)
+                });
                 let test = test.with_context(|| format!("cannot take test rows from {path:?}"))?;
                 builder.compare_with_test(&rows.dataset(), &test.dataset(), &comparison)?
             }

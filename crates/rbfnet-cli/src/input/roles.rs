@@ -20,12 +20,15 @@ pub struct Fields {
     pub group: Option<Field>,
 }
 
-/// The rows of a table as [`Batches`]. A row with no target has a weight of zero.
+/// The rows of a table as [`Batches`]. A row with no target has a weight of zero. Of several targets, one
+/// that a row lacks is NaN.
 pub struct Roles {
     table: Table,
     fields: Fields,
     /// Whether to say so if a numeric target looks like classes.
     task_is_open: bool,
+    /// Whether a row counts only if it has all targets.
+    pub needs_all_targets: bool,
     is_first_pass: Cell<bool>,
     /// What the progress bar calls the next pass, unless the library reports on it.
     next_stage: Cell<Option<&'static str>>,
@@ -65,12 +68,20 @@ fn fields_like(known: &[KnownColumn], columns: Vec<usize>, table: &Table) -> Res
 
 impl Roles {
     pub fn new(mut table: Table, mut fields: Fields, task_is_open: bool) -> Self {
-        fields.targets =
-            fields.targets.into_iter().map(|target| table.with_stand_in(target)).collect();
+        if fields.targets.len() == 1 {
+            fields.targets = vec![table.with_stand_in(fields.targets.remove(0))];
+        }
         let Fields { features, targets, weights, group } = &fields;
         table.read_only(features.iter().chain(targets).chain(weights).chain(group));
         let next_stage = Cell::new(Some("reading"));
-        Self { table, fields, task_is_open, is_first_pass: Cell::new(true), next_stage }
+        Self {
+            table,
+            fields,
+            task_is_open,
+            needs_all_targets: false,
+            is_first_pass: Cell::new(true),
+            next_stage,
+        }
     }
 
     /// The `known` features and targets.
@@ -131,7 +142,8 @@ impl Roles {
         let Fields { features, targets, group, .. } = &self.fields;
         let all = Vec::from_iter(0..batch.rows());
         let weigh = |&row: &usize| {
-            let lacks_target = targets.iter().any(|target| target.is_missing(batch, row));
+            let lacking = targets.iter().filter(|target| target.is_missing(batch, row)).count();
+            let lacks_target = lacking == targets.len() || (lacking > 0 && self.needs_all_targets);
             *untargeted += usize::from(lacks_target);
             if lacks_target { Ok(0.0) } else { self.weight(batch, row) }
         };

@@ -82,7 +82,7 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
         let data = zip(&scene.feature(0), &actual);
         for (number, (label, places)) in scene.groups().into_iter().enumerate() {
             let dots = Mark::Dots(
-                places.iter().map(|&place| data[place]).collect(),
+                places.iter().map(|&place| data[place]).filter(|dot| !dot.1.is_nan()).collect(),
                 scene.radius(),
                 number,
             );

@@ -145,8 +145,10 @@ fn dots(scene: &Scene, data: &[Point], actual: &[f64], levels: &[(f64, String)])
         );
         layers.push(rims.color(Color::WHITE.toward(Color::GRAY, 0.3)).label(label));
         for band in 0..=levels.len() {
-            let is_within =
-                |&&place: &&usize| levels.partition_point(|level| level.0 <= actual[place]) == band;
+            let is_within = |&&place: &&usize| {
+                !actual[place].is_nan()
+                    && levels.partition_point(|level| level.0 <= actual[place]) == band
+            };
             let within = places.iter().filter(is_within).map(|&place| data[place]).collect();
             layers.push(Mark::Dots(within, scene.radius(), shape).color(band_color(band, levels)));
         }

@@ -140,6 +140,9 @@ fn describe(model: &Network) -> String {
             text::count(model.report().centers, "center")
         );
     }
+    if model.report().scale == "trend-alone" {
+        return "a linear trend".into();
+    }
     format!(
         "a {} network with {}",
         model.report().kernel,

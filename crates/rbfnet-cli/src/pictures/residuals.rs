@@ -97,7 +97,11 @@ impl Residuals {
         training.into_iter().enumerate().map(of_target).collect()
     }
 
+    /// A row that lacks the target gets no dot.
     fn add(&mut self, dot: Dot) {
+        if dot.actual.is_nan() {
+            return;
+        }
         self.rows += 1;
         self.dots.push(dot);
         if self.dots.len() >= 2 * DOTS {

@@ -33,7 +33,7 @@ impl Encoded<'_> {
 /// The finite matrix of `features` in `data`. An unseen category has zeros in all of its columns.
 pub fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded<'a>> {
     let width = features.iter().map(Feature::width).sum();
-    checked(data, width, "features", |columns, matrix| {
+    let encoded = filled(data, width, |columns, matrix| {
         let mut first = 0;
         let names = features.iter().map(|feature| &feature.name);
         for (feature, column) in features.iter().zip(find_columns(names, columns)?) {
@@ -41,18 +41,35 @@ pub fn encode<'a>(features: &[Feature], data: Data<'a>) -> Result<Encoded<'a>> {
             first += feature.width();
         }
         Ok(())
-    })
+    })?;
+    encoded.view().check_finite("features").map(|()| encoded)
 }
 
-/// The finite matrix of the targets with these `names` in `data`.
+/// The matrix of the targets with these `names` in `data`, checked by [`check_targets`].
 pub fn targets<'a>(names: &[String], data: Data<'a>) -> Result<Encoded<'a>> {
-    checked(data, names.len(), "targets", |columns, matrix| {
+    let encoded = filled(data, names.len(), |columns, matrix| {
         for (j, column) in find_columns(names, columns)?.into_iter().enumerate() {
             let numbers = target_numbers(column)?;
             numbers.iter().enumerate().for_each(|(row, &number)| matrix[(row, j)] = number);
         }
         Ok(())
-    })
+    })?;
+    check_targets(encoded.view()).map(|()| encoded)
+}
+
+/// Fails on a target that is not finite. One of several may be NaN, which means that the row lacks it.
+pub fn check_targets(targets: MatrixView) -> Result<()> {
+    if targets.columns() == 1 {
+        return targets.check_finite("targets");
+    }
+    for row in 0..targets.rows() {
+        if let Some((column, value)) =
+            targets.t().column(row).enumerate().find(|it| it.1.is_infinite())
+        {
+            return Err(Error::NotFinite { what: "targets", row, column, value });
+        }
+    }
+    Ok(())
 }
 
 pub fn target_numbers(column: &Column) -> Result<&[f64]> {
@@ -63,13 +80,12 @@ pub fn target_numbers(column: &Column) -> Result<&[f64]> {
     Ok(numbers)
 }
 
-fn checked<'a>(
+fn filled<'a>(
     data: Data<'a>,
     width: usize,
-    what: &'static str,
     fill: impl FnOnce(&[Column], &mut Matrix) -> Result<()>,
 ) -> Result<Encoded<'a>> {
-    let encoded = match data.cases() {
+    Ok(match data.cases() {
         DataCases::Matrix(matrix) => {
             Error::check_shape("columns", width, matrix.columns())?;
             Encoded::Borrowed(matrix)
@@ -79,9 +95,7 @@ fn checked<'a>(
             fill(columns, &mut matrix)?;
             Encoded::Owned(matrix)
         }
-    };
-    encoded.view().check_finite(what)?;
-    Ok(encoded)
+    })
 }
 
 /// The columns of these names, whatever their case, spacing or Unicode form.

@@ -5,7 +5,7 @@ mod matching;
 
 use std::collections::HashSet;
 
-pub use encode::{Encoded, encode, find_columns, target_numbers, targets};
+pub use encode::{Encoded, check_targets, encode, find_columns, target_numbers, targets};
 pub use matching::{
     Spellings, boolean, categories_among, label_key, places, similar_labels, sort_labels,
 };
@@ -107,6 +107,13 @@ impl Schema {
             outputs = Encoded::Owned(outputs.view().select_rows(&positions));
             weights.retain(|&weight| weight > 0.0);
         }
+        // Only a fit to all rows at once sets apart the targets that have gaps.
+        outputs.view().check_finite("targets").map_err(|error| match error {
+            Error::NotFinite { what, row, column, value } => {
+                Error::NotFinite { what, row: positions[row], column, value }
+            }
+            other => other,
+        })?;
         let weights = weights.filter(|weights| weights.iter().any(|&weight| weight != 1.0));
         Ok(Block { features, targets: outputs, weights, positions })
     }

@@ -22,6 +22,9 @@ pub(super) struct SurveyedColumn {
     pub extremes: Option<[Extreme; 2]>,
     /// A number in any row. A sparse column may have none in the rows of one fold.
     example: Option<f64>,
+    /// A hash of the rows of positive weight that lack a number, or 0 if there are none. It is the same for two
+    /// columns that have the same gaps.
+    pub gaps: u64,
     /// The total weight of each label.
     pub totals: BTreeMap<String, f64>,
 }
@@ -40,7 +43,7 @@ impl SurveyedColumn {
         numbers: impl Iterator<Item = f64>,
         weights: Option<&[f64]>,
     ) -> Self {
-        let mut example = f64::NAN;
+        let (mut example, mut gaps) = (f64::NAN, 0_u64);
         let mut least = Extreme { value: f64::INFINITY, row: 0 };
         let mut greatest = Extreme { value: f64::NEG_INFINITY, row: 0 };
         for (row, number) in numbers.enumerate() {
@@ -48,6 +51,9 @@ impl SurveyedColumn {
                 example = number;
             }
             if weights.is_none_or(|weights| weights[row] > 0.0) {
+                if number.is_nan() {
+                    gaps = gaps.wrapping_add(super::draw::key(0, row));
+                }
                 if number < least.value {
                     least = Extreme { value: number, row };
                 }
@@ -62,6 +68,7 @@ impl SurveyedColumn {
             drawn: Values::Numbers(Vec::new()),
             extremes: (least.value <= greatest.value).then_some([least, greatest]),
             example: (!example.is_nan()).then_some(example),
+            gaps,
             totals: BTreeMap::new(),
         }
     }
@@ -107,6 +114,7 @@ impl SurveyedColumn {
         };
         self.extremes = self.extremes.into_iter().chain(later.extremes).reduce(widen);
         self.example = self.example.or(later.example);
+        self.gaps = self.gaps.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(later.gaps);
         for (label, total) in later.totals {
             *self.totals.entry(label).or_default() += total;
         }

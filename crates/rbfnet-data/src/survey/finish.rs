@@ -5,7 +5,7 @@ use rbfnet_core::{Column, Error, Profile, Result, Values, text};
 
 use super::ordinary::inspect;
 use super::{Survey, SurveyedColumn};
-use crate::schema::{self, Classes, Schema};
+use crate::schema::{self, Classes, Feature, Schema};
 use crate::{Block, ClassWeight, Dataset, Labels, Sample, Warning, check_counts};
 
 /// The outcome of a survey.
@@ -26,30 +26,40 @@ pub struct Drawn {
     pub weights: Vec<f64>,
 }
 
+/// How a survey's columns are to become numbers.
+#[derive(Debug, Clone, Copy)]
+pub struct Encoding<'a> {
+    pub labels: Labels,
+    pub class_weight: ClassWeight,
+    /// Whether a missing number is to be told from all others afterwards.
+    pub marks_gaps: bool,
+    /// The features, if a survey of more rows has settled them.
+    pub features: Option<&'a [Feature]>,
+}
+
 impl Survey {
-    /// Settles the encoding, and encodes the sample. If it `marks_gaps`, a missing number can be told from
-    /// all others afterwards.
-    pub fn finish(
-        mut self,
-        labels: Labels,
-        class_weight: ClassWeight,
-        marks_gaps: bool,
-    ) -> Result<Surveyed> {
+    /// The features as they are to be encoded.
+    pub fn features(&self, encoding: Encoding) -> Result<Vec<Feature>> {
+        if let Some(settled) = encoding.features {
+            return Ok(settled.into());
+        }
+        let features = self.columns[..self.features].par_iter();
+        let features = features.map(|column| column.feature(&self.weights, encoding.marks_gaps));
+        Vec::from_par_iter(features).into_iter().collect()
+    }
+
+    /// Settles the encoding, and encodes the sample.
+    pub fn finish(mut self, encoding: Encoding) -> Result<Surveyed> {
         check_counts(self.rows, self.counted)?;
-        let classes = self.classes(labels, class_weight)?;
-        let (features, targets) = self.columns.split_at(self.features);
-        let targets = Vec::from_iter(targets.iter().map(|column| column.name.clone()));
+        let classes = self.classes(encoding.labels, encoding.class_weight)?;
+        let (features, targets) = (&self.columns[..self.features], self.target_names());
         let outputs = classes.as_ref().map_or(Ok(targets.len()), Classes::outputs)?;
         let width = features.iter().map(|column| column.totals.len().max(1)).sum::<usize>();
         self.reserve_all_rows(width.max(outputs))?;
         // Sites hold each target twice, as a mean and as the scatter about it.
         self.settle(self.sampling.size(width + 2 * outputs));
 
-        let features = self.columns[..self.features].par_iter();
-        let features =
-            Vec::from_par_iter(features.map(|column| column.feature(&self.weights, marks_gaps)));
-        let features = features.into_iter().collect::<Result<_>>()?;
-        let schema = Schema { features, targets, classes };
+        let schema = Schema { features: self.features(encoding)?, targets, classes };
         let similar =
             |column: &SurveyedColumn| schema::similar_labels(&column.name, &column.labels());
         let mut warnings = self.columns.iter().filter_map(similar).collect();
@@ -57,7 +67,8 @@ impl Survey {
         let mut gaps = Vec::new();
         let mut first = 0;
         for (feature, column) in schema.features.iter().zip(&self.columns) {
-            let is_marked = marks_gaps && feature.categories.is_none() && column.has_gaps();
+            let is_marked =
+                encoding.marks_gaps && feature.categories.is_none() && column.has_gaps();
             gaps.extend(is_marked.then_some((first, feature.fill)));
             first += feature.width();
         }

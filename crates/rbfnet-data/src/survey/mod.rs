@@ -11,7 +11,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use column::SurveyedColumn;
 use draw::{Pick, draw, key};
-pub use finish::{Drawn, Surveyed};
+pub use finish::{Drawn, Encoding, Surveyed};
 use rbfnet_core::{Error, Result};
 use serde::{Deserialize, Serialize};
 use source::Source;
@@ -22,6 +22,8 @@ use crate::{Batches, Dataset, FEW_ROWS, SAMPLE_ROWS, Targets, for_each_checked};
 
 /// The encoded sample takes at most this share of the memory, since searches copy it.
 const MEMORY_SHARE: f64 = 1.0 / 8.0;
+/// Targets are fitted in at most this many sets. Each takes a search and a factorization.
+const MOST_SETS: usize = 16;
 
 /// How large a sample to draw.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -82,6 +84,33 @@ impl Survey {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         postcard::from_bytes(bytes)
             .map_err(|_| Error::invalid("survey", "it is from another version of rbfnet"))
+    }
+
+    /// Those of the targets.
+    pub fn target_names(&self) -> Vec<String> {
+        self.columns[self.features..].iter().map(|column| column.name.clone()).collect()
+    }
+
+    /// If some rows lack a target, the sets of targets that have the same rows, each by their places. Of too
+    /// many sets, some share the rows that all of them have.
+    pub fn targets_by_rows(&self) -> Result<Option<Vec<Vec<usize>>>> {
+        let targets = &self.columns[self.features..];
+        if targets.iter().all(|target| target.gaps == 0) {
+            return Ok(None);
+        }
+        if let Some(empty) = targets.iter().find(|target| target.extremes.is_none()) {
+            return Err(Error::invalid("target", format!("{:?} has no values", empty.name)));
+        }
+        let mut order = Vec::from_iter(0..targets.len());
+        order.sort_by_key(|&place| targets[place].gaps);
+        let mut sets = Vec::from_iter(
+            order.chunk_by(|&a, &b| targets[a].gaps == targets[b].gaps).map(Vec::from),
+        );
+        sets.sort();
+        let mut sets =
+            Vec::from_iter(sets.chunks(sets.len().div_ceil(MOST_SETS)).map(<[_]>::concat));
+        sets.iter_mut().for_each(|set| set.sort_unstable());
+        Ok(Some(sets))
     }
 
     fn empty(sampling: Sampling) -> Self {

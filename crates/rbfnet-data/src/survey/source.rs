@@ -23,7 +23,12 @@ impl<'a> Source<'a> {
         }
         let columns = match data.cases() {
             DataCases::Matrix(matrix) => {
-                return matrix.check_finite(what).map(|()| Self::Matrix(matrix, names));
+                if is_target {
+                    schema::check_targets(matrix)?
+                } else {
+                    matrix.check_finite(what)?
+                }
+                return Ok(Self::Matrix(matrix, names));
             }
             DataCases::Columns(columns) if known.is_empty() => columns.iter().collect(),
             DataCases::Columns(columns) => {
@@ -36,7 +41,9 @@ impl<'a> Source<'a> {
                 Values::Numbers(numbers) => numbers,
                 Values::Text { .. } => continue,
             };
-            let is_bad = |value: &f64| value.is_infinite() || (is_target && value.is_nan());
+            let is_bad = |value: &f64| {
+                value.is_infinite() || (is_target && columns.len() == 1 && value.is_nan())
+            };
             if let Some(row) = numbers.iter().position(is_bad) {
                 return Err(Error::NotFinite { what, row, column: j, value: numbers[row] });
             }

@@ -123,46 +123,74 @@ impl<'a> Evaluator<'a> {
 
 #[derive(Default)]
 struct NumberErrors {
-    actual: Option<Profile>,
-    /// For each target, the Euclidean length of the weighted errors and the sum of their sizes.
-    sums: Vec<(f64, f64)>,
+    targets: Vec<TargetErrors>,
     /// The weight of the targets that lie within their intervals.
     covered: Option<f64>,
 }
 
+/// Those on the rows that have the target.
+#[derive(Default, Clone)]
+struct TargetErrors {
+    actual: Option<Profile>,
+    /// The Euclidean length of the weighted errors, and the sum of their sizes.
+    length: f64,
+    sum: f64,
+}
+
 impl NumberErrors {
     fn add(&mut self, actual: MatrixView, predicted: MatrixView, dataset: &Dataset) {
-        let profile = Profile::new(actual, dataset.weights);
-        self.actual = Some(self.actual.iter().fold(profile, Profile::merge));
-        self.sums.resize(actual.columns(), (0.0, 0.0));
-        let roots = Vec::from_iter((0..actual.rows()).map(|row| dataset.weight(row).sqrt()));
-        for (j, (length, sum)) in self.sums.iter_mut().enumerate() {
-            let error = |row| roots[row] * (predicted.get(row, j) - actual.get(row, j)).abs();
-            let errors = Vec::from_iter((0..actual.rows()).map(error));
-            *length = length.hypot(vector::norm(&errors));
-            *sum += vector::dot(&errors, &roots);
+        self.targets.resize(actual.columns(), TargetErrors::default());
+        for (j, own) in self.targets.iter_mut().enumerate() {
+            let rows =
+                Vec::from_iter(dataset.counted_rows().filter(|&row| !actual.get(row, j).is_nan()));
+            let weights = Vec::from_iter(rows.iter().map(|&row| dataset.weight(row)));
+            let values = Vec::from_iter(rows.iter().map(|&row| actual.get(row, j)));
+            let profile =
+                (!rows.is_empty()).then(|| Profile::new((&values).into(), Some(&weights)));
+            own.actual = profile.into_iter().chain(own.actual.take()).reduce(|a, b| a.merge(&b));
+
+            let roots = Vec::from_iter(weights.iter().map(|weight| weight.sqrt()));
+            let error = |i: usize| roots[i] * (predicted.get(rows[i], j) - values[i]).abs();
+            let errors = Vec::from_iter((0..rows.len()).map(error));
+            own.length = own.length.hypot(vector::norm(&errors));
+            own.sum += vector::dot(&errors, &roots);
         }
     }
 
+    /// A target that no row has is left out.
     fn metrics(&self, names: &[String], rows: usize) -> Option<RegressionMetrics> {
-        let Profile { total_weight, deviation, mean, .. } = self.actual.as_ref()?;
-        let measure = |(j, &(length, sum)): (usize, &(f64, f64))| {
-            let (rmse, mae) = (length / total_weight.sqrt(), sum / total_weight);
+        let known = || {
+            self.targets
+                .iter()
+                .zip(names)
+                .filter_map(|(own, name)| Some((own, name, own.actual.as_ref()?)))
+        };
+        let per_target = Vec::from_iter(known().map(|(own, name, actual)| {
+            let (rmse, mae) =
+                (own.length / actual.total_weight.sqrt(), own.sum / actual.total_weight);
             TargetMetrics {
-                target: names[j].clone(),
+                target: name.clone(),
                 rmse,
                 mae,
-                r2: r_squared(rmse, deviation[j], mean[j]),
+                r2: r_squared(rmse, actual.deviation[0], actual.mean[0]),
             }
-        };
-        let per_target = Vec::from_iter(self.sums.iter().enumerate().map(measure));
-        let mean = |metric: fn(&TargetMetrics) -> f64| {
-            per_target.iter().map(metric).sum::<f64>() / names.len() as f64
-        };
+        }));
+        let count = per_target.len() as f64;
+        let mean =
+            |metric: fn(&TargetMetrics) -> f64| per_target.iter().map(metric).sum::<f64>() / count;
         let (rmse, mae, r2) = (mean(|t| t.rmse), mean(|t| t.mae), mean(|t| t.r2));
-        let baseline = deviation.iter().map(|spread| spread / names.len() as f64).sum();
-        let coverage = self.covered.map(|covered| covered / total_weight / names.len() as f64);
-        Some(RegressionMetrics { rows, rmse, mae, r2, baseline, coverage, per_target })
+        let baseline = known().map(|(.., actual)| actual.deviation[0] / count).sum();
+        let total_weight: f64 = known().map(|(.., actual)| actual.total_weight).sum();
+        let coverage = self.covered.map(|covered| covered / total_weight);
+        (!self.targets.is_empty()).then_some(RegressionMetrics {
+            rows,
+            rmse,
+            mae,
+            r2,
+            baseline,
+            coverage,
+            per_target,
+        })
     }
 }
 

@@ -146,10 +146,12 @@ impl Explainer<'_> {
             return vector::dot(&Vec::from_iter((0..weights.len()).map(surprise)), weights) / total;
         }
         let rmse = |j: usize| {
+            let rows = (0..weights.len()).filter(|&row| !targets[(row, j)].is_nan());
+            let total: f64 = rows.clone().map(|row| weights[row]).sum();
             let miss = |row: usize| {
                 (weights[row] / total).sqrt() * (predicted[(row, j)] - targets[(row, j)])
             };
-            vector::norm(&Vec::from_iter((0..weights.len()).map(miss)))
+            vector::norm(&Vec::from_iter(rows.map(miss)))
         };
         (0..targets.columns()).map(rmse).sum::<f64>() / targets.columns() as f64
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::network::report::finite_bounds;
 use crate::{ComponentReport, HeldOutFit, Length, Report, Requested, SolverReport, TrainingFit};
-use rbfnet_data::{Transform, Warning};
+use rbfnet_data::Warning;
 use rbfnet_tune::Link;
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +40,8 @@ pub(super) struct StoredReport {
 
 #[derive(Serialize, Deserialize)]
 struct StoredChoice {
+    targets: Vec<String>,
+    is_log: bool,
     share: f64,
     kernel: String,
     centers: usize,
@@ -134,7 +136,7 @@ macro_rules! stored_as {
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping, points);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
-stored_as!(ComponentReport, StoredChoice: share, kernel, centers, distance, scale, tail, ridge, warped, gaps, periodic, geographic; lengths);
+stored_as!(ComponentReport, StoredChoice: targets, is_log, share, kernel, centers, distance, scale, tail, ridge, warped, gaps, periodic, geographic; lengths);
 stored_as!(Length, StoredLength: feature, length, is_time);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline, groups, new_row);
@@ -174,7 +176,11 @@ impl From<Report> for StoredReport {
 impl StoredReport {
     /// For a network with these `links`.
     pub fn restore(self, links: &[Link]) -> Report {
-        let has_log = links.iter().any(|link| link.log_factor.is_some());
+        let transform = match links.iter().filter(|link| link.log_factor.is_some()).count() {
+            0 => "none",
+            logs if logs == links.len() => "log",
+            _ => "mixed",
+        };
         let warning = |StoredWarning { code, message }| Warning::new(&code, message);
         Report {
             task: self.task,
@@ -198,7 +204,7 @@ impl StoredReport {
             notes: self.notes,
             components: self.components.into_iter().map(Into::into).collect(),
             weighed_down: self.weighed_down,
-            transform: if has_log { Transform::Log } else { Transform::None }.to_string(),
+            transform: transform.into(),
             bounds: links.iter().map(finite_bounds).collect(),
         }
     }

@@ -15,6 +15,8 @@ pub(super) fn component(recipe: &Recipe, Fitted { plan, solved, .. }: &Fitted) -
         Vec::from_iter(features.iter().flat_map(|it| vec![it.notation.dates; it.width()]));
     let are_numbers = schema::numeric_columns(features);
     let mut report = ComponentReport {
+        targets: Vec::new(),
+        is_log: recipe.transform == rbfnet_data::Transform::Log,
         share: plan.share,
         kernel: basis.kernel.parameters().after(basis.kernel.name()),
         centers: basis.centers().rows(),

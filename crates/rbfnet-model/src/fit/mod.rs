@@ -1,7 +1,8 @@
 //! From rows to a network: `Batches -> Survey -> search -> Recipe -> Equations -> finish`.
 //!
 //! [`fit`] runs those steps on rows that can be read again. An [`Incremental`] fit runs the same
-//! ones, but its user brings the rows of the equations.
+//! ones, but its user brings the rows of the equations. Targets that have different rows, or that are unlike, go
+//! through them in separate sets.
 
 mod describe;
 mod diagnose;
@@ -10,6 +11,7 @@ mod error_bars;
 mod features;
 mod finish;
 mod incremental;
+mod join;
 mod left_out;
 mod passes;
 mod plan;
@@ -28,9 +30,10 @@ pub use incremental::Incremental;
 pub(crate) use passes::Rows;
 pub(crate) use plan::{Plan, RidgeOrigin};
 use rbfnet_core::{Error, Result};
-use rbfnet_data::{Batches, Dataset, Sample, Sampling, Survey, Surveyed};
+use rbfnet_data::schema::Feature;
+use rbfnet_data::{Batches, Dataset, Encoding, OfTargets, Sample, Sampling, Survey, Surveyed};
 use rbfnet_solvers::Algebra;
-use rbfnet_tune::{Arrival, Centers};
+use rbfnet_tune::{Arrival, Centers, alike_targets};
 pub(crate) use recipe::Recipe;
 pub(crate) use tally::{Figures, Tally};
 pub(crate) use validated::Validated;
@@ -38,12 +41,64 @@ pub(crate) use weighed::WeighedDown;
 
 use crate::{Builder, Network};
 
-pub(crate) fn fit(builder: &Builder, batches: &dyn Batches) -> Result<Network> {
-    let mut surveyed = builder.surveyed(batches)?;
+/// The `features` are those of an earlier survey, if these are only some of the targets.
+pub(crate) fn fit(
+    builder: &Builder,
+    batches: &dyn Batches,
+    features: Option<&[Feature]>,
+) -> Result<Network> {
+    let survey = builder.survey(batches, 0)?;
+    let (names, encoding) = (survey.target_names(), builder.encoding(features));
+    if let Some(sets) = survey.targets_by_rows()? {
+        let features = survey.features(encoding)?;
+        drop(survey);
+        return fit_apart(builder, batches, &features, &names, sets);
+    }
+    let surveyed = survey.finish(encoding)?;
+    let Surveyed { schema, sample, .. } = &surveyed;
+    let sets = alike_targets(
+        &builder.choices,
+        schema,
+        sample,
+        &*builder.chosen_solver(),
+        &builder.algebra()?,
+    )?;
+    if sets.len() == 1 {
+        return fit_together(builder, batches, surveyed);
+    }
+    let features = schema.features.clone();
+    drop(surveyed);
+    fit_apart(builder, batches, &features, &names, sets)
+}
+
+/// Each of the `sets` of the targets with these `names` gets a fit of its own, and an equal part of the budget.
+fn fit_apart(
+    builder: &Builder,
+    batches: &dyn Batches,
+    features: &[Feature],
+    names: &[String],
+    sets: Vec<Vec<usize>>,
+) -> Result<Network> {
+    let builder = builder.clone().budget(builder.choices.seconds() / sets.len() as f64);
+    let of_set = |chosen: Vec<usize>| {
+        let network =
+            fit(&builder, &OfTargets { batches, names, chosen: &chosen }, Some(features))?;
+        Ok((chosen, network))
+    };
+    let mut sets = sets.into_iter().map(of_set).collect::<Result<Vec<_>>>()?;
+    Ok(if sets.len() == 1 { sets.swap_remove(0).1 } else { join::join(sets, names) })
+}
+
+fn fit_together(
+    builder: &Builder,
+    batches: &dyn Batches,
+    mut surveyed: Surveyed,
+) -> Result<Network> {
     let algebra = builder.algebra()?;
     let findings = builder.findings(&surveyed, Arrival::AtOnce, &algebra)?;
     if findings.wants_all_rows() && !surveyed.sample.is_complete {
-        surveyed = builder.clone().centers(Centers::all()).surveyed(batches)?;
+        let survey = builder.clone().centers(Centers::all()).survey(batches, 0)?;
+        surveyed = survey.finish(builder.encoding(Some(&surveyed.schema.features)))?;
     }
     let recipe = Recipe::new(builder, &surveyed, findings, Arrival::AtOnce)?;
 
@@ -96,11 +151,12 @@ impl Builder {
     }
 
     pub(crate) fn surveyed(&self, batches: &dyn Batches) -> Result<Surveyed> {
-        self.finished(self.survey(batches, 0)?)
+        self.survey(batches, 0)?.finish(self.encoding(None))
     }
 
-    fn finished(&self, survey: Survey) -> Result<Surveyed> {
-        survey.finish(self.labels, self.class_weight, self.choices.is_wide())
+    fn encoding<'a>(&self, features: Option<&'a [Feature]>) -> Encoding<'a> {
+        let Self { labels, class_weight, .. } = *self;
+        Encoding { labels, class_weight, marks_gaps: self.choices.is_wide(), features }
     }
 
     /// The network that a fit would make, but with weights of zero: for its design matrix alone.

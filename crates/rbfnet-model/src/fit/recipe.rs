@@ -105,7 +105,7 @@ impl Recipe {
         arrival: Arrival,
         algebra: &Algebra,
     ) -> Result<Self> {
-        let surveyed = builder.finished(survey)?;
+        let surveyed = survey.finish(builder.encoding(None))?;
         let recipe =
             Self::new(builder, &surveyed, builder.findings(&surveyed, arrival, algebra)?, arrival)?;
         recipe.plans.iter().try_for_each(|plan| plan.reserve_summary(algebra))?;

@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ComponentReport {
-    /// Its part in a blend. The shares sum to one.
+    /// The targets that it adds to, or none if it adds to all.
+    pub targets: Vec<String>,
+    /// Whether it adds to their logarithms.
+    pub is_log: bool,
+    /// Its part in a blend. The shares of each target sum to one.
     pub share: f64,
     /// The kernel, with any parameters.
     pub kernel: String,
@@ -97,7 +101,12 @@ impl Display for ComponentReport {
             true => TREND_ALONE.into(),
             false => format!("{} of {}", text::count(self.centers, "center"), self.kernel),
         };
-        let mut parts = vec![format!("{:.0}%: {what}", 100.0 * self.share)];
+        let whose = match (&self.targets[..], self.is_log) {
+            ([], _) => String::new(),
+            (targets, false) => format!(" of {}", some_of(targets)),
+            (targets, true) => format!(" of the logarithm of {}", some_of(targets)),
+        };
+        let mut parts = vec![format!("{:.0}%{whose}: {what}", 100.0 * self.share)];
         parts.extend(self.shape());
         parts.extend(
             (self.tail != "constant" && !self.is_trend_alone())

@@ -12,7 +12,7 @@ use super::Network;
 use crate::Evaluation;
 use crate::assess::evaluator::Evaluator;
 
-const LISTED_RESIDUALS: usize = 5;
+pub(crate) const LISTED_RESIDUALS: usize = 5;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct LeftOutRows {

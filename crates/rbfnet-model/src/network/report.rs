@@ -27,7 +27,7 @@ pub struct Report {
     pub features: Vec<String>,
     /// The target columns.
     pub targets: Vec<String>,
-    /// `none`, or `log` if the components add up to the targets' logarithms.
+    /// `none`, or `log` if the components add up to the targets' logarithms, or `mixed` if only some do.
     #[serde(default)]
     pub transform: String,
     /// For each output, the least and the greatest value that it can have, where there is one.

@@ -69,6 +69,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         X : array-like or data frame of shape (n_samples, n_features)
             A data frame may have text, categories, dates and missing values.
         y : array-like of shape (n_samples,) or (n_samples, n_targets)
+            Of several targets, one is NaN in a row that lacks it.
         sample_weight : array-like of shape (n_samples,), optional
             A row counts as that many rows.
         groups : array-like of shape (n_samples,), optional

@@ -36,7 +36,7 @@ fn condensed(study: &Study, places: &[usize], candidate: &Candidate) -> Result<S
     study.sites_at(places, candidate).map(|it| study.condensed(it, candidate.transform).0)
 }
 
-fn search<'a>(study: &'a Study, sites: &'a Sites) -> ScaleSearch<'a> {
+pub(crate) fn search<'a>(study: &'a Study, sites: &'a Sites) -> ScaleSearch<'a> {
     let are_classes = study.score.classes.is_some();
     ScaleSearch { sites, are_classes, algebra: &study.algebra, monitor: &study.monitor }
 }

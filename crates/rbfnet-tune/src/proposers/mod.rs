@@ -47,7 +47,7 @@ pub(crate) struct Proposal {
 }
 
 /// The sites of the first heats, and of the next ones.
-const PILOT_SITES: usize = 200;
+pub(crate) const PILOT_SITES: usize = 200;
 const MORE_SITES: usize = 1000;
 
 const fn pilot(proposers: &'static [Proposer]) -> Heat {
@@ -81,7 +81,7 @@ impl Proposal {
 
 impl Study<'_> {
     /// Whether there are enough sites to tell candidates apart.
-    fn can_compare(&self) -> bool {
+    pub(crate) fn can_compare(&self) -> bool {
         self.sites.len() >= FEWEST_TO_COMPARE
     }
 
