@@ -67,8 +67,13 @@ impl Score {
     pub fn log_loss(&self, sites: &Sites, residuals: &Matrix) -> f64 {
         match self.classes {
             Some(_) => self.losses(sites, &less(&sites.targets, residuals), Transform::None).log,
-            None => Losses::new(&self.squares(residuals), &sites.weights).log,
+            None => self.of_residuals(sites, residuals).log,
         }
+    }
+
+    /// The squared error of these `residuals` of `sites`, whatever the task.
+    pub fn of_residuals(&self, sites: &Sites, residuals: &Matrix) -> Losses {
+        Losses::new(&self.squares(residuals), &sites.weights)
     }
 
     /// That of each output on a row. The factors keep the squares of tiny targets from underflowing.

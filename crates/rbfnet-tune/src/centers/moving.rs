@@ -1,7 +1,7 @@
 //! Moving the centers and their widths down the gradient of the squared error.
 //!
 //! The weights are solved for at each step, so the gradient may treat them as fixed (Golub and Pereyra,
-//! 1973). Sites that take no part in them say when to stop.
+//! 1973). Sites that take no part in them say when to stop, and whether the move has paid.
 
 use rbfnet_core::{Matrix, Monitor, PointSet, Result, Sites, vector};
 use rbfnet_design::Basis;
@@ -10,6 +10,8 @@ use crate::adam::Adam;
 use crate::descend::unless_broken;
 use crate::left_out::holdout::Holdout;
 use crate::left_out::validator::Validator;
+use crate::score::Losses;
+use crate::study::less;
 
 pub(super) const MOST_STEPS: usize = 400;
 /// The search ends after this many steps without a better held-out error.
@@ -18,8 +20,8 @@ const PATIENCE: usize = 60;
 const STEP: f64 = 0.04;
 /// The ridge during the search, as a share of the mean squared length of a column.
 const RIDGE: f64 = 1e-7;
-/// Fewer sites than this cannot spare any.
-const FEWEST_TO_SPARE: usize = 50;
+/// The best of many steps is ahead by chance too, so it must be ahead by this many standard errors.
+const SURE_LEAD: f64 = 2.0;
 
 pub(super) struct Mover<'a> {
     pub validator: &'a Validator,
@@ -29,12 +31,9 @@ pub(super) struct Mover<'a> {
 }
 
 impl Mover<'_> {
-    /// `start` has its tail.
-    pub fn run(&self, start: Basis, sites: &Sites) -> Result<Basis> {
-        let Holdout { training, held_out } = match sites.len() {
-            ..FEWEST_TO_SPARE => Holdout { training: sites.clone(), held_out: sites.clone() },
-            _ => Holdout::new(sites),
-        };
+    /// `start` has its tail. `None` if no move is surely better.
+    pub fn run(&self, start: Basis, sites: &Sites) -> Result<Option<Basis>> {
+        let Holdout { training, held_out } = Holdout::new(sites);
         let points = start.scaling().apply(training.points.view());
         let columns = points.columns();
         let spreads = rbfnet_core::Profile::new(points.view(), None).deviation;
@@ -45,18 +44,22 @@ impl Mover<'_> {
         let units = [spreads, vec![f64::from(self.moves_widths)]].concat();
         let first = parameters.clone();
         let mut moves = Adam::new(vec![0.0; first.as_slice().len()], STEP, f64::MIN_POSITIVE);
-        let (mut best, mut least, mut best_step) = (start.clone(), f64::INFINITY, 0);
+        let (mut best, mut best_step) = (start.clone(), 0);
+        let (mut unmoved, mut least) = (Losses::none(), Losses::none());
         let mut basis = start;
-        for step in 0..self.steps {
+        for step in (0..self.steps).filter(|_| !held_out.is_empty()) {
             self.monitor.report("moving the centers", step, self.steps)?;
             let Some(weights) = unless_broken(self.solve(&basis, &training))? else {
                 break;
             };
-            let loss = &self.validator.score;
-            let error =
-                loss.mean_squared(&held_out.weights, &residuals(&basis, &weights, &held_out));
-            if error < least {
-                (best, least, best_step) = (basis.clone(), error, step);
+            let predicted = basis.evaluate(held_out.points.view(), &weights);
+            let losses =
+                self.validator.score.of_residuals(&held_out, &less(&held_out.targets, &predicted));
+            if step == 0 {
+                unmoved = losses.clone();
+            }
+            if losses.log < least.log {
+                (best, least, best_step) = (basis.clone(), losses, step);
             }
             let gradient = self.gradient(&basis, &parameters, &weights, &training, &points);
             if step > best_step + PATIENCE || !gradient.is_finite() {
@@ -73,7 +76,7 @@ impl Mover<'_> {
             };
             basis = basis.with_centers(basis.scaling().undo(&centers), epsilon)?;
         }
-        Ok(best)
+        Ok((least.lead_over(&unmoved) > SURE_LEAD).then_some(best))
     }
 
     /// The coefficients, with a row for each output.

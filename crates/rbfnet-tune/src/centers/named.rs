@@ -125,7 +125,9 @@ impl Placer<'_> {
         let moves_widths = choices.has_open_width() && choices.penalty != Penalty::Kernel;
         let mover =
             Mover { validator: &self.validator, monitor: &self.monitor, moves_widths, steps };
-        let basis = mover.run(self.completed(&start.basis, &sites)?, &sites)?;
+        let Some(basis) = mover.run(self.completed(&start.basis, &sites)?, &sites)? else {
+            return Ok(start);
+        };
         Ok(Placed { wanted_centers: count, ..self.with_ridge(basis, start.candidate)? })
     }
 
