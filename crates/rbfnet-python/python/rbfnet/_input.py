@@ -156,7 +156,13 @@ def numeric_targets(y: Any) -> tuple[Table, bool]:
     given = plain(y, "y")
     # Of several targets, one is NaN in a row that lacks it.
     is_several = np.ndim(given) == 2 and np.shape(given)[1] > 1
-    values = check_array(given, dtype=np.float64, ensure_2d=False, input_name="y", ensure_all_finite="allow-nan" if is_several else True)
+    values = check_array(
+        given,
+        dtype=np.float64,
+        ensure_2d=False,
+        input_name="y",
+        ensure_all_finite="allow-nan" if is_several else True,
+    )
     names = list(nw.from_native(y).columns) if has_names(y) else [name_of(y, "")]
     table = matrix(values.reshape(len(values), -1))
     named = [Column(name, column) for name, column in zip(names, table.T, strict=False) if name]

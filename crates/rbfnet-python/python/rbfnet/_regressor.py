@@ -61,7 +61,13 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         names = self._get_param_names()
         return {name: vars(self).get(name, getattr(self, name, None)) for name in names}
 
-    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None, groups: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit the network.
 
         Parameters
@@ -106,7 +112,9 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
             return self._partial_fit(X, self._rows(X, y, sample_weight))
 
     @overload
-    def predict(self, X: Any, return_std: Literal[False] = False, return_cov: Literal[False] = False) -> Floats: ...
+    def predict(
+        self, X: Any, return_std: Literal[False] = False, return_cov: Literal[False] = False
+    ) -> Floats: ...
 
     @overload
     def predict(self, X: Any, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
@@ -114,7 +122,9 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
     @overload
     def predict(self, X: Any, *, return_cov: Literal[True]) -> tuple[Floats, Floats]: ...
 
-    def predict(self, X: Any, return_std: bool = False, return_cov: bool = False) -> Floats | tuple[Floats, Floats]:
+    def predict(
+        self, X: Any, return_std: bool = False, return_cov: bool = False
+    ) -> Floats | tuple[Floats, Floats]:
         """Predict the targets.
 
         Parameters

@@ -23,8 +23,8 @@ use crate::study::Study;
 
 /// Newton's method sees a quarter of the sites, within these bounds. More hardly change a few scales.
 const NEWTON_SITES: [usize; 2] = [1000, 2000];
-/// A fold has taken detail for noise if all sites leave less than this share of its noise.
-const RESOLVED: f64 = 1e-2;
+/// A fold has missed the best scales if others are likelier on its own sites by this much, as a logarithm.
+const MISSED: f64 = 10.0;
 
 /// How many of a heat's `sites` Newton's method sees. They are fewer where it runs for several searches.
 fn newton_sites(study: &Study, sites: usize) -> usize {
@@ -79,22 +79,23 @@ pub(crate) fn learn(
     }
 }
 
-/// What a fold has `learnt`, unless the `model` of all sites has resolved detail that it took for noise. Then
-/// it learns again from there, and its own sites decide.
+/// What a fold has `learnt`, unless the `model` of all sites is far likelier on the fold's own sites too, as
+/// when it has resolved detail that the fold took for noise. Then the fold learns again from there.
 pub(crate) fn reconsider(
     study: &Study,
     learnt: &Candidate,
     model: &Candidate,
     training: &[usize],
 ) -> Result<Candidate> {
-    if !(has_evidence(study, model) && model.ridge < RESOLVED * learnt.ridge) {
+    if !has_evidence(study, model) || model.ridge == learnt.ridge {
         return Ok(learnt.clone());
     }
     let sites = condensed(study, &training[..training.len().min(model.seen)], model)?;
     let search = search(study, &sites);
-    let other = search.refined(model)?;
-    let doubts = search.doubt(&other)?.zip(search.doubt(learnt)?);
-    Ok(if doubts.is_some_and(|(new, own)| new < own) { other } else { learnt.clone() })
+    match search.doubt(model)?.zip(search.doubt(learnt)?) {
+        Some((other, own)) if other < own - MISSED => search.refined(model),
+        _ => Ok(learnt.clone()),
+    }
 }
 
 /// Whether a `candidate` is a Gaussian process of numbers whose few parameters can be counted.
