@@ -5,7 +5,7 @@
 //! says which rows those are.
 
 use rbfnet_core::MatrixView;
-use rbfnet_data::is_mark;
+use rbfnet_data::{is_mark, ordinary_range};
 
 use super::median;
 
@@ -17,6 +17,8 @@ const FEWEST_ROWS: usize = 10;
 const LEAST_GAP: f64 = 2.5;
 /// The negative logarithm of the chance at which a gap or a cluster counts.
 const SURPRISE: f64 = 9.0;
+/// A gap needs this share of that where the targets beyond it are wild among all targets too.
+const IF_WILD_AS_VALUES: f64 = 1.0 / 3.0;
 /// The normal distribution's standard deviation over its median size.
 pub(super) const NORMAL_SPREAD: f64 = 1.4826;
 
@@ -56,7 +58,10 @@ impl Ordinary {
 pub(super) fn wild_rows(features: MatrixView, targets: &[f64], sizes: &[f64]) -> Vec<bool> {
     let Ordinary { spread, is_judged, .. } = Ordinary::of(targets);
     let judged = sizes.iter().zip(&is_judged).filter(|it| *it.1).map(|it| *it.0);
-    let least = beyond_gap(judged.collect(), spread).unwrap_or(f64::INFINITY);
+    let range = ordinary_range(targets.to_vec());
+    let is_usual = |row: &usize| range.as_ref().is_none_or(|range| range.contains(&targets[*row]));
+    let largest_usual = (0..sizes.len()).filter(is_usual).map(|row| sizes[row]).fold(0.0, f64::max);
+    let least = beyond_gap(judged.collect(), spread, largest_usual).unwrap_or(f64::INFINITY);
     let mut are_wild =
         Vec::from_iter(sizes.iter().zip(&is_judged).map(|(&size, &it)| it && size >= least));
     for row in clustered(features, &are_wild) {
@@ -65,11 +70,12 @@ pub(super) fn wild_rows(features: MatrixView, targets: &[f64], sizes: &[f64]) ->
     are_wild
 }
 
-/// The least of the `sizes` beyond the lowest gap that is a surprise, for targets of this `spread`.
+/// The least of the `sizes` beyond the lowest gap that is a surprise, for targets of this `spread`. No
+/// target that is ordinary as a value has a size above the `largest_usual`.
 ///
 /// In a tail that falls as a power, the log of the `k`th largest over the next, times `k`, is exponential
 /// with a mean that the sizes below it estimate (Hill, 1975). A few stragglers may lie in the gap.
-fn beyond_gap(mut sizes: Vec<f64>, spread: f64) -> Option<f64> {
+fn beyond_gap(mut sizes: Vec<f64>, spread: f64, largest_usual: f64) -> Option<f64> {
     if sizes.len() < FEWEST_ROWS {
         return None;
     }
@@ -86,7 +92,8 @@ fn beyond_gap(mut sizes: Vec<f64>, spread: f64) -> Option<f64> {
         let tail = (below.len() / 5).clamp(FEWEST_ROWS, 5 * FEWEST_ROWS).min(below.len() / 2 + 1);
         let mean =
             below[..tail].iter().map(|size| (size / below[tail]).ln()).sum::<f64>() / tail as f64;
-        count as f64 * gap > (SURPRISE + 2.0 * stragglers as f64) * mean
+        let share = if sizes[count - 1] > largest_usual { IF_WILD_AS_VALUES } else { 1.0 };
+        count as f64 * gap > (share * SURPRISE + 2.0 * stragglers as f64) * mean
     };
     (1..=sizes.len() / ROWS_PER_WILD).rev().find(is_beyond).map(|count| sizes[count - 1])
 }
@@ -132,11 +139,11 @@ mod tests {
         let mut alarms = 0;
         for rows in [30, 100, 1000].repeat(100) {
             let sizes = (0..rows).map(|_| (2.0 * random.normal()).exp());
-            alarms += usize::from(beyond_gap(sizes.collect(), 1.0).is_some());
+            alarms += usize::from(beyond_gap(sizes.collect(), 1.0, f64::MAX).is_some());
         }
         assert!(alarms <= 6, "{alarms} of 300");
         let sizes = (0..100).map(|_| random.normal().abs()).chain([100.0]);
-        assert_eq!(beyond_gap(sizes.collect(), 3.0), Some(100.0));
+        assert_eq!(beyond_gap(sizes.collect(), 3.0, f64::MAX), Some(100.0));
     }
 
     #[test]
