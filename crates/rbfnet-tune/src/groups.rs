@@ -12,6 +12,7 @@ use rbfnet_data::Sample;
 use rbfnet_data::schema::{Schema, column_names};
 
 use crate::frame::Frame;
+use crate::proposers::unskewed;
 use crate::split::FOLDS;
 
 /// Fewer sites show no pattern. Of many, so many are looked at, and fewer still are linked one to another.
@@ -111,6 +112,9 @@ fn periods(times: &[f64]) -> Option<Vec<Vec<usize>>> {
 }
 
 fn in_space(sites: &Sites, sample: &Sample, schema: &Schema, frame: &Frame) -> Option<Groups> {
+    // Along a skewed feature, the many small values would be one cluster.
+    let even = unskewed(frame, sites, sample);
+    let frame = even.as_deref().unwrap_or(frame);
     let own = frame.embedding.apply(sites.points.view()).into_matrix();
     let examined = own.view().row_range(0..own.rows().min(EXAMINED_SITES)).to_matrix();
 

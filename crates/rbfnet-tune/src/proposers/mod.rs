@@ -21,6 +21,8 @@ use std::sync::Arc;
 
 use rbfnet_design::{MOST_DIMENSIONS, Summation};
 
+pub(crate) use unskew::unskewed;
+
 use crate::candidate::Candidate;
 use crate::frame::Frame;
 use crate::study::Study;

@@ -1,16 +1,21 @@
 //! Measuring skewed features by their logarithms, in which their small values are not all one point.
 
-use rbfnet_core::{Profile, vector};
-use rbfnet_data::Part;
+use std::sync::Arc;
+
+use rbfnet_core::{Profile, Sites, vector};
+use rbfnet_data::{Part, Sample};
 
 use super::Proposal;
 use crate::candidate::{Candidate, Metric};
+use crate::frame::Frame;
 use crate::study::Study;
 
 /// A feature is skewed if its third standardized moment is beyond this.
 const SKEWED: f64 = 1.0;
 /// A warp follows a logarithm by this many straight lines.
 const SEGMENTS: usize = 128;
+/// It goes on by this many more beyond each end of the rows, where new rows fall too.
+const MORE_SEGMENTS: usize = 16;
 
 pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
     // A warp has no units, so it does not go with distances or widths in the data's own.
@@ -18,15 +23,19 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
     if !study.may_shape() || study.choices.shaping.warp.is_some() || has_units {
         return Vec::new();
     }
-    let places = study.training(study.split.last());
-    let points = study.sites.points.select_rows(&places[..places.len().min(super::MORE_SITES)]);
-    let profile = &study.sample.profile;
+    let sites = study.sites.select(&study.training(study.split.last()));
+    Vec::from_iter(unskewed(&leader.frame, &sites, study.sample).map(Proposal::in_frame))
+}
+
+/// The `frame` with a warp for each feature that is skewed among the first `sites`, if there is any.
+pub(crate) fn unskewed(frame: &Frame, sites: &Sites, sample: &Sample) -> Option<Arc<Frame>> {
+    let points = sites.points.view().row_range(0..sites.len().min(super::MORE_SITES));
     let warp = |(column, _)| {
-        unskewing(column, &points.column(column), [profile.min[column], profile.max[column]])
+        let range = [sample.profile.min[column], sample.profile.max[column]];
+        unskewing(column, &Vec::from_iter(points.column(column)), range)
     };
-    let warps = Vec::from_iter(leader.frame.plain_numbers().into_iter().filter_map(warp));
-    let frame = (!warps.is_empty()).then(|| leader.frame.replacing(warps, study.sample));
-    Vec::from_iter(frame.map(Proposal::in_frame))
+    let warps = Vec::from_iter(frame.plain_numbers().into_iter().filter_map(warp));
+    (!warps.is_empty()).then(|| frame.replacing(warps, sample))
 }
 
 /// The logarithm of the distance from an origin beyond the short tail of some `values`, if they are
@@ -51,8 +60,8 @@ fn unskewing(column: usize, values: &[f64], [least, greatest]: [f64; 2]) -> Opti
     }
 
     let length = (span / shift).ln_1p();
-    let mut pairs = Vec::from_iter((0..=SEGMENTS).map(|step| {
-        let score = length * step as f64 / SEGMENTS as f64;
+    let mut pairs = Vec::from_iter((0..=SEGMENTS + 2 * MORE_SEGMENTS).map(|step| {
+        let score = length * (step as f64 - MORE_SEGMENTS as f64) / SEGMENTS as f64;
         (end + sign * shift * score.exp_m1(), sign * score)
     }));
     pairs.sort_by(|a, b| a.1.total_cmp(&b.1));
