@@ -124,7 +124,10 @@ impl Link {
 /// The ends of the `range` of all targets at which those of some sites pile up, given the `rmse` of
 /// predicting those.
 pub(crate) fn bounds_at_piles(targets: &[f64], range: [f64; 2], rmse: f64) -> [f64; 2] {
-    let width = PILE_WIDTH * rmse;
+    let mut sorted = targets.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    // Beside a few huge errors, all other targets would seem to be one pile.
+    let width = PILE_WIDTH * rmse.min(sorted[9 * sorted.len() / 10] - sorted[sorted.len() / 10]);
     let needed = FEWEST_IN_PILE.max((PILE_SHARE * targets.len() as f64) as usize);
     let mut bounds = Link::UNBOUNDED;
     for (side, end) in
