@@ -175,8 +175,7 @@ fn compete(study: &Study, mut field: Vec<Entry>, sites: usize) -> Result<Vec<Ent
     })?;
     let outcomes = map_at_once(&tasks, at_once.unwrap_or(1), |&(entry, search)| {
         let own = &learnt[entry * searches..][..searches];
-        let candidate =
-            learn::reconsider(study, &own[search], &own[searches - 1], &study.training(search))?;
+        let candidate = learn::reconsider(study, &own[search], &own[searches - 1])?;
         let predicted = match !study.split.tested_by(search).is_empty() {
             true => left_out::predict_tested(study, &candidate, search, sites)?,
             false => None,

@@ -23,8 +23,8 @@ use crate::study::Study;
 
 /// Newton's method sees a quarter of the sites, within these bounds. More hardly change a few scales.
 const NEWTON_SITES: [usize; 2] = [1000, 2000];
-/// A fold has missed the best scales if others are likelier on its own sites by this much, as a logarithm.
-const MISSED: f64 = 10.0;
+/// A fold has missed what all sites show if its evidence on them is lower by this much for each, as a logarithm.
+const MISSED: f64 = 0.5;
 
 /// How many of a heat's `sites` Newton's method sees. They are fewer where it runs for several searches.
 fn newton_sites(study: &Study, sites: usize) -> usize {
@@ -79,37 +79,30 @@ pub(crate) fn learn(
     }
 }
 
-/// What a fold has `learnt`, unless the `model` of all sites is far likelier on the fold's own sites too, as
-/// when it has resolved detail that the fold took for noise. Then the fold learns again from there.
+/// What a fold has `learnt`, or else the `model` of all sites, if those reject the other so clearly that no one
+/// site could change that. A fold is there to stand in for a search without one site, and four fifths of the
+/// sites may take waves for noise that all of them resolve.
 pub(crate) fn reconsider(
     study: &Study,
     learnt: &Candidate,
     model: &Candidate,
-    training: &[usize],
 ) -> Result<Candidate> {
-    if !has_evidence(study, model) || model.ridge == learnt.ridge {
-        return Ok(learnt.clone());
-    }
-    let sites = condensed(study, &training[..training.len().min(model.seen)], model)?;
-    let search = search(study, &sites);
-    match search.doubt(model)?.zip(search.doubt(learnt)?) {
-        Some((other, own)) if other < own - MISSED => search.refined(model),
-        _ => Ok(learnt.clone()),
-    }
+    let is_missed = model.ridge < learnt.ridge
+        && doubt(study, model)?
+            .zip(doubt(study, &Candidate { seen: model.seen, ..learnt.clone() })?)
+            .is_some_and(|(best, own)| own - best > MISSED * model.seen as f64);
+    Ok(if is_missed { model } else { learnt }.clone())
 }
 
-/// Whether a `candidate` is a Gaussian process of numbers whose few parameters can be counted.
-fn has_evidence(study: &Study, candidate: &Candidate) -> bool {
-    study.score.classes.is_none()
-        && study.searched().outputs == study.dimensions.outputs
-        && !matches!(candidate.metric, Metric::Thresholds | Metric::Full { .. })
-}
-
-/// Minus the logarithm of the evidence for a `candidate`, in the targets' own units. There is one only where
-/// the sites are so few that likelihood sees them all.
+/// Minus the logarithm of the evidence for a `candidate`, in the targets' own units. There is one only for
+/// numbers, for parameters that can be counted, and where the sites are so few that likelihood sees them all.
 pub(crate) fn doubt(study: &Study, candidate: &Candidate) -> Result<Option<f64>> {
     let training = study.training(study.split.last());
-    if !has_evidence(study, candidate) || training.len() > newton_sites(study, usize::MAX) {
+    let has_evidence = study.score.classes.is_none()
+        && study.searched().outputs == study.dimensions.outputs
+        && !matches!(candidate.metric, Metric::Thresholds | Metric::Full { .. })
+        && training.len() <= newton_sites(study, usize::MAX);
+    if !has_evidence {
         return Ok(None);
     }
     let sites = condensed(study, &training[..training.len().min(candidate.seen)], candidate)?;
