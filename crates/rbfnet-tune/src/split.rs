@@ -15,8 +15,9 @@ use rbfnet_data::FEW_ROWS;
 
 /// One site in this many is in a fold.
 pub(crate) const FOLDS: usize = 5;
-/// With fewer sites than this for each feature, a search on four fifths chooses clearly worse, so there
+/// With fewer sites than this, or than this for each feature, a search on four fifths chooses clearly worse, so there
 /// are twice as many folds.
+const SCARCE_SITES: usize = 100;
 const SITES_PER_FEATURE: usize = 3;
 /// Folds are run until they hold this many sites, which gives an RMSE to about 4%.
 const ENOUGH_SITES: usize = 400;
@@ -57,7 +58,7 @@ impl Method {
 impl Split {
     /// For a search that chooses more than the ridge, if it `is_open`.
     pub fn new(sites: usize, features: usize, is_open: bool) -> Self {
-        let is_scarce = sites < (SITES_PER_FEATURE * features).min(ENOUGH_SITES);
+        let is_scarce = sites < (SITES_PER_FEATURE * features).clamp(SCARCE_SITES, ENOUGH_SITES);
         let count = if is_scarce { 2 * FOLDS } else { FOLDS }.min(sites);
         let folds = (0..count).map(|fold| fold * sites / count..(fold + 1) * sites / count);
         let split = match sites > FEW_ROWS {
