@@ -42,12 +42,18 @@ impl Curve {
 
     /// The mean of some `sizes` along their `places`, as a share of that of all, and the log likelihood
     /// that this gains. `None` if no cut gains more than the best of this many `tries` would by chance.
-    pub fn of_sizes(places: &[f64], sizes: &[f64], tries: usize) -> Option<(Self, f64)> {
+    /// So many `alike` rows tell as much as one independent row.
+    pub fn of_sizes(
+        places: &[f64],
+        sizes: &[f64],
+        tries: usize,
+        alike: f64,
+    ) -> Option<(Self, f64)> {
         let typical = Some(mean(sizes)).filter(|it| it.is_normal())?;
         let shares = sizes.iter().map(|size| size / typical + LEAST_SHARE);
         let mut rows = Vec::from_iter(places.iter().copied().zip(shares));
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let needed = ((rows.len() * tries) as f64).ln();
+        let needed = alike * ((rows.len() * tries) as f64).ln();
         let mut knots = Vec::new();
         let gain = segment(&rows, needed, &mut knots);
         knots.dedup_by_key(|[place, _]| *place);
@@ -107,11 +113,11 @@ mod tests {
         let mut random = Random::new(0);
         let places = Vec::from_iter((0..600).map(|_| random.uniform()));
         let even = Vec::from_iter(places.iter().map(|_| random.normal().abs()));
-        assert_eq!(Curve::of_sizes(&places, &even, 1), None);
+        assert_eq!(Curve::of_sizes(&places, &even, 1, 1.0), None);
 
         let noisy = |(place, size): (&f64, &f64)| if *place > 0.7 { 5.0 * size } else { *size };
         let sizes = Vec::from_iter(places.iter().zip(&even).map(noisy));
-        let (curve, _) = Curve::of_sizes(&places, &sizes, 1).unwrap();
+        let (curve, _) = Curve::of_sizes(&places, &sizes, 1, 1.0).unwrap();
         assert!((curve.at(0.9) / curve.at(0.3) - 5.0).abs() < 1.0, "{curve:?}");
     }
 }

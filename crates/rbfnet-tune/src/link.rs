@@ -89,7 +89,8 @@ impl Link {
     pub(crate) fn of_logs(sites: &Sites, logs: &[f64], output: usize) -> Self {
         let targets = sites.targets.column(output);
         let sizes = Vec::from_iter(targets.iter().zip(logs).map(|(y, log)| (y.ln() - log).abs()));
-        let variance = Curve::of_sizes(logs, &sizes, 1).map(|(it, _)| it.map(|size| size * size));
+        let variance =
+            Curve::of_sizes(logs, &sizes, 1, 1.0).map(|(it, _)| it.map(|size| size * size));
         let shape =
             Vec::from_iter(logs.iter().map(|&it| variance.as_ref().map_or(1.0, |of| of.at(it))));
 

@@ -26,6 +26,8 @@ pub struct Validation {
     pub were_seen: bool,
     /// What was left out together for the error that is `measured`, and how many of those the sites have.
     pub groups: Option<(Grouping, usize)>,
+    /// With groups, the rows of the sample that each fold has withheld.
+    pub folds: Vec<Vec<usize>>,
     method: &'static str,
     transform: Transform,
     /// The same sites under the transform.
@@ -111,6 +113,12 @@ impl Validation {
         let mut validation = Self {
             bounds: choices.bounds.ends(),
             groups: study.groups.clone(),
+            folds: split
+                .withheld
+                .iter()
+                .filter(|_| study.groups.is_some())
+                .map(|it| study.sites.members[it.clone()].concat())
+                .collect(),
             was_searched: choices.has_open_basis() && split.method != Method::LeaveOneOut,
             were_seen: split.method == Method::Nested,
             measured: None,

@@ -16,6 +16,8 @@ const WITHIN_REACH: f64 = 0.95;
 const ROWS_EXAMINED: usize = 10_000;
 /// Small errors beside the rows say little of those far away, so they halve the bars at most.
 const LEAST_FACTOR: f64 = 0.25;
+/// The shares of the error on a new group that are tried for its own offset.
+const GROUP_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 0.75];
 
 /// How far the training rows lie from their centers, and over what length beyond that a fit fades.
 #[derive(Debug, Clone, Copy)]
@@ -68,10 +70,12 @@ pub(crate) struct Tested {
     pub features: Matrix,
     /// Their weights after the guard.
     pub weights: Vec<f64>,
+    /// So many of them tell as much as one that is independent of the others.
+    pub alike: f64,
     pub transform: Transform,
     /// That of each target, under the transform.
     pub rmse: Vec<f64>,
-    /// Whether a search chose the basis. Its own residuals are then too small to make error bars from.
+    /// Whether a search chose the basis, or the rows come in groups. The fit's own residuals are then too small to make error bars from.
     pub was_searched: bool,
     /// At each row, what each component's error bars are made of, and how the components disagree on each target.
     pub expected: Option<[Matrix; 2]>,
@@ -94,6 +98,7 @@ impl Tested {
             let misses = Misses {
                 rows: features.view(),
                 weights: &rows.weights,
+                alike: self.alike,
                 predicted: rows.predicted.column(j),
                 sizes: (0..features.rows()).map(|i| rows.miss(i, j, *transform)).collect(),
                 variances: (0..features.rows()).map(|i| variance(i, j)).collect(),
@@ -101,6 +106,34 @@ impl Tested {
             Intervals::new(&misses, geometry)
         };
         (0..rows.actual.columns()).filter(|_| features.rows() > 0).map(of_target).collect()
+    }
+
+    /// A new group may have an offset of its own, however near it lies to a known one, while kriging takes those
+    /// offsets for signal. This moves the likeliest share of one `component`'s variance into its noise.
+    fn add_group_noise(&self, bars: &mut Uncertainty, component: usize) {
+        let Some([variances, _]) = self.expected.as_ref().filter(|_| self.alike > 1.0) else {
+            return;
+        };
+        for (j, rmse) in
+            self.rmse.iter().enumerate().filter(|_| matches!(bars.shape, Shape::Kriging { .. }))
+        {
+            let cost = |share: f64| {
+                let of_row = |i: usize| {
+                    let kriged = bars.noise[j] + bars.signal[j] * variances[(i, component)];
+                    let variance = share * rmse * rmse + (1.0 - share) * kriged;
+                    self.weights[i]
+                        * (variance.ln() + self.rows.miss(i, j, self.transform).powi(2) / variance)
+                };
+                (0..variances.rows()).map(of_row).sum::<f64>()
+            };
+            let best = GROUP_SHARES
+                .map(|it| (it, cost(it)))
+                .into_iter()
+                .min_by(|a, b| a.1.total_cmp(&b.1));
+            let share = best.map_or(0.0, |(share, _)| share);
+            bars.noise[j] = share * rmse * rmse + (1.0 - share) * bars.noise[j];
+            bars.signal[j] *= 1.0 - share;
+        }
     }
 
     /// The mean of what one `component`'s error bars are made of.
@@ -133,7 +166,11 @@ pub(super) fn estimate(
             }
             _ => None,
         };
-        all.push(of_component(component, fading, goal, algebra)?);
+        let mut own = of_component(component, fading, goal, algebra)?;
+        if let Bars::Tested(tested) = bars {
+            tested.add_group_noise(&mut own, place);
+        }
+        all.push(own);
     }
     let intervals = match bars {
         Bars::Unknown => Vec::new(),

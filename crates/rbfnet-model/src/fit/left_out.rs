@@ -77,6 +77,35 @@ impl Assessed {
         });
         Ok(Some(Self { sites, tested, sums, variances, disagreements }))
     }
+
+    /// The same with the kriging variances that the tested sites have without their whole fold of groups.
+    pub fn apart(
+        mut self,
+        components: &[Fitted],
+        validation: &Validation,
+        sample: &Sample,
+        rows: &Block,
+        algebra: &Algebra,
+    ) -> Result<Self> {
+        let mut fold_of_row = vec![None; sample.rows()];
+        for (fold, withheld) in validation.folds.iter().enumerate() {
+            withheld.iter().for_each(|&row| fold_of_row[row] = Some(fold));
+        }
+        let tested = self.sites.first(self.tested);
+        for (m, Fitted { plan, solved, .. }) in components.iter().enumerate() {
+            let Some(all) = plan.square_sites()? else { continue };
+            let apart = |i: usize, site: usize| {
+                fold_of_row[tested.members[i][0]] == fold_of_row[all.members[site][0]]
+            };
+            let seen = sites::seen(rows, &tested, &plan.embedding);
+            let variances = solved.problem(plan).variances_apart(all, &seen, apart, algebra)?;
+            variances
+                .into_iter()
+                .enumerate()
+                .for_each(|(i, variance)| self.variances[(i, m)] = variance);
+        }
+        Ok(self)
+    }
 }
 
 /// `sites` hold rows of a sample of this many `rows`.

@@ -83,8 +83,7 @@ impl Validated {
         let of_rows = of_rows
             .and_then(|it| validation.measure(&it.sums.view().row_range(0..it.tested).to_matrix()));
         let of_groups = validation.measured.as_ref().filter(|_| is_grouped);
-        // Error bars know how far a row lies from the others, so they are scaled on single rows. Probabilities
-        // do not, and must hold for a new group.
+        // Probabilities must hold for a new group. A link is fitted to single rows, whose errors are known better.
         let measured = match of_groups {
             Some(_) if sample.classes.is_some() => of_groups.cloned(),
             _ => of_rows.clone().or(validation.measured.clone()),
@@ -109,13 +108,32 @@ impl Validated {
         }
         let Some(measured) = measured else { return Ok(validated) };
 
-        let tested = |of, assessed| tested(validation, of, assessed, &recipe.schema, sample);
         let wild =
             Vec::from_iter(changed.iter().filter(|&&(_, share)| share == 0.0).map(|&(row, _)| row));
         validated.left_out.measured =
-            tested(of_groups.unwrap_or(&measured), None).rows.without(&wild);
+            tested(validation, of_groups.unwrap_or(&measured), None, &recipe.schema, sample)
+                .rows
+                .without(&wild);
         if recipe.plans[0].fading.is_some() {
-            validated.bars = Bars::Tested(Box::new(tested(&measured, assessed.as_ref())));
+            let apart = |it: Assessed| it.apart(components, validation, sample, &rows, algebra);
+            let assessed =
+                if of_groups.is_some() { assessed.map(apart).transpose()? } else { assessed };
+            let own = tested(
+                validation,
+                of_groups.unwrap_or(&measured),
+                assessed.as_ref(),
+                &recipe.schema,
+                sample,
+            );
+            // The rows of a group share that part of their error which knowing the group takes away (Kish, 1965).
+            let shared = of_groups
+                .map_or(0.0, |it| 1.0 - (measured.estimate.value / it.estimate.value).powi(2));
+            let size = validation
+                .groups
+                .as_ref()
+                .map_or(1.0, |(_, count)| sample.rows() as f64 / *count as f64);
+            let alike = 1.0 + (size - 1.0) * shared.max(0.0);
+            validated.bars = Bars::Tested(Box::new(Tested { alike, ..own }));
         }
         Ok(validated)
     }
@@ -143,9 +161,10 @@ fn tested(
             .iter()
             .map(|&site| validation.sites.weights[site] / members[site].len() as f64)
             .collect(),
+        alike: 1.0,
         transform: measured.calibration.links[0].transform(),
         rmse: measured.rmse.clone(),
-        was_searched: validation.was_searched,
+        was_searched: validation.was_searched || validation.groups.is_some(),
         expected: assessed
             .map(|it| [&it.variances, &it.disagreements].map(|all| all.select_rows(&sites))),
     }

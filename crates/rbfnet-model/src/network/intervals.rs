@@ -43,6 +43,8 @@ pub(crate) struct Misses<'a> {
     pub sizes: Vec<f64>,
     /// What the error bars expect of each.
     pub variances: Vec<f64>,
+    /// So many of them tell as much as one that is independent of the others.
+    pub alike: f64,
 }
 
 impl Intervals {
@@ -61,7 +63,7 @@ impl Intervals {
         let plain = intervals.scores(misses, &points);
         let mut scores = plain.clone();
         while intervals.curves.len() < MOST_CURVES
-            && let Some((along, curve)) = best_curve(&points, &misses.predicted, &scores)
+            && let Some((along, curve)) = best_curve(&points, misses, &scores)
         {
             intervals.curves.push((along, curve));
             scores = intervals.scores(misses, &points);
@@ -71,10 +73,7 @@ impl Intervals {
         if let Some((along, last)) = intervals.curves.pop() {
             intervals.curves.push((along, last.map(|factor| factor * excess)));
         }
-        Self {
-            quantiles: quantiles(&intervals.scores(misses, &points), misses.weights),
-            ..intervals
-        }
+        Self { quantiles: quantiles(&intervals.scores(misses, &points), misses), ..intervals }
     }
 
     /// The size of each miss, in its standard deviations. A target that is fitted exactly has neither.
@@ -109,32 +108,32 @@ impl Intervals {
     }
 }
 
-/// The curve that explains the most of some `scores`, along a coordinate of the `points` or the `predicted`.
-fn best_curve(
-    points: &Matrix,
-    predicted: &[f64],
-    scores: &[f64],
-) -> Option<(Option<usize>, Curve)> {
+/// The curve that explains the most of some `scores`, along a coordinate of the `points` or the predictions.
+fn best_curve(points: &Matrix, misses: &Misses, scores: &[f64]) -> Option<(Option<usize>, Curve)> {
     let quantities = Vec::from_iter([None].into_iter().chain((0..points.columns()).map(Some)));
     let curve = |&along: &Option<usize>| {
-        let places = along.map_or_else(|| predicted.to_vec(), |j| points.column(j));
-        Curve::of_sizes(&places, scores, quantities.len()).map(|(curve, gain)| (along, curve, gain))
+        let places = along.map_or_else(|| misses.predicted.clone(), |j| points.column(j));
+        Curve::of_sizes(&places, scores, quantities.len(), misses.alike)
+            .map(|(curve, gain)| (along, curve, gain))
     };
     let found = Vec::from_par_iter(quantities.par_iter().filter_map(curve));
     found.into_iter().max_by(|a, b| a.2.total_cmp(&b.2)).map(|(along, curve, _)| (along, curve))
 }
 
-/// Evenly spaced in the `weights` of the `scores`.
-fn quantiles(scores: &[f64], weights: &[f64]) -> Vec<f64> {
-    let mut sorted = Vec::from_iter(scores.iter().zip(weights));
+/// Evenly spaced in the weights of the `misses`. Rows that are alike are fewer than they seem, and a quantile of
+/// `n` rows holds only `n / (n + 1)` of its share, so the steps are that much longer.
+fn quantiles(scores: &[f64], misses: &Misses) -> Vec<f64> {
+    let mut sorted = Vec::from_iter(scores.iter().zip(misses.weights));
     sorted.sort_by(|a, b| a.0.total_cmp(b.0));
     let count = sorted.len().min(MOST_QUANTILES);
-    let step = weights.iter().sum::<f64>() / count as f64;
+    let stretch = 1.0 + (misses.alike - 1.0) / scores.len() as f64;
+    let step = stretch * misses.weights.iter().sum::<f64>() / count as f64;
     let (mut quantiles, mut below) = (Vec::new(), 0.0);
     for (&score, weight) in sorted {
         below += weight;
         quantiles.resize(((below / step).round() as usize).min(count), score);
     }
+    quantiles.resize(count, vector::max_abs(scores));
     quantiles
 }
 

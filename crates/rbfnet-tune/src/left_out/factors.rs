@@ -85,6 +85,25 @@ impl Problem<'_> {
         Ok(LeftOut { residuals, variances, local_share })
     }
 
+    /// The kriging variance at each of some `sites`, from its nearest among `all` that it is not `apart` from.
+    pub fn variances_apart(
+        &self,
+        all: &Sites,
+        sites: &Sites,
+        apart: impl Fn(usize, usize) -> bool + Sync,
+        algebra: &Algebra,
+    ) -> Result<Vec<f64>> {
+        algebra.monitor.report("measuring the error", 0, 1)?;
+        let locator = Locator::of_centers(self.basis);
+        let points = self.basis.scaling().apply(sites.points.view());
+        let variance = |i: usize| {
+            algebra.monitor.check()?;
+            let others = locator.around(points.row(i), locator.enough(), |site| !apart(i, site));
+            Ok(others.kriging(&self.basis.radial(), |site| self.ridge / all.weights[site]).variance)
+        };
+        (0..sites.len()).into_par_iter().map(variance).collect()
+    }
+
     /// Approximates each group's left-out precision from its nearest other sites. The result is slightly
     /// too low.
     fn local_precisions(
@@ -94,18 +113,13 @@ impl Problem<'_> {
         groups: &[Vec<usize>],
         algebra: &Algebra,
     ) -> Result<Vec<f64>> {
-        algebra.monitor.report("measuring the error", 0, 1)?;
-        let locator = Locator::of_centers(self.basis);
-        let points = self.basis.scaling().apply(sites.points.view());
-        let precision = |(i, group): (usize, &Vec<usize>)| {
-            algebra.monitor.check()?;
-            let others =
-                locator.around(points.row(i), locator.enough(), |site| !group.contains(&site));
-            let kriging =
-                others.kriging(&self.basis.radial(), |site| self.ridge / all.weights[site]);
-            Ok((kriging.variance + self.ridge / sites.weights[i]).recip())
-        };
-        groups.par_iter().enumerate().map(precision).collect()
+        let variances =
+            self.variances_apart(all, sites, |i, site| groups[i].contains(&site), algebra)?;
+        Ok(variances
+            .iter()
+            .zip(&sites.weights)
+            .map(|(it, weight)| (it + self.ridge / weight).recip())
+            .collect())
     }
 
     /// What share of the exact precisions these are on average, where an iteration has measured that.
