@@ -59,7 +59,19 @@ impl Locator {
         count: usize,
         eligible: impl Fn(usize) -> bool,
     ) -> Neighborhood {
-        let nearest = self.tree.nearest(point, count, |found: Neighbor| eligible(found.point));
+        self.beyond(point, 0.0, count, eligible)
+    }
+
+    /// The same of those that lie at least this `radius` away.
+    pub fn beyond(
+        &self,
+        point: &[f64],
+        radius: f64,
+        count: usize,
+        eligible: impl Fn(usize) -> bool,
+    ) -> Neighborhood {
+        let is_open = |found: Neighbor| found.square >= radius * radius && eligible(found.point);
+        let nearest = self.tree.nearest(point, count, is_open);
         let mut sites = Vec::from_iter(nearest.iter().map(|found| found.point));
         let anchors = self.anchors.iter().filter(|&&site| eligible(site) && !sites.contains(&site));
         sites.extend(Vec::from_iter(anchors));

@@ -51,7 +51,7 @@ fn from_version_2(file: &mut Object) -> Result<()> {
     let report = object(file, "report")?;
     let intervals = report.remove("intervals").unwrap_or_default();
     let with_curve = |own: &Value| {
-        let curve = json!({"coordinate": null, "knots": own["levels"]});
+        let curve = json!({"along": "sum", "knots": own["levels"]});
         json!({"embedding": [], "curves": [curve], "widens_std": false, "quantiles": own["quantiles"]})
     };
     let intervals = intervals.as_array().into_iter().flatten().map(with_curve).collect();

@@ -14,7 +14,7 @@ use super::v3::StoredPart;
 use crate::Registry;
 use crate::network::Classes;
 use crate::network::coverage::Coverage;
-use crate::network::intervals::Intervals;
+use crate::network::intervals::{Along, Intervals};
 use crate::network::uncertainty::{Shape, Uncertainty};
 
 pub(super) type Rows = Vec<Vec<f64>>;
@@ -100,8 +100,7 @@ pub(super) struct StoredIntervals {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredCurve {
-    /// Null is the sum of the components.
-    coordinate: Option<usize>,
+    along: Along,
     knots: Knots,
 }
 
@@ -109,8 +108,7 @@ impl From<Intervals> for StoredIntervals {
     fn from(
         Intervals { embedding, curves, usual_variance, widens_std, quantiles }: Intervals,
     ) -> Self {
-        let curves =
-            curves.into_iter().map(|(coordinate, it)| StoredCurve { coordinate, knots: it.0 });
+        let curves = curves.into_iter().map(|(along, it)| StoredCurve { along, knots: it.0 });
         Self {
             embedding: StoredPart::all(&embedding),
             curves: curves.collect(),
@@ -134,11 +132,11 @@ impl StoredIntervals {
         let is_sound =
             quantiles.is_sorted() && quantiles.first().is_some_and(|&least| least >= 0.0);
         require(is_sound, "intervals", "each target needs rising quantiles")?;
-        let restore = |StoredCurve { coordinate, knots }| {
-            let is_sound = coordinate.is_none_or(|j| j < embedding.width(columns))
+        let restore = |StoredCurve { along, knots }| {
+            let is_sound = !matches!(along, Along::Coordinate(j) if j >= embedding.width(columns))
                 && knots.iter().all(|&[_, factor]| factor > 0.0);
             require(is_sound, "intervals", "a curve needs a coordinate and positive factors")?;
-            Ok((coordinate, curve(knots)?))
+            Ok((along, curve(knots)?))
         };
         let curves = curves.into_iter().map(restore).collect::<Result<_>>()?;
         let usual_variance = usual_variance.unwrap_or(f64::INFINITY);

@@ -6,7 +6,7 @@ use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
 use super::equations::Solved;
-use super::{Fitted, Plan, Recipe};
+use super::{Fitted, Plan, Recipe, RidgeOrigin};
 use crate::network::intervals::{Intervals, Misses};
 use crate::network::left_out::Predictions;
 use crate::network::uncertainty::{Shape, Uncertainty};
@@ -79,33 +79,44 @@ pub(crate) struct Tested {
     pub was_searched: bool,
     /// At each row, what each component's error bars are made of, and how the components disagree on each target.
     pub expected: Option<[Matrix; 2]>,
+    /// The same rows, each left out with a hole around it.
+    pub in_holes: Option<Box<Tested>>,
 }
 
 impl Tested {
     /// Those of error bars that are the same everywhere.
     pub(super) fn intervals_ahead(&self, geometry: &Embedding) -> Vec<Intervals> {
-        self.intervals(geometry, |_, j| self.rmse[j].powi(2))
+        self.intervals(geometry, true, |_, _, j| self.rmse[j].powi(2))
     }
 
-    /// For each target, given the `variance` that the error bars expect of a row and a target.
+    /// For each target, given the `variance` that the error bars expect of some tested rows, one
+    /// of them and a target.
     fn intervals(
         &self,
         geometry: &Embedding,
-        variance: impl Fn(usize, usize) -> f64,
+        widens_std: bool,
+        variance: impl Fn(&Self, usize, usize) -> f64,
     ) -> Vec<Intervals> {
-        let Self { rows, features, transform, .. } = self;
         let of_target = |j: usize| {
-            let misses = Misses {
-                rows: features.view(),
-                weights: &rows.weights,
-                alike: self.alike,
-                predicted: rows.predicted.column(j),
-                sizes: (0..features.rows()).map(|i| rows.miss(i, j, *transform)).collect(),
-                variances: (0..features.rows()).map(|i| variance(i, j)).collect(),
-            };
-            Intervals::new(&misses, geometry)
+            let in_holes = self.in_holes.as_ref().map(|it| it.misses(j, &variance));
+            Intervals::new(&self.misses(j, &variance), in_holes.as_ref(), geometry, widens_std)
         };
-        (0..rows.actual.columns()).filter(|_| features.rows() > 0).map(of_target).collect()
+        (0..self.rows.actual.columns())
+            .filter(|_| self.features.rows() > 0)
+            .map(of_target)
+            .collect()
+    }
+
+    fn misses(&self, target: usize, variance: impl Fn(&Self, usize, usize) -> f64) -> Misses<'_> {
+        let Self { rows, features, transform, .. } = self;
+        Misses {
+            rows: features.view(),
+            weights: &rows.weights,
+            alike: self.alike,
+            predicted: rows.predicted.column(target),
+            sizes: (0..features.rows()).map(|i| rows.miss(i, target, *transform)).collect(),
+            variances: (0..features.rows()).map(|i| variance(self, i, target)).collect(),
+        }
     }
 
     /// A new group may have an offset of its own, however near it lies to a known one, while kriging takes those
@@ -172,18 +183,23 @@ pub(super) fn estimate(
         }
         all.push(own);
     }
+    let is_tuned = recipe.plans[0].ridge_origin != RidgeOrigin::Given;
     let intervals = match bars {
         Bars::Unknown => Vec::new(),
         Bars::Ahead { intervals, .. } => intervals.clone(),
-        Bars::Tested(tested) => tested.intervals(&recipe.geometry, |i, j| {
-            let [variances, disagreements] = match &tested.expected {
-                Some(expected) => expected.each_ref().map(|it| it.row(i)),
-                None => return all.iter().map(|it| it.left_out_variance(j, 0.0)).sum(),
-            };
-            let each =
-                all.iter().zip(variances).map(|(it, &variance)| it.left_out_variance(j, variance));
-            each.sum::<f64>() + disagreements[j]
-        }),
+        Bars::Tested(tested) => {
+            tested.intervals(&recipe.geometry, tested.was_searched || is_tuned, |tested, i, j| {
+                let [variances, disagreements] = match &tested.expected {
+                    Some(expected) => expected.each_ref().map(|it| it.row(i)),
+                    None => return all.iter().map(|it| it.left_out_variance(j, 0.0)).sum(),
+                };
+                let each = all
+                    .iter()
+                    .zip(variances)
+                    .map(|(it, &variance)| it.left_out_variance(j, variance));
+                each.sum::<f64>() + disagreements[j]
+            })
+        }
     };
     Ok((all, intervals))
 }

@@ -2,6 +2,7 @@
 
 use rbfnet_core::{Matrix, Result, Sites};
 use rbfnet_data::{Block, Sample};
+use rbfnet_design::MOST_DIMENSIONS;
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Factors, LeftOut, Validation};
 
@@ -76,6 +77,28 @@ impl Assessed {
             each().map(|(share, residual)| share * (residual - mean).powi(2)).sum()
         });
         Ok(Some(Self { sites, tested, sums, variances, disagreements }))
+    }
+
+    /// The tested sites again, each in a hole. `None` unless the model is a map of very many sites.
+    pub fn in_holes(
+        &self,
+        components: &[Fitted],
+        rows: &Block,
+        algebra: &Algebra,
+    ) -> Result<Option<Self>> {
+        let [Fitted { plan, solved, .. }] = components else { return Ok(None) };
+        let is_map =
+            |all: &&Sites| all.len() > EXACT_CENTERS && all.points.columns() <= MOST_DIMENSIONS;
+        let Some(all) = plan.square_sites()?.filter(is_map) else { return Ok(None) };
+        let sites = self.sites.first(self.tested);
+        let seen = sites::seen(rows, &sites, &plan.embedding);
+        let LeftOut { residuals, variances, .. } =
+            solved.problem(plan).in_holes(all, &seen, algebra)?;
+        let mut sums = seen.targets;
+        sums.add_scaled(-1.0, &residuals);
+        let disagreements = Matrix::zeros(sums.rows(), sums.columns());
+        let variances = Matrix::from_vec(sites.len(), 1, variances)?;
+        Ok(Some(Self { tested: self.tested, sites, sums, variances, disagreements }))
     }
 
     /// The same with the kriging variances that the tested sites have without their whole fold of groups.

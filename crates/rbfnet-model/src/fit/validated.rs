@@ -114,27 +114,40 @@ impl Validated {
             tested(validation, of_groups.unwrap_or(&measured), None, &recipe.schema, sample)
                 .rows
                 .without(&wild);
-        if recipe.plans[0].fading.is_some() {
-            let apart = |it: Assessed| it.apart(components, validation, sample, &rows, algebra);
-            let assessed =
-                if of_groups.is_some() { assessed.map(apart).transpose()? } else { assessed };
-            let own = tested(
+        if recipe.plans[0].fading.is_none() {
+            return Ok(validated);
+        }
+
+        let mut in_holes = None;
+        let assessed = match (assessed, of_groups) {
+            (Some(near), Some(_)) => {
+                Some(near.apart(components, validation, sample, &rows, algebra)?)
+            }
+            (Some(near), None) => {
+                in_holes = near.in_holes(components, &rows, algebra)?;
+                Some(near)
+            }
+            (None, _) => None,
+        };
+        let in_holes = in_holes.and_then(|it| {
+            Some(Box::new(tested(
                 validation,
-                of_groups.unwrap_or(&measured),
-                assessed.as_ref(),
+                &validation.measure(&it.sums)?,
+                Some(&it),
                 &recipe.schema,
                 sample,
-            );
-            // The rows of a group share that part of their error which knowing the group takes away (Kish, 1965).
-            let shared = of_groups
-                .map_or(0.0, |it| 1.0 - (measured.estimate.value / it.estimate.value).powi(2));
-            let size = validation
-                .groups
-                .as_ref()
-                .map_or(1.0, |(_, count)| sample.rows() as f64 / *count as f64);
-            let alike = 1.0 + (size - 1.0) * shared.max(0.0);
-            validated.bars = Bars::Tested(Box::new(Tested { alike, ..own }));
-        }
+            )))
+        });
+        let far = of_groups.unwrap_or(&measured);
+        // The rows of a group share that part of their error which knowing the group takes away (Kish, 1965).
+        let shared = (1.0 - (measured.estimate.value / far.estimate.value).powi(2)).max(0.0);
+        let size = validation
+            .groups
+            .as_ref()
+            .map_or(1.0, |(_, count)| sample.rows() as f64 / *count as f64);
+        let own = tested(validation, far, assessed.as_ref(), &recipe.schema, sample);
+        validated.bars =
+            Bars::Tested(Box::new(Tested { alike: 1.0 + (size - 1.0) * shared, in_holes, ..own }));
         Ok(validated)
     }
 }
@@ -162,6 +175,7 @@ fn tested(
             .map(|&site| validation.sites.weights[site] / members[site].len() as f64)
             .collect(),
         alike: 1.0,
+        in_holes: None,
         transform: measured.calibration.links[0].transform(),
         rmse: measured.rmse.clone(),
         was_searched: validation.was_searched || validation.groups.is_some(),

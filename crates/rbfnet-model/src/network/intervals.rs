@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use rbfnet_core::{Data, Error, Matrix, MatrixView, Monitor, Result, text, vector};
 use rbfnet_data::Embedding;
 use rbfnet_tune::Curve;
+use serde::{Deserialize, Serialize};
 
 use super::Network;
 use super::compute::Quantity;
@@ -23,16 +24,37 @@ const USUAL: f64 = 0.95;
 pub(crate) struct Intervals {
     /// The coordinates that the curves are along.
     pub embedding: Embedding,
-    /// Their product is the factor on a standard deviation. Each is along a coordinate, or else along the
-    /// prediction.
-    pub curves: Vec<(Option<usize>, Curve)>,
-    /// Quiet rows say nothing of places far from them, so no factor shrinks the variance beyond this.
+    /// Their product is the factor on a standard deviation.
+    pub curves: Vec<(Along, Curve)>,
+    /// The noise of some rows says nothing of places far from them. So only a curve along the variance acts on
+    /// the part of it beyond this.
     pub usual_variance: f64,
-    /// Whether error bars have the factor too. Those of version 2 of the model file do not.
+    /// Whether error bars have the factor too. Those of a model that the user has named in full stay its own.
     pub widens_std: bool,
     /// Of the residuals' sizes over their standard deviations, rising. Of `n`, the `k`th is passed by all but
     /// `k / (n + 1)` of new rows.
     pub quantiles: Vec<f64>,
+}
+
+/// What a curve is a function of. The model file has it as it is.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Along {
+    /// The sum of the components.
+    Sum,
+    /// The variance that the error bars expect, which grows with the distance from the rows.
+    Variance,
+    Coordinate(usize),
+}
+
+impl Along {
+    fn place(self, variance: f64, point: &[f64], sum: f64) -> f64 {
+        match self {
+            Self::Sum => sum,
+            Self::Variance => variance,
+            Self::Coordinate(j) => point[j],
+        }
+    }
 }
 
 /// The left-out residuals of one target.
@@ -48,8 +70,13 @@ pub(crate) struct Misses<'a> {
 }
 
 impl Intervals {
-    /// There is at least one of the `misses`.
-    pub fn new(misses: &Misses, embedding: &Embedding) -> Self {
+    /// There is at least one of the `misses`. Any misses `in_holes` show how errors grow with the distance.
+    pub fn new(
+        misses: &Misses,
+        in_holes: Option<&Misses>,
+        embedding: &Embedding,
+        widens_std: bool,
+    ) -> Self {
         let points = embedding.apply(misses.rows).into_matrix();
         let mut variances = misses.variances.clone();
         variances.sort_by(f64::total_cmp);
@@ -57,23 +84,30 @@ impl Intervals {
             embedding: embedding.clone(),
             curves: Vec::new(),
             usual_variance: variances[(USUAL * variances.len() as f64) as usize],
-            widens_std: true,
+            widens_std,
             quantiles: Vec::new(),
         };
-        let plain = intervals.scores(misses, &points);
-        let mut scores = plain.clone();
-        while intervals.curves.len() < MOST_CURVES
-            && let Some((along, curve)) = best_curve(&points, misses, &scores)
+        let of_noise = [Along::Sum].into_iter().chain((0..points.columns()).map(Along::Coordinate));
+        intervals.add_curves(misses, &points, &Vec::from_iter(of_noise));
+        in_holes.inspect(|far| intervals.add_curves(far, &points, &[Along::Variance]));
+        let last = in_holes.unwrap_or(misses);
+        Self { quantiles: quantiles(&intervals.scores(last, &points), last), ..intervals }
+    }
+
+    /// Adds those along any of the `quantities` that the `misses` at these `points` call for.
+    fn add_curves(&mut self, misses: &Misses, points: &Matrix, quantities: &[Along]) {
+        let before = self.curves.len();
+        while self.curves.len() < before + MOST_CURVES
+            && let Some(curve) =
+                best_curve(points, misses, &self.scores(misses, points), quantities)
         {
-            intervals.curves.push((along, curve));
-            scores = intervals.scores(misses, &points);
+            self.curves.push(curve);
         }
-        // The bars stay as wide on the whole as they were calibrated to be.
-        let excess = vector::norm(&scores) / vector::norm(&plain);
-        if let Some((along, last)) = intervals.curves.pop() {
-            intervals.curves.push((along, last.map(|factor| factor * excess)));
+        // Each curve is a share of the mean size. This makes the misses one standard deviation on the whole.
+        let excess = vector::norm(&self.scores(misses, points)) / (points.rows() as f64).sqrt();
+        if let Some((_, last)) = self.curves[before..].last_mut() {
+            *last = last.clone().map(|factor| factor * excess);
         }
-        Self { quantiles: quantiles(&intervals.scores(misses, &points), misses), ..intervals }
     }
 
     /// The size of each miss, in its standard deviations. A target that is fitted exactly has neither.
@@ -87,9 +121,16 @@ impl Intervals {
 
     /// What becomes of a `variance` at a `point` of the embedding, where the components have this `sum`.
     pub fn widened(&self, variance: f64, point: &[f64], sum: f64) -> f64 {
-        let factors = self.curves.iter().map(|(along, it)| it.at(along.map_or(sum, |j| point[j])));
-        let square = factors.product::<f64>().powi(2);
-        square * variance + (1.0 - square).max(0.0) * (variance - self.usual_variance).max(0.0)
+        let square = |of_distance: bool| {
+            let curves =
+                self.curves.iter().filter(|(along, _)| (*along == Along::Variance) == of_distance);
+            curves
+                .map(|(along, it)| it.at(along.place(variance, point, sum)))
+                .product::<f64>()
+                .powi(2)
+        };
+        let usual = variance.min(self.usual_variance);
+        square(true) * (square(false) * usual + (variance - usual))
     }
 
     /// The quantile that holds this `share` of new rows.
@@ -108,11 +149,18 @@ impl Intervals {
     }
 }
 
-/// The curve that explains the most of some `scores`, along a coordinate of the `points` or the predictions.
-fn best_curve(points: &Matrix, misses: &Misses, scores: &[f64]) -> Option<(Option<usize>, Curve)> {
-    let quantities = Vec::from_iter([None].into_iter().chain((0..points.columns()).map(Some)));
-    let curve = |&along: &Option<usize>| {
-        let places = along.map_or_else(|| misses.predicted.clone(), |j| points.column(j));
+/// The curve that explains the most of some `scores` of `misses` at these `points`.
+fn best_curve(
+    points: &Matrix,
+    misses: &Misses,
+    scores: &[f64],
+    quantities: &[Along],
+) -> Option<(Along, Curve)> {
+    let curve = |&along: &Along| {
+        let places = Vec::from_iter(
+            (0..points.rows())
+                .map(|i| along.place(misses.variances[i], points.row(i), misses.predicted[i])),
+        );
         Curve::of_sizes(&places, scores, quantities.len(), misses.alike)
             .map(|(curve, gain)| (along, curve, gain))
     };

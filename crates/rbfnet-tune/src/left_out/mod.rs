@@ -7,6 +7,7 @@
 mod alone;
 mod factors;
 pub(crate) mod holdout;
+mod holes;
 pub(crate) mod local;
 pub(crate) mod path;
 pub(crate) mod spectrum;

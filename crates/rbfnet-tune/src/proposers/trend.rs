@@ -13,7 +13,8 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
     let mut proposals = Vec::new();
     // Among very many rows a broad kernel carries the trend, and bridges large holes better than a narrow one
     // on top of a plane. The race's sparse sample has no such holes, and cannot show that.
-    if is_open(study, leader) && leader.structure.tail != Tail::Linear && !study.may_iterate(leader) {
+    if is_open(study, leader) && leader.structure.tail != Tail::Linear && !study.may_iterate(leader)
+    {
         // With the trend taken out, a feature may have nothing left for the kernel.
         let has_scales = study.choices.has_open_metric() && leader.frame.scale_groups().len() > 1;
         let metric = if has_scales { Metric::Scales } else { leader.metric };
