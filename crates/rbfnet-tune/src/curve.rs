@@ -1,7 +1,10 @@
 //! How the size of errors changes along one quantity.
 //!
 //! The rows are sorted by the quantity, and cut where the mean size changes by more than chance would
-//! explain (binary segmentation; Scott and Knott, 1974). That finds a step, a category and a slow rise alike.
+//! explain (binary segmentation; Scott and Knott, 1974). That finds a step or a category. A steady rise takes
+//! one parameter where it would take many cuts, so it competes with them.
+
+use rbfnet_core::vector;
 
 use crate::validation::mean;
 
@@ -11,6 +14,7 @@ const FEWEST_ROWS: usize = 12;
 const LEAST_SHARE: f64 = 0.01;
 /// The squared coefficient of variation of the size of a normal error, which is `pi / 2 - 1`.
 const NORMAL_DISPERSION: f64 = 0.571;
+const RISE_STEPS: usize = 8;
 
 /// Straight lines through some knots, each a place and a value. It is constant beyond them.
 #[doc(hidden)]
@@ -41,7 +45,7 @@ impl Curve {
     }
 
     /// The mean of some `sizes` along their `places`, as a share of that of all, and the log likelihood
-    /// that this gains. `None` if no cut gains more than the best of this many `tries` would by chance.
+    /// that this gains beyond what the best of this many `tries` would by chance. `None` if that is nothing.
     /// So many `alike` rows tell as much as one independent row.
     pub fn of_sizes(
         places: &[f64],
@@ -55,21 +59,54 @@ impl Curve {
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let needed = alike * ((rows.len() * tries) as f64).ln();
         let mut knots = Vec::new();
-        let gain = segment(&rows, needed, &mut knots);
+        let mut gain = segment(&rows, needed, &mut knots);
+        // A rise has no place to search for, so chance gives it half as much as a cut.
+        if let Some((steady, own)) = rise(&rows).filter(|(_, own)| own - needed / 2.0 > gain) {
+            (knots, gain) = (steady, own - needed / 2.0);
+        }
         knots.dedup_by_key(|[place, _]| *place);
         (gain > 0.0).then_some((Self(knots), gain))
     }
 }
 
-/// Adds the `knots` of some sorted `rows`, cut wherever that gains what is `needed`. Returns the gain. A
-/// stretch is level over its middle half.
+/// Adds the `knots` of some sorted `rows`, cut wherever that gains what is `needed`. Returns the gain
+/// beyond that. A stretch is level over its middle half.
 fn segment(rows: &[(f64, f64)], needed: f64, knots: &mut Vec<[f64; 2]>) -> f64 {
     if let Some((cut, gain)) = best_cut(rows).filter(|&(_, gain)| gain > needed) {
         let (below, above) = rows.split_at(cut);
-        return gain + segment(below, needed, knots) + segment(above, needed, knots);
+        return gain - needed + segment(below, needed, knots) + segment(above, needed, knots);
     }
     knots.extend([1, 3].map(|quarters| [rows[quarters * rows.len() / 4].0, mean_size(rows)]));
     0.0
+}
+
+/// The knots of the likeliest mean size `exp(a + b t)`, where `t` is the rank of a place, and its gain.
+fn rise(rows: &[(f64, f64)]) -> Option<(Vec<[f64; 2]>, f64)> {
+    let count = rows.len();
+    let quartiles = [1, 2, 3].map(|quarters| rows[quarters * count / 4].0);
+    if count < 2 * FEWEST_ROWS || !quartiles.is_sorted_by(|a, b| a < b) {
+        return None;
+    }
+    let rank = |place: f64| {
+        let ends =
+            rows.partition_point(|it| it.0 < place) + rows.partition_point(|it| it.0 <= place);
+        ends as f64 / (2 * count) as f64 - 0.5
+    };
+    let ranks = Vec::from_iter(rows.iter().map(|&(place, _)| rank(place)));
+    let leveled =
+        |b: f64| Vec::from_iter(rows.iter().zip(&ranks).map(|(it, t)| it.1 * (-b * t).exp()));
+    // Fisher's scoring. Ranks have a mean of 0 and a variance of a twelfth.
+    let mut b = 0.0;
+    for _ in 0..RISE_STEPS {
+        let sizes = leveled(b);
+        b += 12.0 * vector::dot(&sizes, &ranks) / sizes.iter().sum::<f64>();
+    }
+    let sizes = leveled(b);
+    let typical = mean(&sizes);
+    let dispersion = mean(&Vec::from_iter(sizes.iter().map(|size| (size / typical - 1.0).powi(2))));
+    let gain = count as f64 * (mean_size(rows) / typical).ln() / dispersion.max(NORMAL_DISPERSION);
+    let knot = |row: usize| [rows[row].0, typical * (b * ranks[row]).exp()];
+    Some(((0..8).map(|eighth| knot((2 * eighth + 1) * count / 16)).collect(), gain))
 }
 
 /// The cut that gains the most, if the sizes have a gamma distribution, and its gain.
@@ -109,7 +146,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_step_in_the_noise_is_found_and_even_noise_has_no_curve() {
+    fn a_step_and_a_rise_in_the_noise_are_found_and_even_noise_has_no_curve() {
         let mut random = Random::new(0);
         let places = Vec::from_iter((0..600).map(|_| random.uniform()));
         let even = Vec::from_iter(places.iter().map(|_| random.normal().abs()));
@@ -119,5 +156,12 @@ mod tests {
         let sizes = Vec::from_iter(places.iter().zip(&even).map(noisy));
         let (curve, _) = Curve::of_sizes(&places, &sizes, 1, 1.0).unwrap();
         assert!((curve.at(0.9) / curve.at(0.3) - 5.0).abs() < 1.0, "{curve:?}");
+
+        let rising = places.iter().zip(&even).map(|(place, size)| (2.0 * place).exp() * size);
+        let (curve, _) = Curve::of_sizes(&places, &Vec::from_iter(rising), 1, 1.0).unwrap();
+        for place in [0.1, 0.3, 0.5, 0.7] {
+            let growth = curve.at(place + 0.2) / curve.at(place);
+            assert!((growth.ln() - 0.4).abs() < 0.1, "{curve:?}");
+        }
     }
 }
