@@ -70,6 +70,8 @@ pub(crate) struct Tested {
     pub features: Matrix,
     /// Their weights after the guard.
     pub weights: Vec<f64>,
+    /// The places of those that are not wild.
+    pub tame: Vec<usize>,
     /// So many of them tell as much as one that is independent of the others.
     pub alike: f64,
     pub transform: Transform,
@@ -113,6 +115,7 @@ impl Tested {
             rows: features.view(),
             weights: &rows.weights,
             alike: self.alike,
+            tame: &self.tame,
             predicted: rows.predicted.column(target),
             sizes: (0..features.rows()).map(|i| rows.miss(i, target, *transform)).collect(),
             variances: (0..features.rows()).map(|i| variance(self, i, target)).collect(),

@@ -73,7 +73,7 @@ impl Recipe {
         if validation.is_some() {
             warnings.extend(features::warnings(schema, sample, components[0].0.embedding()));
         }
-        let (rows, _) = treat(sample.block(), guard.as_ref(), transform, false)?;
+        let (rows, changed) = treat(sample.block(), guard.as_ref(), transform, false)?;
         let is_complete = sample.is_complete && arrival == Arrival::AtOnce;
         let plan = |(placed, share)| Plan::new(builder, sample, &rows, placed, share, is_complete);
         let plans = components.into_iter().map(plan).collect::<Result<Vec<_>>>()?;
@@ -82,7 +82,8 @@ impl Recipe {
         let neutral = Calibration::neutral(sample.targets.columns(), transform);
         let geometry = plans[0].embedding.geometry(sample.features.columns());
         let of_bars = builder.uncertainty.then_some(&geometry);
-        let validated = ahead.and_then(|it| Validated::ahead(it, schema, sample, of_bars));
+        let validated =
+            ahead.and_then(|it| Validated::ahead(it, schema, sample, &changed, of_bars));
         Ok(Self {
             schema: schema.clone(),
             geometry,

@@ -40,10 +40,11 @@ impl Validated {
         validation: &Validation,
         schema: &Schema,
         sample: &Sample,
+        changed: &[(usize, f64)],
         geometry: Option<&Embedding>,
     ) -> Option<Self> {
         let measured = validation.measured.as_ref()?;
-        let tested = || tested(validation, measured, None, schema, sample);
+        let tested = || tested(validation, measured, None, schema, sample, &wild(changed));
         let bars = geometry.map(|geometry| Bars::Ahead {
             rmse: measured.rmse.clone(),
             intervals: tested().intervals_ahead(geometry),
@@ -108,12 +109,12 @@ impl Validated {
         }
         let Some(measured) = measured else { return Ok(validated) };
 
-        let wild =
-            Vec::from_iter(changed.iter().filter(|&&(_, share)| share == 0.0).map(|&(row, _)| row));
+        let wild = wild(&changed);
+        let tested = |measured: &Measured, assessed: Option<&Assessed>| {
+            tested(validation, measured, assessed, &recipe.schema, sample, &wild)
+        };
         validated.left_out.measured =
-            tested(validation, of_groups.unwrap_or(&measured), None, &recipe.schema, sample)
-                .rows
-                .without(&wild);
+            tested(of_groups.unwrap_or(&measured), None).rows.without(&wild);
         if recipe.plans[0].fading.is_none() {
             return Ok(validated);
         }
@@ -129,15 +130,8 @@ impl Validated {
             }
             (None, _) => None,
         };
-        let in_holes = in_holes.and_then(|it| {
-            Some(Box::new(tested(
-                validation,
-                &validation.measure(&it.sums)?,
-                Some(&it),
-                &recipe.schema,
-                sample,
-            )))
-        });
+        let in_holes = in_holes
+            .and_then(|it| Some(Box::new(tested(&validation.measure(&it.sums)?, Some(&it)))));
         let far = of_groups.unwrap_or(&measured);
         // The rows of a group share that part of their error which knowing the group takes away (Kish, 1965).
         let shared = (1.0 - (measured.estimate.value / far.estimate.value).powi(2)).max(0.0);
@@ -145,11 +139,16 @@ impl Validated {
             .groups
             .as_ref()
             .map_or(1.0, |(_, count)| sample.rows() as f64 / *count as f64);
-        let own = tested(validation, far, assessed.as_ref(), &recipe.schema, sample);
+        let own = tested(far, assessed.as_ref());
         validated.bars =
             Bars::Tested(Box::new(Tested { alike: 1.0 + (size - 1.0) * shared, in_holes, ..own }));
         Ok(validated)
     }
+}
+
+/// The positions of the rows that the guard `changed` to no weight at all.
+fn wild(changed: &[(usize, f64)]) -> Vec<usize> {
+    changed.iter().filter(|&&(_, share)| share == 0.0).map(|&(row, _)| row).collect()
 }
 
 /// The rows that an error was `measured` on, with what the final components were `assessed` to have there.
@@ -159,6 +158,7 @@ fn tested(
     assessed: Option<&Assessed>,
     schema: &Schema,
     sample: &Sample,
+    wild: &[usize],
 ) -> Tested {
     let in_sample = |positions: &Vec<usize>| {
         Vec::from_iter(positions.iter().filter_map(|it| sample.positions.binary_search(it).ok()))
@@ -167,8 +167,12 @@ fn tested(
         Vec::from_iter(validation.sites.members[..measured.sums.rows()].iter().map(in_sample));
     let sites =
         Vec::from_iter(members.iter().enumerate().flat_map(|(site, rows)| vec![site; rows.len()]));
+    let rows = by_row(schema, sample, &members, &measured.calibration.shifted(&measured.sums));
     Tested {
-        rows: by_row(schema, sample, &members, &measured.calibration.shifted(&measured.sums)),
+        tame: (0..rows.rows.len())
+            .filter(|&i| wild.binary_search(&rows.rows[i]).is_err())
+            .collect(),
+        rows,
         features: sample.features.select_rows(&members.concat()),
         weights: sites
             .iter()

@@ -67,6 +67,8 @@ pub(crate) struct Misses<'a> {
     pub variances: Vec<f64>,
     /// So many of them tell as much as one that is independent of the others.
     pub alike: f64,
+    /// The places of those that are not wild. A wild target may turn up anywhere, so it shapes no curve.
+    pub tame: &'a [usize],
 }
 
 impl Intervals {
@@ -104,7 +106,9 @@ impl Intervals {
             self.curves.push(curve);
         }
         // Each curve is a share of the mean size. This makes the misses one standard deviation on the whole.
-        let excess = vector::norm(&self.scores(misses, points)) / (points.rows() as f64).sqrt();
+        let scores = self.scores(misses, points);
+        let tame = Vec::from_iter(misses.tame.iter().map(|&i| scores[i]));
+        let excess = vector::norm(&tame) / (tame.len() as f64).sqrt();
         if let Some((_, last)) = self.curves[before..].last_mut() {
             *last = last.clone().map(|factor| factor * excess);
         }
@@ -156,14 +160,16 @@ fn best_curve(
     scores: &[f64],
     quantities: &[Along],
 ) -> Option<(Along, Curve)> {
-    let curve = |&along: &Along| {
-        let places = Vec::from_iter(
-            (0..points.rows())
-                .map(|i| along.place(misses.variances[i], points.row(i), misses.predicted[i])),
-        );
-        Curve::of_sizes(&places, scores, quantities.len(), misses.alike)
-            .map(|(curve, gain)| (along, curve, gain))
-    };
+    let scores = Vec::from_iter(misses.tame.iter().map(|&i| scores[i]));
+    let curve =
+        |&along: &Along| {
+            let places =
+                Vec::from_iter(misses.tame.iter().map(|&i| {
+                    along.place(misses.variances[i], points.row(i), misses.predicted[i])
+                }));
+            Curve::of_sizes(&places, &scores, quantities.len(), misses.alike)
+                .map(|(curve, gain)| (along, curve, gain))
+        };
     let found = Vec::from_par_iter(quantities.par_iter().filter_map(curve));
     found.into_iter().max_by(|a, b| a.2.total_cmp(&b.2)).map(|(along, curve, _)| (along, curve))
 }
