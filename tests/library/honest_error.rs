@@ -123,7 +123,9 @@ fn repeats_that_differ_in_a_late_digit_count_as_repeats() {
 fn rows_on_tracks_get_the_error_between_the_tracks_too() {
     let x = Matrix::from_fn(200, 2, |i, j| [(i % 5) as f64 / 2.0, (i / 5) as f64 / 40.0][j]);
     let model = Network::builder().fit(&x, &waves(&x, 0.0)).unwrap();
-    assert!(warning(&model, "clustered-rows").contains("with whole neighborhoods left out"));
+    let tested = model.report().cross_validated.as_ref().unwrap();
+    assert_eq!(tested.groups.as_deref(), Some("5 clusters or tracks"));
+    assert!(tested.rmse.unwrap() > 10.0 * tested.new_row.unwrap(), "{tested}");
 }
 
 #[test]
@@ -137,7 +139,65 @@ fn near_repeats_in_different_categories_get_the_error_between_them_too() {
     let table = [column(0), column(1), Column::text("kind", ["a", "b", "c"].repeat(50))];
     let model =
         Network::builder().fit(&table, &Vec::from_iter((0..150).map(|i| y[i / 3]))).unwrap();
-    assert!(warning(&model, "clustered-rows").contains("with whole neighborhoods left out"));
+    // The noise of 0.1 is the same in all three, so only a new point shows it.
+    assert!(reported_rmse(&model) > 0.08, "{}", model.report());
+}
+
+#[test]
+fn the_levels_of_an_experiment_are_no_groups() {
+    // Each of twelve shapes is run at 32 settings of five switches.
+    let shapes = cube(12, 2, 1);
+    let x = Matrix::from_fn(384, 7, |i, j| match j {
+        0 | 1 => shapes[(i / 32, j)],
+        _ => ((i >> (j - 2)) & 1) as f64,
+    });
+    let model = Network::builder().budget(1.0).fit(&x, &waves(&x, 0.05)).unwrap();
+    assert_eq!(model.report().cross_validated.as_ref().unwrap().groups, None);
+}
+
+#[test]
+fn named_groups_give_the_error_on_a_new_group_and_intervals_that_hold_for_it() {
+    // A subject shows only in a feature that means nothing else.
+    let draw = |subjects: usize, seed: u64| {
+        let (marks, mut random) = (cube(subjects, 1, seed), Random::new(seed + 10));
+        let offsets = Vec::from_iter((0..subjects).map(|_| 0.5 * random.normal()));
+        let x = Matrix::from_fn(8 * subjects, 3, |i, j| match j {
+            2 => marks[(i / 8, 0)],
+            _ => random.uniform(),
+        });
+        let y = Vec::from_iter(waves(&x, 0.02).iter().enumerate().map(|(i, y)| y + offsets[i / 8]));
+        (x, y)
+    };
+    let ((x, y), (new, actual)) = (draw(40, 1), draw(400, 2));
+    let subjects = Column::text("subject", (0..320).map(|row| format!("s{}", row / 8)));
+    let dataset = Dataset::regression(&x, &y).groups(&subjects);
+    let model = Network::builder().uncertainty(true).fit_dataset(&dataset).unwrap();
+    assert_close(&[reported_rmse(&model) / rmse_at(&model, &new, &actual)], &[1.0], 0.25);
+    let [lower, upper] = model.interval(&new, 0.9).unwrap();
+    let held = (0..3200).filter(|&i| (lower[(i, 0)]..upper[(i, 0)]).contains(&actual[i])).count();
+    assert_close(&[held as f64 / 3200.0], &[0.9], 0.1);
+
+    let one = Column::text("subject", ["s"; 320]);
+    let error =
+        Network::builder().fit_dataset(&Dataset::regression(&x, &y).groups(&one)).unwrap_err();
+    assert!(error.to_string().contains("all rows are in one"), "{error}");
+}
+
+#[test]
+fn a_category_of_one_row_does_not_blow_up_the_error() {
+    let x = cube(120, 2, 5);
+    let kinds = (0..120).map(|row| if row == 7 { "rare" } else { ["u", "v"][row % 2] });
+    let table = [
+        Column::numbers("a", x.column(0)),
+        Column::numbers("b", x.column(1)),
+        Column::text("kind", kinds),
+    ];
+    for builder in [with(Network::builder(), "tail", "linear"), kernel("thin-plate")] {
+        let model = builder.fit(&table, &waves(&x, 0.2)).unwrap();
+        assert_close(&[reported_rmse(&model)], &[0.2], 0.06);
+        let worst = &model.largest_residuals()[0];
+        assert!((worst.actual - worst.predicted).abs() < 1.0, "{}", model.report());
+    }
 }
 
 #[test]

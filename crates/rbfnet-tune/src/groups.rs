@@ -153,6 +153,8 @@ fn in_space(sites: &Sites, sample: &Sample, schema: &Schema, frame: &Frame) -> O
             None if is_map && spacing > 0.0 => FEWEST_TRACKS,
             classes => FEWEST_CLUSTERS.max(FEWEST_TRACKS * classes.unwrap_or(0)),
         };
+        // Exact values that more rows share than there are of them are the levels of an experiment.
+        let fewest = if spacing > 0.0 { fewest } else { fewest.max(sites.len().isqrt()) };
         are_many(&members, fewest).then_some(Groups { grouping: Grouping::Clusters, members })
     })
 }
