@@ -50,6 +50,7 @@ fn leaves(value: &Value, key: &str) -> BTreeSet<(String, String)> {
     match value {
         Value::Object(fields) => fields.iter().flat_map(|(key, it)| leaves(it, key)).collect(),
         Value::Array(entries) => entries.iter().flat_map(|entry| leaves(entry, key)).collect(),
+        Value::Null => BTreeSet::new(),
         _ => [(key.into(), value.to_string())].into(),
     }
 }
@@ -76,7 +77,12 @@ fn files_of_every_version_open_whole() {
         }
         let written: Value = serde_json::from_str(&model.to_json()).unwrap();
         let (kept, stored) = (leaves(&written, ""), leaves(&case["model"], ""));
-        let lost = Vec::from_iter(stored.difference(&kept).filter(|(key, _)| key != "version"));
+        let is_renamed = |key: &str, leaf: &str| {
+            key == "levels" && kept.contains(&("knots".into(), leaf.into()))
+        };
+        let lost = stored.difference(&kept);
+        let lost =
+            Vec::from_iter(lost.filter(|(key, it)| key != "version" && !is_renamed(key, it)));
         assert!(written["version"] == 3 && lost.is_empty(), "{lost:?}");
     }
 }

@@ -50,6 +50,7 @@ fn from_version_2(file: &mut Object) -> Result<()> {
 
     let report = object(file, "report")?;
     let intervals = report.remove("intervals").unwrap_or_default();
+    require(intervals.is_array() || intervals.is_null(), "intervals", "they are no list")?;
     let with_curve = |own: &Value| {
         let curve = json!({"along": "sum", "knots": own["levels"]});
         json!({"embedding": [], "curves": [curve], "widens_std": false, "quantiles": own["quantiles"]})
