@@ -22,8 +22,9 @@ use crate::{Batches, Dataset, FEW_ROWS, SAMPLE_ROWS, Targets, for_each_checked};
 
 /// The encoded sample takes at most this share of the memory, since searches copy it.
 const MEMORY_SHARE: f64 = 1.0 / 8.0;
-/// Targets are fitted in at most this many sets. Each takes a search and a factorization.
-const MOST_SETS: usize = 16;
+/// Targets are fitted in at most this many sets. Each takes a search and a factorization, and its components have
+/// a column of weights for every target.
+const MOST_SETS: usize = 64;
 
 /// How large a sample to draw.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
