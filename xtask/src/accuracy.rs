@@ -17,7 +17,7 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth
+    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth, problems
     tables: Vec<String>,
 
     /// Do not time the peers. `python3` must otherwise have scikit-learn and CatBoost
@@ -68,8 +68,10 @@ impl Accuracy {
         if self.wants("shaped") {
             shaped()?;
         }
-        if self.wants("smooth") {
-            run(Command::new("python3").arg(root().join("xtask/smooth.py")).arg(command()))?;
+        for part in ["smooth", "problems"].into_iter().filter(|part| self.wants(part)) {
+            run(Command::new("python3")
+                .arg(root().join(format!("xtask/{part}.py")))
+                .arg(command()))?;
         }
         Ok(())
     }
@@ -174,7 +176,7 @@ fn reference_data() -> Result<PathBuf> {
     Ok(std::fs::canonicalize(folder)?)
 }
 
-/// Small tables with wild targets, a skewed feature or a season.
+/// Small tables with wild targets, a skewed feature, a season, a trend or gaps.
 fn cases() -> Result<()> {
     let split = |training: &str, test: &str| -> Result<[String; 2]> {
         let read = |name: &str| {
@@ -190,17 +192,51 @@ fn cases() -> Result<()> {
         ("wild_pair", &own("wild_pair")?, "--loss huber"),
         ("five_decades", &own("five_decades")?, ""),
         ("season", &own("season")?, ""),
+        ("plain_trend", &own("plain_trend")?, ""),
+        ("trend_under_waves", &own("trend_under_waves")?, ""),
+        ("absent_category", &own("absent_category")?, ""),
+        ("absent_number", &own("absent_number")?, ""),
+        ("slanted_layers", &own("slanted_layers")?, ""),
+        ("outage", &own("outage")?, ""),
+        ("tracks", &own("tracks")?, ""),
     ])
 }
 
-/// Tables with more rows than a stored kernel matrix can have.
+/// Drill holes, and tables with more rows than a stored kernel matrix can have.
 fn scattered() -> Result<()> {
     let satellite = [read("scattered/satellite_train.csv")?, read("scattered/satellite_test.csv")?];
+    let holes = [read("scattered/drill_holes_train.csv")?, read("scattered/drill_holes_test.csv")?];
+    print_intervals(&satellite)?;
     print_fits(&[
+        ("drill_holes", &holes, ""),
         ("satellite", &satellite, "--kernel linear --centers all --ridge 0"),
         ("satellite", &satellite, ""),
         ("kin40k", &folds(&read("scattered/kin40k.csv")?)[0], "--centers all"),
     ])
+}
+
+/// The score of a 95% interval is its width, plus 40 times any miss (Gneiting and Raftery, 2007).
+fn print_intervals([training, test]: &[String; 2]) -> Result<()> {
+    let directory = tempfile::tempdir()?;
+    std::fs::write(directory.path().join("train.csv"), training)?;
+    std::fs::write(directory.path().join("test.csv"), test)?;
+    let rbfnet = |words: &str| {
+        output(Command::new(command()).current_dir(&directory).args(words.split_whitespace()))
+    };
+    rbfnet("fit train.csv --uncertainty -o model.json")?;
+    let written = rbfnet("predict model.json test.csv --append --interval 0.95")?;
+    let (mut rows, mut held, mut score) = (0.0, 0.0, 0.0);
+    for line in written.lines().skip(1) {
+        let cells = line.split(',').map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+        let &[actual, _, lower, upper] = cells.last_chunk().context("too few columns")?;
+        let miss = (lower - actual).max(actual - upper).max(0.0);
+        rows += 1.0;
+        held += f64::from(miss == 0.0);
+        score += upper - lower + 40.0 * miss;
+    }
+    let [held, score] = [100.0 * held / rows, score / rows];
+    println!("The satellite's 95% intervals cover {held:.1}%, with a mean score of {score:.2}.\n");
+    Ok(())
 }
 
 /// Forecasts, and heights of which one has a slipped decimal.
