@@ -102,6 +102,38 @@ fn an_incremental_fit_searches_on_its_first_batch_and_guards_the_later_ones() {
 }
 
 #[test]
+fn a_wild_target_does_not_widen_the_error_bars_around_it() {
+    let x = cube(200, 2, 12);
+    let mut y = waves(&x, 0.05);
+    y[17] = 9999.0;
+    let model = Network::builder().uncertainty(true).fit(&x, &y).unwrap();
+    assert_close(model.std(&x).unwrap().as_slice(), &[0.055; 200], 0.025);
+}
+
+#[test]
+fn a_field_of_many_targets_shares_its_components() {
+    let x = cube(60, 2, 14);
+    let field = |x: &Matrix| {
+        Matrix::from_fn(x.rows(), 300, |i, j| (3.0 * x[(i, 0)] + j as f64 / 50.0).sin() * x[(i, 1)])
+    };
+    let model = Network::builder().fit(&x, &field(&x)).unwrap();
+    assert!(model.components().len() <= 3, "{}", model.report());
+    let fresh = cube(50, 2, 15);
+    assert_close(model.predict(&fresh).unwrap().as_slice(), field(&fresh).as_slice(), 0.05);
+}
+
+#[test]
+fn bounds_hold_in_predictions_and_make_the_gradient_zero() {
+    let x = Vec::from_iter((0..20).map(f64::from));
+    let line = kernel("cubic").centers(rbfnet::Centers::all()).ridge(0.0);
+    let fitted = line.bounds(-5.0..=25.0).fit(&x, &x).unwrap();
+    let model = Network::from_json(&fitted.to_json()).unwrap();
+    let queries = [-30.0, 22.0, 40.0];
+    assert_close(model.predict(&queries).unwrap().as_slice(), &[-5.0, 22.0, 25.0], 1e-6);
+    assert_close(model.gradient(&queries).unwrap().as_slice(), &[0.0, 1.0, 0.0], 1e-6);
+}
+
+#[test]
 fn naming_a_kernel_or_a_plain_search_keeps_the_network_plain() {
     let x = cube(200, 4, 11);
     let y = steps_and_waves(&x, 0.1);

@@ -128,6 +128,7 @@ fn the_sphere_has_no_seam_and_one_value_at_each_pole() {
     for pole in [90.0, -90.0] {
         assert_eq!(at([-100.0, pole]), at([35.0, pole]));
     }
+    assert!(model.predict(&[[0.0, 100.0]]).unwrap_err().to_string().contains("beyond a pole"));
 }
 
 #[test]
@@ -137,7 +138,7 @@ fn the_inside_of_a_sphere_is_no_gap_in_the_rows() {
     let y = of(&x, |row| (row[0] / 6.0_f64).sin() * (row[1] / 6.0).sin());
     for builder in [quick().geographic("x1", "x2"), quick().periodic("x1", 360.0)] {
         let model = builder.fit(&x, &y).unwrap();
-        assert!(!codes(&model).contains(&"clustered-rows"), "{}", model.report());
+        assert_eq!(model.report().cross_validated.as_ref().unwrap().groups, None);
     }
 }
 
@@ -245,7 +246,11 @@ fn a_wide_search_beats_a_plain_one_on_thresholds_and_keeps_what_is_fixed() {
     );
     assert!(model.report().components[0].distance == "manhattan", "{}", model.report());
 
-    let fixed = wide.distance(Distance::Euclidean).warp(Warp::None).width(Width::cv());
+    let fixed = wide
+        .distance(Distance::Euclidean)
+        .warp(Warp::None)
+        .width(Width::cv())
+        .bounds(rbfnet::Bounds::None);
     assert!(fixed.fit(&x, &of(&x, steps)).unwrap().is_plain());
 }
 

@@ -52,12 +52,14 @@ fn a_feature_that_varies_by_rounding_alone_is_constant() {
 }
 
 #[test]
-fn sites_on_a_tilted_plane_barely_determine_a_linear_tail() {
+fn a_tail_stays_tame_beside_sites_on_a_tilted_plane() {
     let flat = cube(100, 2, 1);
     let height = |i: usize| ((0.5 * flat[(i, 0)] + flat[(i, 1)]) * 1e8).round() / 1e8;
     let x = Matrix::from_fn(100, 3, |i, j| if j < 2 { flat[(i, j)] } else { height(i) });
     let model = interpolant("thin-plate").fit(&x, &waves(&x, 0.0)).unwrap();
-    assert!(warning(&model, "weak-tail").contains("may be wild: x3"));
+    assert!(warning(&model, "dropped-terms").contains("x3"));
+    let beside = Matrix::from_fn(100, 3, |i, j| x[(i, j)] + if j == 2 { 1e-3 } else { 0.0 });
+    assert!(rmse_at(&model, &beside, &waves(&x, 0.0)) < 1e-3);
 }
 
 #[test]

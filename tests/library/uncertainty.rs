@@ -123,3 +123,27 @@ fn under_log_an_interval_is_that_of_the_log_normal() {
     let error = builder.fit(&x, &y).unwrap().interval(&[0.5], 0.9).unwrap_err();
     assert!(error.to_string().contains("fit it again with that option"), "{error}");
 }
+
+#[test]
+fn the_linear_kernel_gives_the_covariance_of_a_brownian_bridge() {
+    // It is `s (1 - t)` for `s < t` between the same two sites, and 0 across a site.
+    let model =
+        interpolant("linear").uncertainty(true).fit(&[0.0, 1.0, 2.0], &[0.0, 1.0, -1.0]).unwrap();
+    let expected = [0.1875, 0.125, 0.0, 0.125, 0.25, 0.0, 0.0, 0.0, 0.25].map(|share| 2.5 * share);
+    assert_close(model.covariance(&[0.25, 0.5, 1.5]).unwrap()[0].as_slice(), &expected, 1e-10);
+}
+
+#[test]
+fn the_bars_of_the_function_are_its_error_without_the_noise() {
+    let (x, new) = (cube(400, 2, 5), cube(200, 2, 6));
+    for builder in [Network::builder(), Network::builder().centers(KMeans::new(25))] {
+        let model = builder.uncertainty(true).fit(&x, &waves(&x, 0.2)).unwrap();
+        let own = model.function_std(&new).unwrap().into_vec();
+        let typical = (own.iter().map(|std| std * std).sum::<f64>() / 200.0).sqrt();
+        let ratio = typical / rmse_at(&model, &new, &waves(&new, 0.0));
+        assert!((0.6..1.7).contains(&ratio) && typical < 0.1, "{typical}, {ratio}");
+
+        let covariance = &model.covariance(&new).unwrap()[0];
+        assert_close(&Vec::from_iter((0..200).map(|i| covariance[(i, i)].sqrt())), &own, 1e-6);
+    }
+}

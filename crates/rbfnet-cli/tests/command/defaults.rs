@@ -1,27 +1,8 @@
-//! Tables on which a fit must find the remedy unasked. They are in the workspace's `tests/data/cases`.
+//! Tables on which a fit must find the remedy unasked.
 
 use serde_json::{Value, json};
 
-use crate::shell::Shell;
-
-/// Fits one case into `model.json`, beside the new rows of another in `query.csv`.
-fn fit(case: &str, query: &str, options: &str) -> (Shell, Value) {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/cases");
-    let shell = Shell::new();
-    for (name, source) in [("data.csv", case), ("query.csv", query)] {
-        shell.write(name, std::fs::read(folder.join(source).with_extension("csv")).unwrap());
-    }
-    let report = shell.json(&format!("fit data.csv {options} -o model.json"));
-    (shell, report)
-}
-
-fn rmse(shell: &Shell) -> f64 {
-    shell.json("evaluate model.json query.csv")["rmse"].as_f64().unwrap()
-}
-
-fn first_column(table: &str) -> Vec<f64> {
-    table.lines().skip(1).map(|line| line.split(',').next().unwrap().parse().unwrap()).collect()
-}
+use crate::cases::{column, fit, predicted, reported, rmse};
 
 fn weighed_down(report: &Value) -> Vec<u64> {
     let rows = report["weighed_down"].as_array().unwrap().iter();
@@ -37,7 +18,7 @@ fn wild_targets_are_weighed_down_and_listed() {
         let (shell, report) = fit(case, "one_wild_target_query", "");
         assert!(rmse(&shell) < 1.5 * 0.11, "{case}");
         assert_eq!(weighed_down(&report), rows);
-        assert!(report["cross_validated"]["rmse"].as_f64().unwrap() < 1.5 * 0.11, "{case}");
+        assert!(reported(&report) < 1.5 * 0.11, "{case}");
     }
     let (shell, report) = fit("one_wild_target", "one_wild_target_query", "--loss squared");
     assert!(rmse(&shell) > 1.0 && weighed_down(&report).is_empty());
@@ -46,7 +27,7 @@ fn wild_targets_are_weighed_down_and_listed() {
 #[test]
 fn a_fill_value_of_any_size_leaves_no_trace() {
     let (shell, _) = fit("fill_value", "fill_value_query", "");
-    let predicted = first_column(&shell.ok("predict model.json query.csv"));
+    let predicted = predicted(&shell, "", 0);
     assert!((predicted[0] - 22.0).abs() < 0.01, "{predicted:?}");
 }
 
@@ -66,8 +47,8 @@ fn a_feature_that_spans_decades_is_warped() {
     assert_eq!(report["components"][0]["warped"][0], "a");
 
     let (shell, _) = fit("decades", "decades_query", "");
-    let predicted = first_column(&shell.ok("predict model.json query.csv"));
-    for (x, predicted) in first_column(&shell.read("query.csv")).into_iter().zip(predicted) {
+    let predicted = predicted(&shell, "", 0);
+    for (x, predicted) in column(&shell.read("query.csv"), 0).into_iter().zip(predicted) {
         assert!((x.log10() - predicted).abs() < 0.1, "{predicted} at {x}");
     }
 }
@@ -94,6 +75,7 @@ fn an_interpolant_of_a_wide_search_passes_through_its_targets() {
 
 #[test]
 fn a_wave_of_four_points_a_period_is_not_taken_for_noise() {
-    let (shell, _) = fit("fast_wave", "fast_wave_query", "");
-    assert!(rmse(&shell) < 0.01);
+    let (shell, report) = fit("fast_wave", "fast_wave_query", "");
+    assert!(rmse(&shell) < 0.01 && reported(&report) < 0.1);
+    assert_eq!(report["warning_codes"], json!([]));
 }

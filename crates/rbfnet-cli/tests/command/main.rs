@@ -1,6 +1,8 @@
 //! The command as a user meets it.
 #![cfg(all(feature = "faer", feature = "normal", feature = "qr", feature = "svd"))]
 
+mod candidates;
+mod cases;
 mod comparing;
 mod compressed;
 mod defaults;
@@ -8,6 +10,7 @@ mod examples;
 mod failures;
 mod garbage;
 mod grids;
+mod honesty;
 mod parquet;
 mod pictures;
 mod predicting;
