@@ -58,10 +58,15 @@ def test_a_pickle_can_be_cloned_although_it_lacks_newer_options(name):
 
 @pytest.mark.parametrize("name", PARTIAL)
 def test_a_partial_fit_continues_as_it_did_in_the_release(name):
-    found = answers(add_a_batch(opened(name)))
+    model = add_a_batch(opened(name))
+    found = answers(model)
     expected = recorded(f"{name}.continued")
     # The report is new after a batch, and its words and estimates are free to improve.
     expected["report_"] = {"rows": expected["report_"]["rows"]}
+    if name == "partial_shaped":
+        # The plain names are for plain networks, and the changelog sends others to the components.
+        assert found["centers_"] is None and found["weights_"] is None
+        found |= {f"{key}_": model.components_[0][key].tolist() for key in ("centers", "weights")}
     assert_contains(found, expected, 1e-6)
 
 

@@ -34,6 +34,8 @@ OPTIONS = [
     f"{FEW} --target y,size",
     f"{FEW} --na -999",
     f"{FEW} --transform log --warp quantile",
+    f"{FEW} --bounds 4.5:6",
+    f"{FEW} --transform log --bounds :6",
     f"{FEW} --periodic time=1y,time=1w,size=2.5 --geographic lon,lat --tail linear",
     "--features time --centers all --kernel cubic --ridge 0 --scale standard",
     "--features time --centers all --kernel gaussian --sigma 3e6 --ridge 1e-9",
@@ -104,7 +106,34 @@ def by_onnx(directory, features):
 
 @pytest.mark.parametrize("options", OPTIONS)
 def test_both_exports_equal_predict(rbfnet, options):
+    assert_exports_equal_predict(rbfnet, table(80, 0), options)
+
+
+def test_exports_know_what_a_gap_means(rbfnet):
+    training = table(150, 0)
+    training["y"] = training["size"] + np.random.default_rng(1).normal(0, 0.1, 150)
+    training.loc[::5, ["size", "y"]] = np.nan, 9
+    training.loc[1::7, "kind"] = np.nan
+    model = assert_exports_equal_predict(rbfnet, training, "--features size,kind")
+    assert model["report"]["components"][0]["gaps"] == ["size"]
+
+
+def test_exports_have_a_log_factor_that_follows_the_level(rbfnet):
+    training = table(400, 0)
+    level = (training.lon + 180) / 360
+    training["y"] = np.exp(4 * level + level**2 * np.random.default_rng(1).normal(size=400))
+    model = assert_exports_equal_predict(rbfnet, training, "--features lon --transform log")
+    assert model["transform"]["curves"][0]
+
+
+def test_exports_have_a_component_for_each_set_of_targets(rbfnet):
     training = table(80, 0)
+    training.loc[::3, "y"] = np.nan
+    model = assert_exports_equal_predict(rbfnet, training, f"{FEW} --target y,lon")
+    assert len(model["components"]) == 2
+
+
+def assert_exports_equal_predict(rbfnet, training, options):
     rbfnet.run("fit", write(rbfnet, "data.csv", training), "-o", "model.json", *options.split())
     model = json.loads(rbfnet.run("inspect", "model.json", "--json"))
     rows = queries(training)
@@ -125,6 +154,7 @@ def test_both_exports_equal_predict(rbfnet, options):
     ):
         assert got.shape == expected.shape
         assert (np.abs(got - expected) <= allowed).all()
+    return model
 
 
 def test_the_walk_through_compiles_and_would_be_lost_in_single_precision(rbfnet):

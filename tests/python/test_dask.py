@@ -49,10 +49,24 @@ def test_an_embedding_and_a_transform_reach_the_workers(waves):
     assert_same(rbfnet.dask.predict(model, lazy).compute(), expected)
 
 
-@pytest.mark.parametrize("keywords", [{"search": "wide"}, {"loss": "huber"}])
-def test_fits_that_repeat_themselves_are_refused(waves, keywords):
-    with pytest.raises(ValueError, match="all rows at once"):
-        rbfnet.dask.fit(RBFRegressor(**keywords), *map(da.from_array, waves))
+@pytest.mark.filterwarnings("ignore::rbfnet.RBFWarning")
+def test_a_default_fit_searches_guards_and_has_intervals():
+    def draw(rows, seed):
+        random = np.random.default_rng(seed)
+        x = random.random((rows, 2))
+        y = np.sin(6 * x[:, 0]) + x[:, 1] + (0.02 + 0.3 * x[:, 1]) * random.normal(size=rows)
+        return np.column_stack([np.exp(12 * x[:, 0]), x[:, 1]]), y
+
+    (x, y), (new, actual) = draw(600, 0), draw(4000, 1)
+    y[400] = -999
+    model = RBFRegressor(uncertainty=True)
+    rbfnet.dask.fit(model, da.from_array(x, UNEVEN), da.from_array(y))
+    assert model.report_["weighed_down"] == [400] and model.report_["components"][0]["warped"]
+    assert np.sqrt(np.mean((model.predict(new) - actual) ** 2)) < 0.21
+    lower, upper = model.predict_interval(new, 0.9)
+    held = (lower <= actual) & (actual <= upper)
+    for half in (new[:, 1] < 0.5, new[:, 1] >= 0.5):
+        assert held[half].mean() == pytest.approx(0.9, abs=0.06)
 
 
 @pytest.mark.parametrize("class_weight", [None, "balanced"])

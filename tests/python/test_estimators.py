@@ -8,6 +8,8 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import RBF
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics.pairwise import rbf_kernel
@@ -68,11 +70,48 @@ def test_a_center_on_every_row_equals_kernel_ridge(waves):
 def test_gradients_equal_differences_and_error_bars_the_noise(waves):
     x, y = waves
     model = RBFRegressor(centers=30, uncertainty=True).fit(x, np.column_stack([y, -2 * y]))
-    steps = [(model.predict(x + h) - model.predict(x - h)) / 2e-4 for h in 1e-4 * np.eye(2)]
+    steps = [(model.predict(x + h) - model.predict(x - h)) / 2e-3 for h in 1e-3 * np.eye(2)]
     close(model.gradient(x), np.stack(steps, axis=-1), atol=1e-4)
     close(np.median(model.predict(x, return_std=True)[1], axis=0), [0.05, 0.1], rtol=0.15)
     with pytest.raises(ValueError, match="uncertainty=True"):
         RBFRegressor(centers=5).fit(x, y).predict(x, return_std=True)
+
+
+def test_the_covariance_is_that_of_a_gaussian_process(waves):
+    x, y = waves[0][:80], waves[1][:80]
+    model = RBFRegressor(centers="all", gamma=9, ridge=0.1, tail="none", uncertainty=True)
+    mean, covariance = model.fit(x, y).predict(waves[0][80:90], return_cov=True)
+    peer = GaussianProcessRegressor(RBF(18**-0.5), alpha=0.1, optimizer=None).fit(x, y)
+    expected = peer.predict(waves[0][80:90], return_cov=True)
+    # The peer's signal has a variance of 1, and ours the likeliest one.
+    close(mean, expected[0], atol=1e-9)
+    close(covariance, expected[1] * (y @ peer.alpha_) / len(y), atol=1e-9)
+
+
+def test_groups_and_bounds_reach_the_fit(waves):
+    model = RBFRegressor(centers=20, bounds=(0, None)).fit(*waves, groups=np.arange(600) % 30)
+    assert model.report_["cross_validated"]["groups"] == "30 groups"
+    assert model.predict(waves[0]).min() == 0
+
+
+def test_each_of_several_targets_may_have_gaps(waves):
+    x, y = waves[0][:200], np.column_stack([waves[1][:200], waves[0][:200, 0]])
+    y[:100, 0] = y[150:, 1] = np.nan
+    model = RBFRegressor(centers="all", gamma=9, ridge=0.1, tail="none").fit(x, y)
+    for column, rows in enumerate([slice(100, None), slice(150)]):
+        peer = KernelRidge(kernel="rbf", gamma=9, alpha=0.1).fit(x[rows], y[rows, column])
+        close(model.predict(x)[:, column], peer.predict(x), atol=1e-9)
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(x, y[:, 0])
+
+
+def test_a_loaded_blend_shows_its_components_and_clones_to_the_same_fit(tmp_path):
+    table = pd.read_csv(Path(__file__).parents[1] / "data/cases/overshoot.csv")
+    x, y = table[["x", "y"]], table.share
+    RBFRegressor().fit(x, y).save(tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json")
+    assert len(loaded.components_) > 1 and loaded.centers_ is None and loaded.weights_ is None
+    close(clone(loaded).fit(x, y).predict(x), loaded.predict(x), rtol=0)
 
 
 def test_classes_keep_scikit_learns_order():
@@ -195,5 +234,5 @@ def test_the_shaping_keywords_give_the_commands_model(command):
 def test_a_wide_search_is_pickled_whole():
     x, y = load_iris(return_X_y=True)
     model = RBFClassifier(search="wide", budget=1).fit(x, y)
-    assert "wide search" in model.report_["notes"][0] and model.score(x, y) > 0.95
+    assert model.report_["requested"]["shaping"] == {"search": "wide"} and model.score(x, y) > 0.95
     close(pickle.loads(pickle.dumps(model)).predict_proba(x), model.predict_proba(x), rtol=0)

@@ -166,7 +166,7 @@ def members(path, kind):
 
 
 def attributes():
-    regressor = RBFRegressor(centers=5).fit(FRAME, Y)
+    regressor = RBFRegressor(centers=5, width="learn-features").fit(FRAME, Y)
     models = [
         regressor,
         RBFClassifier(centers=5).fit(FRAME, Y > 0),
