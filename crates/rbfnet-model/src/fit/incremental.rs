@@ -5,7 +5,6 @@ use std::sync::Arc;
 use rbfnet_core::{Error, Result};
 use rbfnet_data::{Batches, ClassWeight, Dataset, Survey};
 use rbfnet_solvers::{Algebra, Form};
-
 use rbfnet_tune::Arrival;
 
 use super::{Equations, Fitted, Recipe, Rows, Tally, finish};
@@ -13,9 +12,9 @@ use crate::{Builder, Network};
 
 /// A fit that takes its rows a batch at a time, in memory that does not grow with them.
 ///
-/// Whatever the builder leaves open is settled when it starts, by the search that any fit runs. At a fixed ridge, the [`network`](Self::network) is then that of one fit to
-/// all rows. An open ridge is chosen anew, by generalized cross-validation, once the rows are others
-/// than those that it started from.
+/// Whatever the builder leaves open is settled when it starts, by the search that any fit runs. At a
+/// fixed ridge, the [`network`](Self::network) is then that of one fit to all rows. An open ridge is
+/// chosen anew, by generalized cross-validation, once the rows are others than those that it started from.
 #[derive(Debug, Clone)]
 pub struct Incremental {
     pub(crate) builder: Builder,
