@@ -6,12 +6,16 @@
 use rbfnet_core::{Matrix, Sites};
 use rbfnet_data::Transform;
 
+use crate::descend::least_gain;
 use crate::score::{Losses, simplest_of_the_best};
 use crate::split::FOLDS;
 use crate::study::Study;
 
 const SHARES: usize = 6;
 const MOST_COMPONENTS: usize = 3;
+/// A blend is never worse than the mean of its parts, so it risks less than a change of candidate does. It
+/// must lead by only this share of a standard error.
+const LEAD: f64 = 0.25;
 
 pub(crate) struct Blend<'a> {
     study: &'a Study<'a>,
@@ -51,8 +55,8 @@ impl<'a> Blend<'a> {
         })
     }
 
-    /// The simplest of the single candidates, and then of the blends, that is about as good as any on the
-    /// tested sites at these `places`.
+    /// The simplest of the single candidates that is about as good as any on the tested sites at these
+    /// `places`, or the best blend if that is ahead of it.
     fn choose(&self, places: &[usize]) -> Vec<f64> {
         let count = self.predictions.len();
         if count <= 1 {
@@ -75,15 +79,16 @@ impl<'a> Blend<'a> {
             all.iter().min_by(|a, b| a.0.log.total_cmp(&b.0.log)).cloned()
         };
 
-        let mut options = with_one_more(&vec![0; count]);
-        if self.study.choices.is_wide() {
-            let path =
-                std::iter::successors(best_of(&options), |it| best_of(&with_one_more(&it.1)));
-            let best = best_of(&Vec::from_iter(path.take(SHARES)));
-            options.extend(best);
-        }
-        let chosen = simplest_of_the_best(options.iter().map(|(losses, _)| losses));
-        as_shares(&options[chosen].1)
+        let singles = with_one_more(&vec![0; count]);
+        let single = &singles[simplest_of_the_best(singles.iter().map(|(losses, _)| losses))];
+        let path = std::iter::successors(best_of(&singles), |it| best_of(&with_one_more(&it.1)));
+        let steps = if self.study.choices.is_wide() { SHARES } else { 0 };
+        let blend = best_of(&Vec::from_iter(path.take(steps))).filter(|(losses, counts)| {
+            let is_blend = counts.iter().filter(|&&count| count > 0).count() > 1;
+            let needed = (LEAD * losses.error_against(&single.0)).max(least_gain(places.len()));
+            is_blend && single.0.log - losses.log > needed
+        });
+        as_shares(&blend.as_ref().unwrap_or(single).1)
     }
 
     fn losses(&self, sites: &Sites, predictions: &[&Matrix], counts: &[usize]) -> Losses {

@@ -69,7 +69,7 @@ fn the_intervals_of_a_cheap_sensor_are_wider() {
 
 #[test]
 fn the_intervals_of_a_blend_hold() {
-    let (shell, report) = fit_case("overshoot", "--uncertainty");
+    let (shell, report) = fit_case("growing_noise", "--loss huber --uncertainty");
     assert!(report["components"].as_array().unwrap().len() > 1);
     let coverage = shell.json("evaluate model.json query.csv")["coverage"].as_f64().unwrap();
     assert!((coverage - 0.9).abs() < 0.06, "{coverage}");
