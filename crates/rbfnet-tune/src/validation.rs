@@ -1,7 +1,7 @@
 //! The error of a model on left-out sites, in the user's terms.
 
 use rbfnet_core::{Matrix, Profile, Result, Sites, vector};
-use rbfnet_data::Transform;
+use rbfnet_data::{FEW_ROWS, Transform};
 
 use crate::blend::Blended;
 use crate::calibration::Calibration;
@@ -18,6 +18,8 @@ use crate::{Bounds, Grouping};
 pub struct Validation {
     /// In random order and in their own units. Their members are positions among all rows of the fit.
     pub sites: Sites,
+    /// The error is reported on so many of the first of them. Any others serve the intervals.
+    pub reported: usize,
     /// Whether the search chose anything but the ridge.
     pub was_searched: bool,
     /// The error, if it is known before the weights are.
@@ -84,7 +86,11 @@ impl Validation {
         if let Some(guard) = &study.guard {
             guard.without_cuts().apply(&mut given, false)?;
         }
-        let mut sites = given.regroup(&study.sites.first(split.reported(study.sites.len())));
+        let reported = split.reported(study.sites.len());
+        let are_all_unseen =
+            split.method == Method::LeaveOneOut && ahead.is_none() && sample.classes.is_none();
+        let count = if are_all_unseen { reported.max(FEW_ROWS) } else { reported };
+        let mut sites = given.regroup(&study.sites.first(count));
         let transformed = given.regroup_as(&sites, transform)?;
         sites.members.iter_mut().flatten().for_each(|row| *row = sample.positions[*row]);
 
@@ -127,6 +133,7 @@ impl Validation {
             targets,
             open_ranges,
             sites,
+            reported,
             transform,
             transformed,
             has_offsets,

@@ -80,9 +80,11 @@ impl Validated {
             true => Assessed::new(components, validation, sample, &rows, &weighed_down, algebra)?,
             false => None,
         };
-        let of_rows = assessed.as_ref().filter(|_| is_grouped || !validation.were_seen);
-        let of_rows = of_rows
-            .and_then(|it| validation.measure(&it.sums.view().row_range(0..it.tested).to_matrix()));
+        let measure = |most: usize| {
+            let it = assessed.as_ref().filter(|_| is_grouped || !validation.were_seen)?;
+            validation.measure(&it.sums.view().row_range(0..it.tested.min(most)).to_matrix())
+        };
+        let of_rows = measure(validation.reported);
         let of_groups = validation.measured.as_ref().filter(|_| is_grouped);
         // Probabilities must hold for a new group. A link is fitted to single rows, whose errors are known better.
         let measured = match of_groups {
@@ -119,6 +121,8 @@ impl Validated {
             return Ok(validated);
         }
 
+        let of_all = measure(usize::MAX).filter(|it| it.sums.rows() > validation.reported);
+        let measured = of_all.unwrap_or(measured);
         let mut in_holes = None;
         let assessed = match (assessed, of_groups) {
             (Some(near), Some(_)) => {
