@@ -61,7 +61,7 @@ impl Plan {
         let (scale, relevance) = (placed.scale().into(), placed.relevance());
         let (profile, is_on_sites) = (placed.profile().clone(), placed.is_on_sites());
         let mut warnings = Vec::from_iter(few_centers(builder, &placed));
-        let Placed { mut basis, ridge, placement, .. } = placed;
+        let Placed { mut basis, ridge, placement, offset_columns, .. } = placed;
         warnings.extend(placed.warnings);
 
         let embedded = rows.embedded(&embedding);
@@ -82,7 +82,10 @@ impl Plan {
             warnings.extend(sites::merged_warning(sites, sample));
         }
         let mapping = || Scaling::onto_unit_box(&profile.min, &profile.max);
-        let terms = structure.all_terms(&*basis.kernel, profile.min.len(), mapping);
+        let mut terms = structure.all_terms(&*basis.kernel, profile.min.len(), mapping);
+        if terms.len() == 1 {
+            terms.terms.extend(offset_columns.into_iter().map(|column| vec![column]));
+        }
         structure.attach(&mut basis, terms);
         choices.summation.is_fast(&basis, false)?;
 

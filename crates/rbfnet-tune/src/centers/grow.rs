@@ -5,10 +5,10 @@ use std::cell::OnceCell;
 
 use rbfnet_core::{Matrix, PointSet, Result, Sites, vector};
 use rbfnet_data::{FEW_ROWS, Transform};
-use rbfnet_design::SUMMARY_COPIES;
+use rbfnet_design::{SUMMARY_COPIES, Tail};
 use rbfnet_solvers::SQUARE_COPIES;
 
-use super::rare::for_rare_categories;
+use super::rare::{far_apart, for_rare_categories};
 use super::shape::Shape;
 use super::sizes::STAND_IN_CENTERS;
 use super::{Placed, Placement, Placer};
@@ -29,6 +29,14 @@ const AGREEMENT: f64 = 0.62;
 /// Every site keeps a chance to become a center, as if it had this share of the mean error too.
 const FAIR_SHARE: f64 = 0.25;
 
+/// What rare categories get.
+struct Reserved {
+    /// Of the sites that become centers.
+    places: Vec<usize>,
+    points: Matrix,
+    offset_columns: Vec<usize>,
+}
+
 impl Placer<'_> {
     pub(super) fn grown(&self) -> Result<Placed> {
         let shape = self.dense_shape()?;
@@ -45,7 +53,8 @@ impl Placer<'_> {
         if placed.is_on_sites() || placed.basis.centers().rows() > MOST_PATH_CENTERS {
             return Ok(placed);
         }
-        Ok(Placed { predicted: placed.predicted, ..self.finish(placed.basis, placed.candidate)? })
+        let Placed { predicted, offset_columns, basis, candidate, .. } = placed;
+        Ok(Placed { predicted, offset_columns, ..self.finish(basis, candidate)? })
     }
 
     /// Sites to fit and to judge on. Where the study withholds some, those are the judges. But more centers
@@ -82,7 +91,8 @@ impl Placer<'_> {
         let mut flops = limits.budget;
         let mut random = self.random();
         let mut chosen = random.weighted_subset(&training.weights, FIRST_CENTERS);
-        let (reserved, reserved_points) = self.reserved(&chosen)?;
+        let Reserved { places: reserved, points: reserved_points, offset_columns } =
+            self.reserved(&chosen)?;
         let mut best: Option<Placed> = None;
         loop {
             self.monitor.report("adding centers", chosen.len(), self.sites.len())?;
@@ -102,6 +112,7 @@ impl Placer<'_> {
             let has_stalled = stalled.is_some();
             let grown = stalled.unwrap_or_else(|| Placed {
                 predicted: is_study_split.then(|| fit.predicted.clone()),
+                offset_columns: offset_columns.clone(),
                 ..self.placed(basis, shape.candidate.clone(), fit.assessment)
             });
             // Fewer centers must show that they do as well as those of the race.
@@ -155,19 +166,23 @@ impl Placer<'_> {
         }
     }
 
-    /// The places and the points of the sites that rare categories need beside the `chosen` ones. A tested
-    /// site may be one too, since it may be all that its category has.
-    fn reserved(&self, chosen: &[usize]) -> Result<(Vec<usize>, Matrix)> {
+    /// What rare categories need beside the `chosen` sites. A tested site may get a center too, since it may be
+    /// all that its category has.
+    fn reserved(&self, chosen: &[usize]) -> Result<Reserved> {
         let (study, indicators) = (self.study, &self.start.frame.indicators);
         if indicators.is_empty() {
-            return Ok((Vec::new(), Matrix::zeros(0, self.sites.points.columns())));
+            let points = Matrix::zeros(0, self.sites.points.columns());
+            return Ok(Reserved { places: Vec::new(), points, offset_columns: Vec::new() });
         }
         let mut places = self.training.clone();
         places.extend(study.split.withheld[self.search].clone());
         let (all, _) = study.condensed(study.sites_at(&places, &self.start)?, self.start.transform);
-        let reserved = for_rare_categories(&all, chosen, indicators, &self.validator);
-        let points = all.points.select_rows(&reserved);
-        Ok((reserved, points))
+        let places = for_rare_categories(&all, chosen, indicators, &self.validator);
+        let offset_columns = match self.start.structure.tail {
+            Tail::Auto => far_apart(&all, &places, indicators, &self.validator),
+            _ => Vec::new(),
+        };
+        Ok(Reserved { points: all.points.select_rows(&places), places, offset_columns })
     }
 
     /// Each site's chance to become a center.

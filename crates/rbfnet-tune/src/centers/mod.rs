@@ -38,6 +38,8 @@ pub struct Placed {
     pub ridge: f64,
     /// How many centers the selector meant to place.
     pub wanted_centers: usize,
+    /// The coordinates of categories that have a term of their own in a constant tail.
+    pub offset_columns: Vec<usize>,
     /// What was asked for and could not be done.
     pub warnings: Vec<Warning>,
     pub(crate) candidate: Candidate,
@@ -255,6 +257,7 @@ impl<'a> Placer<'a> {
         Placed {
             placement: Placement::Chosen,
             wanted_centers: 0,
+            offset_columns: Vec::new(),
             warnings: Vec::new(),
             candidate: Candidate { ridge, epsilon: basis.epsilon()[0], ..candidate },
             predicted: None,

@@ -1,4 +1,4 @@
-//! Centers that are reserved for rare categories.
+//! Centers and offsets for rare categories, of which the search sees too few sites.
 
 use std::ops::Range;
 
@@ -10,6 +10,9 @@ use crate::left_out::validator::Validator;
 const CENTERS_PER_CATEGORY: usize = 6;
 /// All rare categories together get no more.
 const MOST_RESERVED: usize = 60;
+/// The ridge holds a kernel to about the spread of the targets, so it cannot follow a category that lies this
+/// many standard deviations from their mean.
+const FAR_APART: f64 = 5.0;
 
 /// Sites for the categories that the `chosen` ones leave short of centers. Held-out sites hold too
 /// few of a rare category to show that it needs any. Of too many, those with the most unusual targets
@@ -61,4 +64,23 @@ pub(super) fn for_rare_categories(
         }
     }
     reserved
+}
+
+/// The columns of those categories of the `reserved` sites that need an offset of their own in the tail.
+pub(super) fn far_apart(
+    sites: &Sites,
+    reserved: &[usize],
+    indicators: &[Range<usize>],
+    validator: &Validator,
+) -> Vec<usize> {
+    let means = sites.target_means();
+    let is_far = |&column: &usize| {
+        let members =
+            Vec::from_iter((0..sites.len()).filter(|&it| sites.points[(it, column)] > 0.0));
+        let own = sites.select(&members).target_means();
+        let square = validator.score.squared(own.iter().zip(&means).map(|(own, all)| own - all));
+        square > FAR_APART * FAR_APART * means.len() as f64
+    };
+    let is_reserved = |&column: &usize| reserved.iter().any(|&it| sites.points[(it, column)] > 0.0);
+    indicators.iter().flat_map(Range::clone).filter(is_reserved).filter(is_far).collect()
 }
