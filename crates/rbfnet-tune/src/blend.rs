@@ -13,8 +13,8 @@ use crate::study::Study;
 
 const SHARES: usize = 6;
 const MOST_COMPONENTS: usize = 3;
-/// A blend is never worse than the mean of its parts, so it risks less than a change of candidate does. It
-/// must lead by only this share of a standard error.
+/// A blend's squared error is never above the mean of its parts', and a few large errors hide a steady gain. So
+/// in a regression it must lead by only this share of a standard error.
 const LEAD: f64 = 0.25;
 
 pub(crate) struct Blend<'a> {
@@ -55,8 +55,8 @@ impl<'a> Blend<'a> {
         })
     }
 
-    /// The simplest of the single candidates that is about as good as any on the tested sites at these
-    /// `places`, or the best blend if that is ahead of it.
+    /// The simplest of the single candidates, and then of the blends, that is about as good as any on the
+    /// tested sites at these `places`.
     fn choose(&self, places: &[usize]) -> Vec<f64> {
         let count = self.predictions.len();
         if count <= 1 {
@@ -79,16 +79,21 @@ impl<'a> Blend<'a> {
             all.iter().min_by(|a, b| a.0.log.total_cmp(&b.0.log)).cloned()
         };
 
-        let singles = with_one_more(&vec![0; count]);
-        let single = &singles[simplest_of_the_best(singles.iter().map(|(losses, _)| losses))];
-        let path = std::iter::successors(best_of(&singles), |it| best_of(&with_one_more(&it.1)));
-        let steps = if self.study.choices.is_wide() { SHARES } else { 0 };
-        let blend = best_of(&Vec::from_iter(path.take(steps))).filter(|(losses, counts)| {
-            let is_blend = counts.iter().filter(|&&count| count > 0).count() > 1;
-            let needed = (LEAD * losses.error_against(&single.0)).max(least_gain(places.len()));
-            is_blend && single.0.log - losses.log > needed
+        let mut options = with_one_more(&vec![0; count]);
+        if self.study.choices.is_wide() {
+            let path =
+                std::iter::successors(best_of(&options), |it| best_of(&with_one_more(&it.1)));
+            let best = best_of(&Vec::from_iter(path.take(SHARES)));
+            options.extend(best);
+        }
+        let (simplest, counts) = &options[simplest_of_the_best(options.iter().map(|it| &it.0))];
+        let blend = options.get(count).filter(|(losses, counts)| {
+            let needed = (LEAD * losses.error_against(simplest)).max(least_gain(places.len()));
+            self.study.score.classes.is_none()
+                && counts.iter().filter(|&&count| count > 0).count() > 1
+                && simplest.log - losses.log > needed
         });
-        as_shares(&blend.as_ref().unwrap_or(single).1)
+        as_shares(blend.map_or(counts, |(_, counts)| counts))
     }
 
     fn losses(&self, sites: &Sites, predictions: &[&Matrix], counts: &[usize]) -> Losses {
