@@ -9,15 +9,13 @@ use crate::{Error, Result};
 
 /// A named column of numbers, dates or text, as a table holds it before any encoding.
 ///
-/// In a feature, NaN and the empty text are missing values. They take the training median, or the
-/// most common category, with a warning.
+/// In a feature, NaN and the empty text are missing values. They get a warning, and the fit learns what
+/// they mean if the training rows have some.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Column {
     name: String,
     values: Values,
     notation: Notation,
-    /// Whether its dates are in UTC by contract, so that no zone can have been lost.
-    is_utc: bool,
 }
 
 /// How a column was written. A model keeps it, so that new rows are read alike.
@@ -28,8 +26,40 @@ pub struct Notation {
     pub dates: bool,
     /// How dates are written, beside ISO 8601. With `%z` or `%:z` in it, the times had a zone.
     pub date_format: Option<String>,
+    pub zone: Zone,
     /// The user's own marks for a missing value.
     pub missing: Vec<String>,
+}
+
+/// What a column's times say of their zone. The model file has it as it is.
+#[doc(hidden)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Zone {
+    /// There are no times, or they were given as seconds.
+    #[default]
+    Unknown,
+    /// They have none, and their seconds are counted as if in UTC.
+    Local,
+    /// All are this many seconds ahead of UTC.
+    Offset(i32),
+    Several,
+}
+
+impl Zone {
+    /// That of the times of both. `None` if only one of them has a zone.
+    pub fn with(self, other: Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Unknown, only) | (only, Self::Unknown) => Some(only),
+            _ if self == other => Some(self),
+            (Self::Local, _) | (_, Self::Local) => None,
+            _ => Some(Self::Several),
+        }
+    }
+
+    pub fn is_given(self) -> bool {
+        matches!(self, Self::Offset(_) | Self::Several)
+    }
 }
 
 #[doc(hidden)]
@@ -53,7 +83,7 @@ impl Column {
     /// as well.
     pub fn dates(name: impl Into<String>, seconds: impl Into<Vec<f64>>) -> Self {
         let notation = Notation { dates: true, ..Notation::default() };
-        Self { is_utc: true, ..Self::new(name, Values::Numbers(seconds.into()), notation) }
+        Self::new(name, Values::Numbers(seconds.into()), notation)
     }
 
     /// A column of categories or class labels.
@@ -64,17 +94,12 @@ impl Column {
 
     #[doc(hidden)]
     pub fn new(name: impl Into<String>, values: Values, notation: Notation) -> Self {
-        Self { name: name.into(), values, notation, is_utc: false }
+        Self { name: name.into(), values, notation }
     }
 
     #[doc(hidden)]
     pub fn notation(&self) -> &Notation {
         &self.notation
-    }
-
-    #[doc(hidden)]
-    pub fn is_utc(&self) -> bool {
-        self.is_utc
     }
 
     /// The column's name.
@@ -94,8 +119,7 @@ impl Column {
 
     #[doc(hidden)]
     pub fn select(&self, rows: &[usize]) -> Self {
-        let selected = Self::new(&self.name, self.values.select(rows), self.notation.clone());
-        Self { is_utc: self.is_utc, ..selected }
+        Self::new(&self.name, self.values.select(rows), self.notation.clone())
     }
 
     /// Adds the rows of `below`, which must be of the same type.

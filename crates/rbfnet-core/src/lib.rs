@@ -39,7 +39,7 @@ pub use violation::Violation;
 #[doc(hidden)]
 pub use {
     catalog::{Catalog, Listing},
-    column::{Notation, Values},
+    column::{Notation, Values, Zone},
     data::DataCases,
     distance::PointSet,
     remedy::Remedy,

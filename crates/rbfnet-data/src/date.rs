@@ -1,10 +1,14 @@
-//! Dates as seconds since 1970. One without an offset counts as UTC, so no time zone of the machine
-//! enters a model.
+//! Dates as seconds since 1970. One without an offset counts as UTC, and the rules of named zones are
+//! compiled in, so nothing of the machine enters a model.
+//!
+//! All arithmetic is on civil times, since the library's timestamps end before the last day of 9999.
 
 use jiff::civil::{Date, DateTime, Time, Weekday};
 use jiff::fmt::strtime::BrokenDownTime;
-use jiff::tz::Offset;
-use jiff::{Span, Timestamp};
+use jiff::fmt::temporal::{DateTimeParser, Pieces};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
+use jiff::{SignedDuration, Span, Timestamp};
+use rbfnet_core::Zone;
 
 /// What may follow a date.
 const CLOCKS: [&str; 8] = [
@@ -17,8 +21,7 @@ const CLOCKS: [&str; 8] = [
     "%H:%M %:z",
     "%H:%M %z",
 ];
-/// `%Y` also takes the 24 of `1/2/24`, which is not meant as that year.
-const FIRST_YEAR: i16 = 1000;
+const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 pub const DAY: f64 = 86_400.0;
 /// The Gregorian calendar's mean.
 pub const MONTH: f64 = 365.2425 * DAY / 12.0;
@@ -29,14 +32,18 @@ pub const ZONED_ISO: &str = "%Y-%m-%dT%H:%M:%S%:z";
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Moment {
     pub seconds: f64,
-    /// Whether it came with a zone or an offset.
-    pub zoned: bool,
+    pub zone: Zone,
 }
 
 impl Moment {
-    fn new(timestamp: Timestamp, zoned: bool) -> Self {
-        let fraction = f64::from(timestamp.subsec_nanosecond()) / 1e9;
-        Self { seconds: timestamp.as_second() as f64 + fraction, zoned }
+    fn new(time: DateTime, offset: Option<Offset>) -> Self {
+        let ahead = offset.map(Offset::seconds);
+        let elapsed =
+            time.duration_since(EPOCH) - SignedDuration::from_secs(ahead.unwrap_or(0).into());
+        Self {
+            seconds: elapsed.as_secs() as f64 + f64::from(elapsed.subsec_nanos()) / 1e9,
+            zone: ahead.map_or(Zone::Local, Zone::Offset),
+        }
     }
 }
 
@@ -45,7 +52,7 @@ impl std::fmt::Display for Moment {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         let shown = show(self.seconds);
         let local = shown.trim_end_matches('Z').trim_end_matches("T00:00:00");
-        f.write_str(if self.zoned { &shown } else { local })
+        f.write_str(if self.zone.is_given() { &shown } else { local })
     }
 }
 
@@ -94,10 +101,11 @@ pub fn read(text: &str, format: Option<&str>) -> Option<Moment> {
     let format = format.filter(|&format| format != ZONED_ISO);
     let attempt = |text: &str| {
         let Some(format) = format else { return iso(text) };
-        formatted(text, format).or_else(|| formatted(text, without_zone(format)?)).or_else(|| {
+        read_as(text, format).or_else(|| {
             // The format outranks ISO 8601 even if an offset follows it.
             let moment = iso(text)?;
-            let with_offset = moment.zoned.then(|| formatted(text, &format!("{format}%:z")));
+            let with_offset =
+                moment.zone.is_given().then(|| formatted(text, &format!("{format}%:z")));
             with_offset.flatten().or(Some(moment))
         })
     };
@@ -106,7 +114,21 @@ pub fn read(text: &str, format: Option<&str>) -> Option<Moment> {
         let morning = attempt(&start_of_day(local)?)?;
         Some(Moment { seconds: morning.seconds + DAY, ..morning })
     })?;
-    Some(Moment { zoned: moment.zoned || local.len() < text.len(), ..moment })
+    let is_utc = local.len() < text.len() && !moment.zone.is_given();
+    Some(if is_utc { Moment { zone: Zone::Offset(0), ..moment } } else { moment })
+}
+
+/// Reads `format` alone. As in Python, its `%z` takes `+0100`, `+01:00` and `Z` alike.
+pub fn read_as(text: &str, format: &str) -> Option<Moment> {
+    formatted(text, format).or_else(|| {
+        let (before, after) = split_at_zone(format)?;
+        let spelled =
+            [("%z", text.into()), ("%:z", text.into()), ("%z", text.replace('Z', "+0000"))];
+        let mut read = spelled
+            .iter()
+            .filter_map(|(code, text)| formatted(text, &format!("{before}{code}{after}")));
+        read.next().or_else(|| formatted(text, without_zone(format)?))
+    })
 }
 
 /// `text` with 00:00 for its 24:00, which is the midnight at the end of that day.
@@ -120,17 +142,38 @@ fn start_of_day(text: &str) -> Option<String> {
 fn iso(text: &str) -> Option<Moment> {
     // Without this, 20240131 would be a date rather than a number.
     text.get(4..5).filter(|&separator| separator == "-")?;
-    let may_have_offset = text.get(10..)?.contains(['Z', 'z', '+', '-']);
-    if may_have_offset && let Ok(timestamp) = text.parse() {
-        return Some(Moment::new(timestamp, true));
-    }
-    Some(Moment::new(Offset::UTC.to_timestamp(text.parse::<DateTime>().ok()?).ok()?, false))
+    let pieces = Pieces::parse(text).ok()?;
+    let time = pieces.date().to_datetime(pieces.time().unwrap_or(Time::MIN));
+    let offset = match pieces.to_numeric_offset() {
+        // A time that the clocks of its zone skip or show twice is no instant.
+        None if let Some(zone) = pieces.to_time_zone().ok()? => {
+            let AmbiguousOffset::Unambiguous { offset } =
+                zone.to_ambiguous_timestamp(time).offset()
+            else {
+                return None;
+            };
+            Some(offset)
+        }
+        given => given,
+    };
+    Some(Moment::new(time, offset))
+}
+
+/// The offset that the zone of this `name` has at each of some `seconds`. An unknown name counts as UTC.
+pub fn offsets(name: &str, seconds: &[f64]) -> Vec<i32> {
+    let zone = DateTimeParser::new().parse_time_zone(name).unwrap_or(TimeZone::UTC);
+    let at =
+        |&seconds: &f64| Timestamp::from_second(seconds.floor() as i64).unwrap_or(Timestamp::MAX);
+    seconds.iter().map(|seconds| zone.to_offset(at(seconds)).seconds()).collect()
 }
 
 fn formatted(text: &str, format: &str) -> Option<Moment> {
     let (parts, length) = BrokenDownTime::parse_prefix(format, text).ok()?;
     let clock = match (text.get(length..)?, parts.timestamp()) {
-        ("", Some(timestamp)) => return Some(Moment::new(timestamp, parts.offset().is_some())),
+        ("", Some(timestamp)) => {
+            let zone = parts.offset().map_or(Zone::Unknown, |it| Zone::Offset(it.seconds()));
+            return Some(Moment { zone, ..Moment::new(Offset::UTC.to_datetime(timestamp), None) });
+        }
         ("", None) => None,
         _ if parts.hour().is_some() => return None,
         (rest, _) => {
@@ -139,15 +182,14 @@ fn formatted(text: &str, format: &str) -> Option<Moment> {
         }
     };
     let date = match parts.year().or(parts.iso_week_year()) {
-        Some(FIRST_YEAR..) => first_day(&parts)?,
+        // `%Y` also takes the 24 of `1/2/24`, which is not meant as that year.
+        Some(year) if year >= 1000 || text.contains(&format!("{year:04}")) => first_day(&parts)?,
         None if clock.is_none() && is_time_of_day(&parts) => Date::constant(1970, 1, 1),
         _ => return None,
     };
     let clock = clock.as_ref().unwrap_or(&parts);
     let time = if clock.hour().is_some() { clock.to_time().ok()? } else { Time::MIN };
-    let offset = clock.offset().or(parts.offset());
-    let timestamp = offset.unwrap_or(Offset::UTC).to_timestamp(date.to_datetime(time));
-    Some(Moment::new(timestamp.ok()?, offset.is_some()))
+    Some(Moment::new(date.to_datetime(time), clock.offset().or(parts.offset())))
 }
 
 fn week(parts: &BrokenDownTime) -> Option<i8> {
@@ -184,26 +226,30 @@ fn first_day(parts: &BrokenDownTime) -> Option<Date> {
 pub fn start_of_month(months: i64) -> Option<f64> {
     let year = i16::try_from(1970 + months.div_euclid(12)).ok()?;
     let date = Date::new(year, months.rem_euclid(12) as i8 + 1, 1).ok()?;
-    Some(Offset::UTC.to_timestamp(date.into()).ok()?.as_second() as f64)
+    Some(Moment::new(date.into(), None).seconds)
 }
 
 /// The same day and time, this many `months` later, or the last day of a month that is too short. A last
 /// day stays one. That also keeps midnight on the first in a zone east of UTC.
 pub fn add_months(seconds: f64, months: i64) -> Option<f64> {
-    let start = Offset::UTC.to_datetime(timestamp(seconds)?);
+    let start = civil(seconds)?;
     let later = start.checked_add(Span::new().try_months(months).ok()?).ok()?;
     let later = if start.day() == start.days_in_month() { later.last_of_month() } else { later };
-    Some(Moment::new(Offset::UTC.to_timestamp(later).ok()?, false).seconds)
+    Some(Moment::new(later, None).seconds)
 }
 
 /// The moment in UTC by a `format`, if that reads back as the same moment.
 pub fn spell(seconds: f64, format: &str) -> Option<String> {
-    let text = BrokenDownTime::from(timestamp(seconds)?).to_string(format).ok()?;
+    let mut parts = BrokenDownTime::from(civil(seconds)?);
+    parts.set_offset(Some(Offset::UTC));
+    let text = parts.to_string(format).ok()?;
     (parse(&text, Some(format)) == Some(seconds)).then_some(text)
 }
 
-fn timestamp(seconds: f64) -> Option<Timestamp> {
-    Timestamp::from_microsecond((seconds * 1e6).round() as i64).ok()
+/// In UTC, to the microsecond.
+fn civil(seconds: f64) -> Option<DateTime> {
+    let fraction = SignedDuration::from_micros((seconds.fract() * 1e6).round() as i64);
+    EPOCH.checked_add(SignedDuration::from_secs(seconds as i64).checked_add(fraction)?).ok()
 }
 
 /// The moment in a calendar whose months all last a [`MONTH`], and its derivative by the `seconds`.
@@ -222,7 +268,7 @@ pub(crate) fn in_equal_months(seconds: f64) -> (f64, f64) {
 
 /// ISO 8601 in UTC, to the microsecond; a number if it is beyond the year 9999.
 pub fn show(seconds: f64) -> String {
-    timestamp(seconds).map_or_else(|| seconds.to_string(), |moment| moment.to_string())
+    civil(seconds).map_or_else(|| seconds.to_string(), |time| format!("{time}Z"))
 }
 
 #[cfg(test)]
@@ -239,10 +285,30 @@ mod tests {
             ("31/01/2013 18:30", Some("%d/%m/%Y")),
             ("1/31/13 6:30 PM", Some("%m/%d/%y")),
             ("1359657000", Some("%s")),
+            ("2013-01-31T19:30:00[Europe/Oslo]", None),
+            ("31/01/2013 19:30+01:00", Some("%d/%m/%Y %H:%M%z")),
+            ("31/01/2013 18:30Z", Some("%d/%m/%Y %H:%M%z")),
         ] {
             assert_eq!(parse(text, format), Some(1_359_657_000.0), "{text}");
         }
         assert_eq!(show(1_359_657_000.0), "2013-01-31T18:30:00Z");
+    }
+
+    #[test]
+    fn the_calendar_runs_from_the_year_1_to_the_end_of_9999() {
+        // `date -u -d 0001-01-01 +%s`
+        for (iso, other, seconds) in [
+            ("0001-01-01", "1.1.0001", -62_135_596_800.0),
+            ("9999-12-31", "31.12.9999", 253_402_214_400.0),
+        ] {
+            assert_eq!([parse(iso, None), parse(other, Some("%d.%m.%Y"))], [Some(seconds); 2]);
+            assert_eq!(show(seconds), format!("{iso}T00:00:00Z"));
+        }
+    }
+
+    #[test]
+    fn a_time_that_a_zone_shows_twice_is_no_instant() {
+        assert_eq!(parse("2023-10-29T02:30:00[Europe/Oslo]", None), None);
     }
 
     #[test]
@@ -275,8 +341,10 @@ mod tests {
     fn a_recorded_format_tells_the_zone_and_reads_times_with_or_without_one() {
         let format = recorded_format(Some("%d/%m/%Y"), true).unwrap();
         assert!(is_zoned(&format));
-        for (text, zoned) in [("01/01/1970 02:00:00 +01:00", true), ("01/01/1970 01:00", false)] {
-            assert_eq!(read(text, Some(&format)), Some(Moment { seconds: 3600.0, zoned }));
+        for (text, zone) in
+            [("01/01/1970 02:00:00 +01:00", Zone::Offset(3600)), ("01/01/1970 01:00", Zone::Local)]
+        {
+            assert_eq!(read(text, Some(&format)), Some(Moment { seconds: 3600.0, zone }));
         }
     }
 
@@ -288,7 +356,10 @@ mod tests {
             ("03:00+02:00:00", "%H:%M%::z"),
             ("03:00+0200", "%H:%M%#z"),
         ] {
-            assert_eq!(read(text, Some(format)), Some(Moment { seconds: 3600.0, zoned: true }));
+            assert_eq!(
+                read(text, Some(format)),
+                Some(Moment { seconds: 3600.0, zone: Zone::Offset(7200) })
+            );
             assert_eq!(recorded_format(Some(format), true).as_deref(), Some(format));
         }
     }

@@ -26,7 +26,8 @@ mod shaping;
 mod substitutions;
 mod survey;
 mod warning;
-mod zones;
+#[doc(hidden)]
+pub mod zones;
 
 pub use batches::Batches;
 pub use dataset::Dataset;
@@ -46,5 +47,4 @@ pub use {
     shaping::{Period, Shaping},
     substitutions::Substitutions,
     survey::{Drawn, Encoding, Sampling, Survey, Surveyed, is_mark, ordinary_range},
-    zones::ZoneCheck,
 };

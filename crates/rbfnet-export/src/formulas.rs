@@ -19,7 +19,7 @@ const UNDERFLOWED: f64 = 1e4;
 
 /// The value of a feature that stands for `given`, with missing values filled in.
 pub(crate) fn filled(feature: &Feature, given: Term) -> Term {
-    let marks = feature.notation.missing.iter().filter_map(|mark| mark.parse::<f64>().ok());
+    let marks = rbfnet_data::schema::marked_numbers(&feature.notation.missing).into_iter();
     let marks = marks.filter(|mark| mark.is_finite() && feature.categories.is_none());
     let known = marks.fold(given.clone(), |known, mark| {
         given.clone().choose(Comparison::Equal, mark, feature.fill, known)

@@ -1,12 +1,12 @@
 //! Arrays and columns from Python, as `_input.py` prepares them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use numpy::{PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use rbfnet::internal::date::{self, Moment};
-use rbfnet::internal::{Notation, Spellings, Values, boolean};
+use rbfnet::internal::{Notation, Spellings, Values, Zone, boolean, zones};
 use rbfnet::{Column, Data, Dataset, MatrixView};
 
 use crate::running::exception;
@@ -25,11 +25,12 @@ struct RawColumn<'py> {
     values: PyReadonlyArray1<'py, f64>,
     levels: Option<Vec<String>>,
     dates: bool,
-    zoned: bool,
+    /// The distinct ones of its times, in seconds ahead of UTC.
+    offsets: Vec<Option<i32>>,
 }
 
 fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
-    let column = |RawColumn { name, values, levels, dates, zoned }| {
+    let column = |RawColumn { name, values, levels, dates, offsets }| {
         let values = match (values.as_array().to_vec(), levels) {
             (numbers, None) => Values::Numbers(numbers),
             (codes, Some(levels)) if codes.iter().all(|&code| (code as usize) < levels.len()) => {
@@ -44,20 +45,26 @@ fn columns(list: &Bound<PyAny>) -> PyResult<Vec<Column>> {
                 )));
             }
         };
-        let date_format = date::recorded_format(None, zoned);
-        Ok(Column::new(name, values, Notation { dates, date_format, ..Notation::default() }))
+        let parts = offsets.into_iter().map(|offset| offset.map_or(Zone::Local, Zone::Offset));
+        let zone = zones::of_parts(&name, parts).map_err(exception)?;
+        let date_format = date::recorded_format(None, zone.is_given());
+        Ok(Column::new(name, values, Notation { dates, date_format, zone, ..Notation::default() }))
     };
     list.extract::<Vec<RawColumn>>()?.into_iter().map(column).collect()
 }
 
-/// The seconds of `texts` and whether any has a zone, if each is an ISO 8601 date or is empty.
+/// The seconds of `texts` and their distinct offsets, if each is an ISO 8601 date or is empty.
 #[pyfunction]
-pub fn iso_dates(texts: Vec<String>) -> Option<(Vec<f64>, bool)> {
-    let missing = Moment { seconds: f64::NAN, zoned: false };
+pub fn iso_dates(texts: Vec<String>) -> Option<(Vec<f64>, BTreeSet<Option<i32>>)> {
+    let missing = Moment { seconds: f64::NAN, zone: Zone::Unknown };
     let read = |text: &String| if text.is_empty() { Some(missing) } else { date::read(text, None) };
     let moments: Vec<Moment> = texts.iter().map(read).collect::<Option<_>>()?;
     let seconds = moments.iter().map(|moment| moment.seconds).collect();
-    Some((seconds, moments.iter().any(|moment| moment.zoned)))
+    let offset = |moment: &Moment| match moment.zone {
+        Zone::Offset(ahead) => Some(Some(ahead)),
+        zone => (zone == Zone::Local).then_some(None),
+    };
+    Some((seconds, moments.iter().filter_map(offset).collect()))
 }
 
 /// Printed numbers, booleans or dates, each spelled as the one of the `categories` that has its value.

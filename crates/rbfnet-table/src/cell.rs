@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rbfnet_data::date::Moment;
+use rbfnet_data::schema;
 
 use crate::batch::Place;
 use crate::{Decimal, number};
@@ -82,10 +83,7 @@ pub(crate) struct Missing {
 
 impl Missing {
     pub fn new(marks: &[String]) -> Self {
-        Self {
-            marks: marks.into(),
-            numbers: marks.iter().filter_map(|mark| mark.parse().ok()).collect(),
-        }
+        Self { marks: marks.into(), numbers: schema::marked_numbers(marks) }
     }
 
     /// Whether a cell is empty or has one of the user's marks. A number is met in any spelling.

@@ -1,5 +1,6 @@
 //! Finding the one way that a column's dates are written.
 
+use rbfnet_core::Zone;
 use rbfnet_data::date::{self, Moment};
 
 use crate::batch::Place;
@@ -47,8 +48,9 @@ pub(crate) struct Dates {
     /// ISO 8601 alone, then the formats, each of which includes it.
     candidates: Vec<(Option<String>, Reading)>,
     seen: usize,
-    /// The dates that came with a zone.
-    zoned: usize,
+    zone: Zone,
+    /// The first time that has a zone where those before it have none, or the reverse.
+    other_zone: Option<Spot>,
     /// A cell on which two formats that have read all cells so far disagree.
     disputes: Vec<(Spot, [Option<String>; 2])>,
 }
@@ -70,7 +72,8 @@ impl Dates {
         Self {
             candidates: formats.map(|format| (format, Reading::default())).collect(),
             seen: 0,
-            zoned: 0,
+            zone: Zone::Unknown,
+            other_zone: None,
             disputes: Vec::new(),
         }
     }
@@ -84,11 +87,11 @@ impl Dates {
         // A cell in ISO 8601 reads the same under all the usual formats.
         let iso = typed.or_else(|| date::read(&text, None));
         let mut flawless: Vec<(f64, &Option<String>)> = Vec::new();
-        let mut is_zoned = false;
+        let mut zone = Zone::Unknown;
         for (format, reading) in &mut self.candidates {
             let moment = iso.or_else(|| date::read(&text, Some(format.as_deref()?)));
             reading.count(moment.is_some(), place);
-            is_zoned |= moment.is_some_and(|moment| moment.zoned);
+            zone = moment.map_or(zone, |moment| moment.zone);
             let value = moment.map(|moment| moment.seconds);
             let Some(value) = value.filter(|_| iso.is_none() && reading.first_miss.is_none())
             else {
@@ -105,7 +108,10 @@ impl Dates {
             }
             flawless.push((value, format));
         }
-        self.zoned += usize::from(is_zoned);
+        match self.zone.with(zone) {
+            Some(both) => self.zone = both,
+            None => drop(self.other_zone.get_or_insert_with(|| place.spot())),
+        }
         self.seen += 1;
         if self.seen == PATIENCE {
             self.candidates.retain(|(_, reading)| reading.matches > 0);
@@ -117,14 +123,14 @@ impl Dates {
         self.candidates.iter().map(|(_, reading)| reading.matches).max().unwrap_or(0)
     }
 
-    /// Whether the column counts as having a zone. One with both kinds of times differs from a
-    /// model's `known` format either way, so that the model warns of it.
-    pub fn is_zoned(&self, known: Option<&str>) -> bool {
-        if known.is_some_and(date::is_zoned) {
-            self.zoned >= self.matches()
-        } else {
-            self.zoned > 0
-        }
+    /// Fails if only some of the times have one.
+    pub fn zone(&self, column: &str) -> Result<Zone> {
+        let problem = match self.zone {
+            Zone::Local => "has a time zone, but the times above it have none",
+            _ => "has no time zone, but the times above it have one",
+        };
+        let error = |spot: &Spot| spot.error(column, format!("{problem}; write them alike"));
+        self.other_zone.as_ref().map(error).map_or(Ok(self.zone), Err)
     }
 
     /// The format that reads every cell. Where two do, and disagree, only a `known` one settles it.

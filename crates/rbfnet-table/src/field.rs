@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use rbfnet_core::{Column, Notation, Values};
+use rbfnet_core::{Column, Notation, Values, Zone};
 use rbfnet_data::date;
 use rbfnet_data::schema::{self, Spellings};
 use unicode_normalization::UnicodeNormalization;
@@ -32,7 +32,7 @@ pub struct Field {
 enum Kind {
     Numbers(Decimal),
     Booleans,
-    Dates { format: Option<String>, zoned: bool },
+    Dates { format: Option<String>, zone: Zone },
     Text,
 }
 
@@ -56,7 +56,7 @@ impl Table {
                 if let Some(spot) = other.filter(|_| census.dates.matches() < census.present()) {
                     return Err(dates::not_a_date(spot, name));
                 }
-                Kind::Dates { format, zoned: census.dates.is_zoned(known_format) }
+                Kind::Dates { format, zone: census.dates.zone(name)? }
             }
             _ if census.is_boolean() => Kind::Booleans,
             Content::Numbers | Content::Booleans | Content::Nothing => {
@@ -256,9 +256,9 @@ impl<'a> Gatherer<'a> {
         let plain = Notation { missing: field.missing.marks.clone(), ..Notation::default() };
         let (values, notation) = match &field.kind {
             Kind::Numbers(_) | Kind::Booleans => (Values::Numbers(numbers), plain),
-            Kind::Dates { format, zoned } => {
-                let date_format = date::recorded_format(format.as_deref(), *zoned);
-                (Values::Numbers(numbers), Notation { dates: true, date_format, ..plain })
+            &Kind::Dates { ref format, zone } => {
+                let date_format = date::recorded_format(format.as_deref(), zone.is_given());
+                (Values::Numbers(numbers), Notation { dates: true, date_format, zone, ..plain })
             }
             Kind::Text => (Values::Text { levels, codes }, plain),
         };

@@ -123,9 +123,9 @@ pub mod conformance {
 /// What the command and the Python package use beyond the public API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use rbfnet_core::{Notation, Values, text, vector};
+    pub use rbfnet_core::{Notation, Values, Zone, text, vector};
     pub use rbfnet_data::schema::{Spellings, boolean};
-    pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names};
+    pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names, zones};
     pub use rbfnet_design::Order;
     pub use rbfnet_kernels::conformance::CHECKS;
     pub use rbfnet_kernels::{HIGHEST_DIMENSION, first_failure};

@@ -81,17 +81,16 @@ fn table_of(model: &Network, explanation: &Explanation, output: usize) -> String
     let line = |(importance, effect): (&Importance, &Effect)| {
         let mut features = model.report().features.iter().zip(model.notations());
         let dates = features.find(|(name, notation)| **name == effect.feature && notation.dates);
-        let zoned =
-            dates.map(|(_, notation)| notation.date_format.as_deref().is_some_and(date::is_zoned));
+        let zone = dates.map(|(_, notation)| notation.zone);
         let predictions = Vec::from_iter(effect.predictions.iter().map(|row| row[output]));
         let mut cells =
             vec![importance.feature.clone(), short(importance.increase), short(importance.std)];
         for place in [vector::smallest(&predictions).0, vector::argmax(&predictions)] {
             cells.push(short(predictions[place]));
             let value = effect.values[place];
-            cells.push(match (&effect.categories, zoned) {
+            cells.push(match (&effect.categories, zone) {
                 (Some(categories), _) => categories[place].clone(),
-                (_, Some(zoned)) => date::Moment { seconds: value, zoned }.to_string(),
+                (_, Some(zone)) => date::Moment { seconds: value, zone }.to_string(),
                 // Five digits would not tell a map's coordinates apart.
                 _ if (1e4..1e10).contains(&value.abs()) => format!("{value:.0}"),
                 _ => short(value),

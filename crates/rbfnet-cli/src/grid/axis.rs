@@ -1,7 +1,7 @@
 //! Evenly spaced values of one feature.
 
-use rbfnet::internal::Notation;
-use rbfnet::internal::date::{self, DAY, MONTH};
+use rbfnet::internal::date::{self, DAY, MONTH, Moment};
+use rbfnet::internal::{Notation, Zone, zones};
 
 /// The end of an axis is reached if it is within this share of a step.
 const SLACK: f64 = 1e-9;
@@ -87,8 +87,8 @@ impl Axis {
         ends: [f64; 2],
     ) -> Result<Self, String> {
         let read = |part: &str| match notation.dates {
-            true => date::parse(part.trim(), notation.date_format.as_deref()),
-            false => number(part),
+            true => date::read(part.trim(), notation.date_format.as_deref()),
+            false => number(part).map(|seconds| Moment { seconds, zone: Zone::Unknown }),
         };
         let (kind, form) = if notation.dates {
             ("dates", "2024-01-01:2024-01-31T12:00:6h")
@@ -103,7 +103,13 @@ impl Axis {
         let halves = range
             .match_indices(':')
             .find_map(|(at, _)| read(&range[..at]).zip(read(&range[at + 1..])));
+        let instant = |end: Moment| {
+            zones::shift(name, notation.zone, end.zone)
+                .map(|shift| end.seconds + shift)
+                .map_err(|error| error.to_string())
+        };
         let (from, to) = halves.ok_or_else(malformed)?;
+        let (from, to) = (instant(from)?, instant(to)?);
         let step = Step::parse(step, notation.dates).ok_or_else(|| match notation.dates {
             true => format!(
                 "in {text:?}, STEP needs a unit, as in 1h: s, min, h, d, w, or whole mo or y"

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use crate::{date, names};
+use crate::{date, names, zones};
 use rbfnet_core::{Column, Data, DataCases, Error, Matrix, MatrixView, Result, Values};
 
-use super::{Feature, NO_CATEGORY, boolean, categories_among, label_key, places};
+use super::{Feature, NO_CATEGORY, boolean, categories_among, label_key, marked_numbers, places};
 
 /// Numbers that are borrowed if they needed no encoding.
 #[derive(Debug)]
@@ -123,13 +123,16 @@ impl Feature {
 
     /// The values of a numeric feature, with NaN where they are missing.
     pub fn numbers<'a>(&self, column: &'a Column) -> Result<Cow<'a, [f64]>> {
-        let marks = Vec::from_iter(
-            self.notation.missing.iter().filter_map(|mark| mark.parse::<f64>().ok()),
-        );
+        let marks = marked_numbers(&self.notation.missing);
+        let shift = |given| zones::shift(&self.name, self.notation.zone, given);
         let (levels, codes) = match column.values() {
-            Values::Numbers(numbers) if marks.is_empty() => return Ok(numbers.into()),
             Values::Numbers(numbers) => {
-                let unmark = |number: &f64| if marks.contains(number) { f64::NAN } else { *number };
+                let shift = shift(column.notation().zone)?;
+                if marks.is_empty() && shift == 0.0 {
+                    return Ok(numbers.into());
+                }
+                let unmark =
+                    |number: &f64| if marks.contains(number) { f64::NAN } else { number + shift };
                 return Ok(numbers.iter().map(unmark).collect());
             }
             Values::Text { levels, codes } => (levels, codes),
@@ -137,7 +140,10 @@ impl Feature {
         let read = |text: &String| {
             let (value, wanted) = match self.notation.dates {
                 _ if self.is_missing(text) => return Ok(f64::NAN),
-                true => (date::parse(text, self.notation.date_format.as_deref()), "dates"),
+                true => match date::read(text, self.notation.date_format.as_deref()) {
+                    Some(moment) => return Ok(moment.seconds + shift(moment.zone)?),
+                    None => (None, "dates"),
+                },
                 false => (boolean(text), "numbers"),
             };
             let reason = || format!("{:?} holds the text {text:?}, not {wanted}", self.name);

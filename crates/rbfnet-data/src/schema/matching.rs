@@ -21,6 +21,17 @@ pub fn label_key(label: &str) -> String {
     key.parse::<f64>().map_or(key, |number| (number + 0.0).to_string())
 }
 
+/// The numbers that some `marks` for a missing value stand for. A column in single precision holds -999.9 as
+/// another number, which no one would write for its own sake.
+pub fn marked_numbers(marks: &[String]) -> Vec<f64> {
+    let both = |mark: f64| {
+        let single = mark as f32;
+        let is_another = f64::from(single) != mark && single.to_string().parse() == Ok(mark);
+        [mark].into_iter().chain(is_another.then_some(single.into()))
+    };
+    marks.iter().filter_map(|mark| mark.parse().ok()).flat_map(both).collect()
+}
+
 /// The number that `true` or `false` stands for, in any letter case.
 pub fn boolean(text: &str) -> Option<f64> {
     ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text)).map(|bit| bit as f64)

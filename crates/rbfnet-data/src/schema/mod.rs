@@ -7,7 +7,8 @@ use std::collections::HashSet;
 
 pub use encode::{Encoded, check_targets, encode, find_columns, target_numbers, targets};
 pub use matching::{
-    Spellings, boolean, categories_among, label_key, places, similar_labels, sort_labels,
+    Spellings, boolean, categories_among, label_key, marked_numbers, places, similar_labels,
+    sort_labels,
 };
 use rbfnet_core::{Column, Data, DataCases, Error, Notation, Result};
 

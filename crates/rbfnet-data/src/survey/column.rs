@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use rbfnet_core::{Column, Error, Notation, Result, Values, vector};
 use serde::{Deserialize, Serialize};
 
-use crate::Dataset;
 use crate::schema::{Feature, NO_CATEGORY, sort_labels};
+use crate::{Dataset, zones};
 
 /// A fill that marks a gap lies this share of the way from the median to the next value. It is the golden
 /// section, which no rounded value has.
@@ -106,6 +106,8 @@ impl SurveyedColumn {
             later.drawn = self.drawn.missing_like(later.drawn.rows());
         }
         self.drawn.append(&later.drawn, &self.name)?;
+        self.notation.zone =
+            zones::of_parts(&self.name, [self.notation.zone, later.notation.zone])?;
         let widen = |[least, greatest]: [Extreme; 2], [lower, higher]: [Extreme; 2]| {
             [
                 if lower.value < least.value { lower } else { least },

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use rbfnet_core::{Error, Matrix, Notation, Result, Scaling};
+use rbfnet_core::{Error, Matrix, Notation, Result, Scaling, Zone};
+use rbfnet_data::date;
 use rbfnet_data::schema::{Feature, NO_CATEGORY};
 use rbfnet_design::Basis;
 use rbfnet_kernels::{Kernel, Parameters};
@@ -22,9 +23,24 @@ pub(super) type Rows = Vec<Vec<f64>>;
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase", deny_unknown_fields)]
 pub(super) enum StoredFeature {
-    Number { name: String, fill: f64, missing: Vec<String> },
-    Date { name: String, fill: f64, missing: Vec<String>, format: Option<String> },
-    Category { name: String, fill: Option<String>, missing: Vec<String>, categories: Vec<String> },
+    Number {
+        name: String,
+        fill: f64,
+        missing: Vec<String>,
+    },
+    Date {
+        name: String,
+        fill: f64,
+        missing: Vec<String>,
+        format: Option<String>,
+        zone: Option<Zone>,
+    },
+    Category {
+        name: String,
+        fill: Option<String>,
+        missing: Vec<String>,
+        categories: Vec<String>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -146,7 +162,7 @@ impl StoredIntervals {
 
 impl From<Feature> for StoredFeature {
     fn from(Feature { name, categories, fill, notation }: Feature) -> Self {
-        let Notation { dates, date_format: format, missing } = notation;
+        let Notation { dates, date_format: format, zone, missing } = notation;
         match categories {
             Some(categories) => Self::Category {
                 name,
@@ -154,7 +170,7 @@ impl From<Feature> for StoredFeature {
                 missing,
                 categories,
             },
-            None if dates => Self::Date { name, fill, missing, format },
+            None if dates => Self::Date { name, fill, missing, format, zone: Some(zone) },
             None => Self::Number { name, fill, missing },
         }
     }
@@ -165,8 +181,14 @@ impl StoredFeature {
         let plain = |missing| Notation { missing, ..Notation::default() };
         let (name, categories, fill, notation) = match self {
             Self::Number { name, fill, missing } => (name, None, fill, plain(missing)),
-            Self::Date { name, fill, missing, format } => {
-                (name, None, fill, Notation { dates: true, date_format: format, missing })
+            Self::Date { name, fill, missing, format, zone } => {
+                // Earlier versions say only by the format whether the times had a zone.
+                let zone = zone.unwrap_or(match format.as_deref() {
+                    None | Some("%s") => Zone::Unknown,
+                    Some(format) if date::is_zoned(format) => Zone::Several,
+                    Some(_) => Zone::Local,
+                });
+                (name, None, fill, Notation { dates: true, date_format: format, zone, missing })
             }
             Self::Category { name, fill, missing, categories } => {
                 let place = |fill| categories.iter().position(|it| *it == fill).map(|it| it as f64);

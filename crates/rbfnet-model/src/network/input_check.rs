@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Data, MatrixView, Result, text};
 use rbfnet_data::schema::Encoded;
-use rbfnet_data::{Substitutions, Warning, ZoneCheck, for_each_slice};
+use rbfnet_data::{Substitutions, Warning, for_each_slice};
 
 use crate::Network;
 
@@ -14,7 +14,6 @@ pub struct InputCheck<'a> {
     far: usize,
     first_far: Vec<usize>,
     substitutions: Substitutions,
-    zones: ZoneCheck,
 }
 
 impl<'a> InputCheck<'a> {
@@ -25,7 +24,6 @@ impl<'a> InputCheck<'a> {
             far: 0,
             first_far: Vec::new(),
             substitutions: Substitutions::default(),
-            zones: ZoneCheck::default(),
         }
     }
 
@@ -36,7 +34,6 @@ impl<'a> InputCheck<'a> {
     }
 
     pub(super) fn add_encoded(&mut self, rows: Data, encoded: MatrixView) -> Result<()> {
-        self.zones.add(&self.model.features, rows)?;
         let far = self.model.far_rows(encoded);
         let room = text::SHOWN - self.first_far.len();
         self.first_far.extend(far.iter().take(room).map(|row| self.rows + row + 1));
@@ -52,7 +49,6 @@ impl<'a> InputCheck<'a> {
 
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.substitutions.warnings(&self.model.features);
-        warnings.extend(self.zones.warnings(&self.model.features));
         let (verb, noun) = if self.far == 1 { ("lies", "row") } else { ("lie", "rows") };
         let message = format!(
             "{} of {} {verb} far outside the training data, where predictions can be wildly wrong: {noun} {}",

@@ -1,6 +1,7 @@
 """A data frame's column as numbers, dates or text, by the table of types in docs/tables.md."""
 
 import functools
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -17,20 +18,21 @@ FeatureType: TypeAlias = Literal["numbers", "dates"] | list[str]
 
 
 class Column(NamedTuple):
-    """Text is its distinct levels, and values that count them from 0. Dates are in seconds."""
+    """Text is its distinct levels, and values that count them from 0. Dates are in seconds.
+
+    The `offsets` are the distinct ones of its times, with None for a time that has no zone.
+    """
 
     name: str
     values: Floats
     levels: list[str] | None = None
     dates: bool = False
-    zoned: bool = False
+    offsets: Sequence[int | None] = ()
 
 
 def convert(series: nw.Series[Any], name: str, wanted: FeatureType | None = None) -> Column:
     """The type that a model has `wanted` comes before the column's own."""
-    cells = series.drop_nulls().to_numpy()
-    if cells.ndim > 1 or _types_of(cells) & {list, tuple, np.ndarray}:
-        raise ValueError(f"the column {name!r} is nested; give each entry a column of its own")
+    cells = _cells(series, name)
     if isinstance(wanted, list):
         column = _as_categories(name, cells, wanted)
     elif wanted is None and series.dtype in (nw.Categorical, nw.Enum):
@@ -44,8 +46,27 @@ def convert(series: nw.Series[Any], name: str, wanted: FeatureType | None = None
             column = _spelled_numbers(column) or column
     values = np.full(len(series), np.nan if column.levels is None else len(column.levels) - 1.0)
     values[~series.is_null().to_numpy()] = column.values
-    is_zoned = column.dates and getattr(series.dtype, "time_zone", None) is not None
-    return column._replace(values=values, zoned=column.zoned or is_zoned)
+    if column.dates and getattr(series.dtype, "time_zone", None) is not None:
+        clocks = _times.seconds(series.drop_nulls().dt.replace_time_zone(None).to_numpy())
+        offsets = np.unique(np.rint(clocks - column.values).astype(int))
+        column = column._replace(offsets=offsets.tolist())
+    if None in column.offsets and len(column.offsets) > 1:
+        raise ValueError(f"only some times in {name!r} have a time zone; give one to all, or none")
+    return column._replace(values=values)
+
+
+def _cells(series: nw.Series[Any], name: str) -> NDArray[Any]:
+    """The values that are not null."""
+    # NumPy has no integers of 128 bits, and Arrow cannot filter its views of strings.
+    if series.dtype in (nw.Int128, nw.UInt128):
+        series = series.cast(nw.Float64)
+    elif series.dtype == nw.String and series.implementation.is_pyarrow():
+        series = series.cast(nw.String)
+    if not series.dtype.is_nested():
+        cells: NDArray[Any] = series.drop_nulls().to_numpy()
+        if cells.ndim == 1 and not _types_of(cells) & {list, tuple, dict, set, np.ndarray}:
+            return cells
+    raise ValueError(f"the column {name!r} is nested; give each entry a column of its own")
 
 
 def _types_of(cells: NDArray[Any]) -> set[type]:
@@ -54,14 +75,18 @@ def _types_of(cells: NDArray[Any]) -> set[type]:
 
 def _as_quantities(name: str, cells: NDArray[Any]) -> Column | None:
     if cells.dtype.kind in "Mm":
-        return Column(name, _times.seconds(cells), dates=cells.dtype.kind == "M")
+        is_dates = cells.dtype.kind == "M"
+        offsets = [None] if is_dates and len(cells) else []
+        return Column(name, _times.seconds(cells), dates=is_dates, offsets=offsets)
     types = _types_of(cells)
     if any(issubclass(kind, complex | np.complexfloating) for kind in types):
         raise ValueError(f"the column {name!r} holds complex numbers")
     is_dates = bool(types) and all(map(_times.is_date, types))
     if is_dates or all(issubclass(kind, _times.DURATIONS) for kind in types):
         values = np.fromiter(map(functools.cache(_times.seconds_of), cells), np.float64)
-        return Column(name, values, dates=is_dates, zoned=_times.has_zone(cells))
+        return Column(
+            name, values, dates=is_dates, offsets=_times.offsets(cells) if is_dates else []
+        )
     # NumPy counts its durations among the integers.
     if np.timedelta64 not in types and all(
         issubclass(kind, Real | Decimal | np.bool_) for kind in types
@@ -100,6 +125,6 @@ def _iso_dates(column: Column) -> Column | None:
         return None
     if (parsed := _native.iso_dates(column.levels)) is None:
         return None
-    seconds, is_zoned = parsed
+    seconds, offsets = parsed
     values = np.array(seconds)[column.values.astype(np.intp)]
-    return Column(column.name, values, dates=True, zoned=is_zoned)
+    return Column(column.name, values, dates=True, offsets=list(offsets))

@@ -104,7 +104,7 @@ def features(
         values = matrix(X, owner)
         if model is None and isinstance(X, np.ndarray) and X.dtype.kind == "M":
             names = _default_names(values.shape[1])
-            return [Column(name, values[:, j], dates=True) for j, name in enumerate(names)]
+            return [Column(name, values[:, j], None, True, [None]) for j, name in enumerate(names)]
         return values
     frame = nw.from_native(X, eager_only=True)
     names = frame.columns

@@ -39,8 +39,10 @@ def is_time(kind: type) -> bool:
     return is_date(kind) or issubclass(kind, DURATIONS)
 
 
-def has_zone(cells: Iterable[Any]) -> bool:
-    return any(getattr(cell, "tzinfo", None) for cell in cells)
+def offsets(cells: Iterable[Any]) -> list[int | None]:
+    """The distinct seconds that some times are ahead of UTC, with None for no zone."""
+    found = {cell.utcoffset() if hasattr(cell, "utcoffset") else None for cell in cells}
+    return [None if offset is None else round(offset.total_seconds()) for offset in found]
 
 
 def seconds_of(cell: Any) -> float:

@@ -7,7 +7,7 @@ use std::io::BufReader;
 use std::ops::ControlFlow::{self, Continue};
 
 use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
-use rbfnet_core::text;
+use rbfnet_core::{Zone, text};
 use rbfnet_data::date::{self, DAY, Moment};
 use rbfnet_data::names;
 
@@ -134,7 +134,7 @@ fn time_of(time: ExcelDateTime) -> Option<Cell<'static>> {
         let clock = f64::from(hour) * 3600.0 + f64::from(minute) * 60.0 + f64::from(second);
         midnight + clock + f64::from(milli) / 1e3
     };
-    Some(Cell::Date(Moment { seconds, zoned: false }))
+    Some(Cell::Date(Moment { seconds, zone: Zone::Local }))
 }
 
 /// Puts cells together as rows, and rows as batches.

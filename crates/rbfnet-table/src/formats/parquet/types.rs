@@ -49,24 +49,30 @@ pub(super) fn declared(field: &Field) -> Option<Declared> {
 /// The values of an `array` of the type that [`as_read`] gives.
 pub(super) fn convert(field: &Field, array: &dyn Array) -> TypedColumn {
     let floats = |values| TypedColumn::Numbers(values, Spelling::Float);
-    let dates = |seconds, zoned| TypedColumn::Dates { seconds, zoned };
+    let dates = |seconds| TypedColumn::Dates { seconds, offsets: Vec::new() };
     match array.data_type() {
         DataType::Utf8View => TypedColumn::Text(array.as_string_view().clone()),
         DataType::Boolean => TypedColumn::Booleans(array.as_boolean().clone()),
         DataType::Float16 => floats(each::<Float16Type>(array, f64::from)),
-        DataType::Float32 => floats(each::<Float32Type>(array, f64::from)),
+        DataType::Float32 => {
+            TypedColumn::Numbers(each::<Float32Type>(array, f64::from), Spelling::Single)
+        }
         DataType::Float64 => floats(each::<Float64Type>(array, |value| value)),
         &DataType::Decimal128(_, scale) => {
             short_decimals(array, scale).unwrap_or_else(|| decimals::<Decimal128Type>(array))
         }
         DataType::Decimal256(..) => decimals::<Decimal256Type>(array),
-        DataType::Date32 => dates(each::<Date32Type>(array, |days| f64::from(days) * DAY), false),
-        DataType::Date64 => dates(times(array, TimeUnit::Millisecond), false),
-        DataType::Timestamp(unit, zone) => dates(times(array, *unit), zone.is_some()),
-        &DataType::Time32(unit) | &DataType::Time64(unit) => dates(times(array, unit), false),
+        DataType::Date32 => dates(each::<Date32Type>(array, |days| f64::from(days) * DAY)),
+        DataType::Date64 => dates(times(array, TimeUnit::Millisecond)),
+        DataType::Timestamp(unit, zone) => {
+            let seconds = times(array, *unit);
+            let offsets = zone.as_ref().map_or(Vec::new(), |zone| date::offsets(zone, &seconds));
+            TypedColumn::Dates { seconds, offsets }
+        }
+        &DataType::Time32(unit) | &DataType::Time64(unit) => dates(times(array, unit)),
         &DataType::Duration(unit) => TypedColumn::Numbers(times(array, unit), Spelling::Shortest),
         DataType::Int64 if let Some(start) = period_start(field) => {
-            dates(each::<Int64Type>(array, start), false)
+            dates(each::<Int64Type>(array, start))
         }
         _ => downcast_integer_array!(array => integers(array), _ => TypedColumn::Empty),
     }
