@@ -130,7 +130,7 @@ impl Census {
 
     fn count_date(&mut self, place: Place, moment: Moment) {
         // A time of day can also be read as a number: the seconds since midnight.
-        let is_time_of_day = (0.0..DAY).contains(&moment.seconds);
+        let is_time_of_day = (0.0..=DAY).contains(&moment.seconds);
         self.count_readings(place, [is_time_of_day.then_some(moment.seconds); 2]);
         self.words += 1;
         self.dates.count(place, Some(moment));

@@ -1,7 +1,7 @@
 //! The zip archive that holds the parts of a workbook.
 
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{BufReader, read_to_string};
 
 use zip::ZipArchive;
 
@@ -27,6 +27,14 @@ pub(super) fn check(file: File) -> Result<()> {
         return check_unpacked("it", unpacked, file_bytes).map_err(TableError::File);
     };
     Err(TableError::File(reason.into()))
+}
+
+/// Whether the workbook asks to be calculated when it is opened, as programs that cannot calculate write it.
+pub(super) fn awaits_calculation(file: File) -> Result<bool> {
+    let mut archive = ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let Ok(part) = archive.by_name("xl/workbook.xml") else { return Ok(false) };
+    let text = read_to_string(part).unwrap_or_default();
+    Ok(["1", "true"].iter().any(|yes| text.contains(&format!("fullCalcOnLoad=\"{yes}\""))))
 }
 
 fn damaged(error: zip::result::ZipError) -> TableError {

@@ -3,6 +3,7 @@
 mod archive;
 mod delimited;
 mod foreign;
+mod gzip;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod workbook;
@@ -10,8 +11,6 @@ mod workbook;
 use std::fmt;
 use std::io::Read;
 use std::ops::ControlFlow;
-
-use flate2::read::MultiGzDecoder;
 
 use crate::layout::Layout;
 use crate::origin::Origin;
@@ -42,7 +41,7 @@ impl Format {
         let mut head = if is_folder { Vec::new() } else { origin.read(head_of)? };
         let is_gzip = head.starts_with(&[0x1f, 0x8b]);
         if is_gzip {
-            head = origin.read(|file| head_of(MultiGzDecoder::new(file)).map_err(blame_gzip))?;
+            head = origin.read(|file| head_of(gzip::Unpacked::new(file)).map_err(blame_gzip))?;
         }
         foreign::refuse(&head)?;
         let is_zip = head.starts_with(b"PK\x03\x04");
@@ -52,7 +51,8 @@ impl Format {
             refuse("it is compressed with gzip, and no text; unpack it, or pipe it in with zcat")
         } else if is_zip {
             origin.read(archive::check)?;
-            let find = |file| workbook::Sheet::find(file, options.sheet.as_deref());
+            let awaits_calculation = origin.read(archive::awaits_calculation)?;
+            let find = |file| workbook::Sheet::find(file, options, awaits_calculation);
             origin.read(find).map(Self::Workbook)
         } else if options.sheet.is_some() {
             refuse("--sheet is for an xlsx workbook, which this is not")

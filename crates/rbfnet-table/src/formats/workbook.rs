@@ -1,6 +1,6 @@
 //! A sheet of an xlsx workbook.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::fs::File;
 use std::io::BufReader;
@@ -8,14 +8,21 @@ use std::ops::ControlFlow::{self, Continue};
 
 use calamine::{DataRef, Dimensions, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 use rbfnet_core::{Zone, text};
-use rbfnet_data::date::{self, DAY, Moment};
+use rbfnet_data::date::{DAY, Moment};
 use rbfnet_data::names;
 
 use super::{MAX_RECORD_BYTES, Visit, check_columns, too_long};
 use crate::batch::Records;
 use crate::cell::{self, Cell};
 use crate::layout::Layout;
-use crate::{Result, TableError};
+use crate::{ReadOptions, Result, TableError};
+
+/// The serial number of 1970-01-01, where days count from 1900 and where they count from 1904.
+const EPOCHS: [f64; 2] = [25_569.0, 24_107.0];
+/// Excel counts a 29 February 1900, so its days before this serial number are one too low.
+const FALSE_LEAP_DAY: f64 = 60.0;
+/// So many of the first rows show which columns hold times of day.
+const SNIFFED_ROWS: u32 = 200;
 
 #[derive(Debug)]
 pub(crate) struct Sheet {
@@ -23,6 +30,11 @@ pub(crate) struct Sheet {
     all_names: Vec<String>,
     /// The ranges of merged cells, by the row and column of the first, which holds their value.
     merged: BTreeMap<(u32, u32), Dimensions>,
+    counts_from_1904: bool,
+    /// The columns of times of day, in which the serial number 1 is 24:00 and no date.
+    clocks: BTreeSet<u32>,
+    /// Whether a formula's result of 0 only stands in for one that nothing has calculated.
+    awaits_calculation: bool,
 }
 
 fn damaged(error: impl fmt::Display) -> TableError {
@@ -35,10 +47,10 @@ fn open(file: File) -> Result<Xlsx<BufReader<File>>> {
 
 impl Sheet {
     /// The sheet of this name or number, or else the first that is visible.
-    pub fn find(file: File, wanted: Option<&str>) -> Result<Self> {
+    pub fn find(file: File, options: &ReadOptions, awaits_calculation: bool) -> Result<Self> {
         let mut workbook = open(file)?;
         let all_names = workbook.sheet_names();
-        let place = match wanted {
+        let place = match options.sheet.as_deref() {
             Some(name) => names::find(name, all_names.iter().map(String::as_str))
                 .or_else(|| name.parse::<usize>().ok()?.checked_sub(1)),
             None => workbook.sheets_metadata().iter().position(|sheet| {
@@ -51,7 +63,14 @@ impl Sheet {
         };
         let ranges = workbook.merge_cells_by_sheet_name(&name).map_err(damaged)?;
         let merged = ranges.into_iter().map(|range| (range.start, range)).collect();
-        Ok(Self { name, all_names, merged })
+        let clocks = clocks(&mut workbook, &name)?;
+        let counts_from_1904 = workbook.has_1904_epoch();
+        Ok(Self { name, all_names, merged, counts_from_1904, clocks, awaits_calculation })
+    }
+
+    /// The names of the workbook's other sheets.
+    pub fn others(&self) -> impl Iterator<Item = &String> {
+        self.all_names.iter().filter(|&name| *name != self.name)
     }
 
     /// The error for a sheet with no rows of data, which points to any others.
@@ -59,7 +78,7 @@ impl Sheet {
         if self.all_names.len() == 1 {
             return TableError::Empty;
         }
-        let others = text::some_of(self.all_names.iter().filter(|&name| *name != self.name));
+        let others = text::some_of(self.others());
         TableError::File(format!(
             "its sheet {:?} has no rows of data; --sheet takes another: {others}",
             self.name
@@ -72,8 +91,10 @@ impl Sheet {
         let mut cells = workbook.worksheet_cells_reader(&self.name).map_err(damaged)?;
         let mut rows = Rows { layout, ..Rows::default() };
         while let Some(found) = cells.next_cell_with_formula_metadata().map_err(damaged)? {
-            let Some(entry) = Entry::new(found.value, found.formula.is_some()) else { continue };
             let (row, column) = found.pos;
+            let Some(entry) = self.entry(found.value, found.formula.is_some(), column) else {
+                continue;
+            };
             if row < rows.row {
                 return Err(damaged(format_args!("row {} is out of order", u64::from(row) + 1)));
             }
@@ -101,40 +122,59 @@ struct Entry {
     value: Option<Cell<'static>>,
 }
 
-impl Entry {
-    fn new(data: DataRef, is_formula: bool) -> Option<Self> {
+impl Sheet {
+    fn entry(&self, data: DataRef, is_formula: bool, column: u32) -> Option<Entry> {
+        let is_stand_in = match &data {
+            DataRef::Int(0) | DataRef::Float(0.0) => self.awaits_calculation,
+            DataRef::DateTime(time) => self.awaits_calculation && time.as_f64() == 0.0,
+            other => matches!(other, DataRef::Empty),
+        };
         let value = match data {
-            DataRef::Empty if is_formula => Cell::Uncomputed,
+            _ if is_formula && is_stand_in => Cell::Uncomputed,
             DataRef::Int(number) => Cell::Number(number as f64),
             DataRef::Float(number) if !number.is_nan() => Cell::Number(number),
             DataRef::Bool(truth) => Cell::Boolean(truth),
-            DataRef::DateTime(time) if time.as_f64().is_finite() => time_of(time)?,
+            DataRef::DateTime(time) if time.as_f64().is_finite() => self.time_of(time, column),
             other => {
                 let text = calamine::Data::from(other).to_string();
-                return (!cell::trim(&text).is_empty()).then_some(Self { text, value: None });
+                return (!cell::trim(&text).is_empty()).then_some(Entry { text, value: None });
             }
         };
-        Some(Self { text: value.spelled().into(), value: Some(value) })
+        Some(Entry { text: value.spelled().into(), value: Some(value) })
+    }
+
+    /// A workbook counts in days, and is precise to the millisecond. The library's own conversion starts in 1900.
+    fn time_of(&self, time: ExcelDateTime, column: u32) -> Cell<'static> {
+        let serial = time.as_f64();
+        let seconds =
+            |days: f64| days.floor() * DAY + ((days - days.floor()) * DAY * 1e3).round() / 1e3;
+        if time.is_duration() {
+            return Cell::Number((serial * DAY * 1e3).round() / 1e3);
+        }
+        let epoch = match serial {
+            0.0..1.0 => 0.0,
+            1.0..2.0 if self.clocks.contains(&column) => 0.0,
+            1.0..FALSE_LEAP_DAY if !self.counts_from_1904 => EPOCHS[0] - 1.0,
+            _ => EPOCHS[usize::from(self.counts_from_1904)],
+        };
+        Cell::Date(Moment { seconds: seconds(serial - epoch), zone: Zone::Local })
     }
 }
 
-/// A workbook counts in days, and is precise to the millisecond.
-fn time_of(time: ExcelDateTime) -> Option<Cell<'static>> {
-    let elapsed = (time.as_f64() * DAY * 1e3).round() / 1e3;
-    if time.is_duration() {
-        return Some(Cell::Number(elapsed));
+/// The columns whose first rows hold a time between two midnights, and no date.
+fn clocks(workbook: &mut Xlsx<BufReader<File>>, sheet: &str) -> Result<BTreeSet<u32>> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let (mut with_times, mut with_dates) = (BTreeSet::new(), BTreeSet::new());
+    while let Some(cell) = cells.next_cell().map_err(damaged)?
+        && let (..SNIFFED_ROWS, column) = cell.get_position()
+    {
+        if let DataRef::DateTime(time) = cell.get_value() {
+            let is_early = (0.0..2.0).contains(&time.as_f64());
+            with_times.extend((is_early && time.as_f64().fract() > 0.0).then_some(column));
+            with_dates.extend((!is_early).then_some(column));
+        }
     }
-    // Below one day there is only a time.
-    let seconds = if time.as_f64() < 1.0 {
-        elapsed
-    } else {
-        let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
-        let months = (i64::from(year) - 1970) * 12 + i64::from(month) - 1;
-        let midnight = date::start_of_month(months)? + (f64::from(day) - 1.0) * DAY;
-        let clock = f64::from(hour) * 3600.0 + f64::from(minute) * 60.0 + f64::from(second);
-        midnight + clock + f64::from(milli) / 1e3
-    };
-    Some(Cell::Date(Moment { seconds, zone: Zone::Local }))
+    Ok(&with_times - &with_dates)
 }
 
 /// Puts cells together as rows, and rows as batches.

@@ -11,8 +11,8 @@ use std::io::Read;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 
+use super::gzip::Unpacked;
 use super::{SNIFFED_BYTES, Visit, ahead, blame_gzip};
 use crate::{ReadOptions, Result};
 use pieces::Pieces;
@@ -48,7 +48,7 @@ impl Dialect {
 
     pub fn read(&self, file: File, visit: Visit) -> Result<()> {
         if self.is_gzip {
-            self.read_text(MultiGzDecoder::new(file), visit).map_err(blame_gzip)
+            self.read_text(Unpacked::new(file), visit).map_err(blame_gzip)
         } else {
             self.read_text(file, visit)
         }
