@@ -57,7 +57,7 @@ struct Body<'a> {
     sparse: bool,
 }
 
-fn is_value(cell: &str) -> bool {
+pub(crate) fn is_value(cell: &str) -> bool {
     number::both_ways(cell) != [None; 2] || dates::is_date(cell)
 }
 

@@ -8,6 +8,9 @@ use std::time::SystemTime;
 
 use crate::{Result, TableError};
 
+/// The formats that keep Parquet files beside a folder of this name, which says which of their rows count.
+const LOGGED: [(&str, &str); 2] = [("_delta_log", "a Delta"), (".hoodie", "a Hudi")];
+
 #[derive(Debug)]
 pub(crate) enum Origin {
     Named {
@@ -56,6 +59,14 @@ impl Origin {
 
     /// All files in a folder and below it, but for the hidden and those such as `_SUCCESS`.
     pub fn folder(path: &Path) -> Result<Self> {
+        let whole = path.canonicalize()?;
+        let has_log = |log: &str| whole.ancestors().any(|folder| folder.join(log).is_dir());
+        if let Some((_, format)) = LOGGED.iter().find(|(log, _)| has_log(log)) {
+            return Err(TableError::File(format!(
+                "it is {format} table, whose files also hold rows that were deleted or replaced; read it with \
+                 that format's library, and write it as plain Parquet"
+            )));
+        }
         let mut paths = Vec::new();
         for entry in path.read_dir()? {
             let entry = entry?;

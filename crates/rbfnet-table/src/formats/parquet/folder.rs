@@ -2,6 +2,10 @@
 
 use std::path::Path;
 
+use rbfnet_data::schema;
+
+use crate::{Declared, layout};
+
 /// The names of columns, each with the value that it has in all rows of one part.
 pub(super) type Keys = Vec<(String, String)>;
 
@@ -13,6 +17,12 @@ pub(super) fn keys(path: &Path) -> Keys {
     let pairs = folders.filter_map(|folder| folder.to_str()?.split_once('='));
     let value = |text| if text == NO_VALUE { String::new() } else { unescaped(text) };
     pairs.map(|(key, text)| (unescaped(key), value(text))).collect()
+}
+
+/// A word in a folder's name is a category, also one such as `NA`. `None` if there is no `value`.
+pub(super) fn declared(value: &str) -> Option<Declared> {
+    let is_word = !layout::is_value(value) && schema::boolean(value).is_none();
+    (!value.is_empty()).then_some(if is_word { Declared::Text } else { Declared::Nothing })
 }
 
 fn unescaped(text: &str) -> String {

@@ -7,6 +7,7 @@ mod pages;
 mod part;
 mod types;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::ControlFlow::{self, Continue};
 
@@ -86,11 +87,13 @@ impl Schema {
 
     fn of_part(part: &Part, keys: folder::Keys) -> Result<Self> {
         let stored = part.columns();
-        let is_new = |key: &String| stored.iter().all(|column| column.name != *key);
-        let describe =
-            |name| Described { name, declared: Some(Declared::Nothing), is_index: false };
-        let mut columns =
-            Vec::from_iter(keys.into_iter().map(|(key, _)| key).filter(is_new).map(describe));
+        let is_new = |(key, _): &(String, String)| stored.iter().all(|column| column.name != *key);
+        let describe = |(name, value): (String, String)| Described {
+            name,
+            declared: folder::declared(&value),
+            is_index: false,
+        };
+        let mut columns = Vec::from_iter(keys.into_iter().filter(is_new).map(describe));
         let from_folders = columns.len();
         columns.extend(stored);
         check_columns(1, columns.len())?;
@@ -101,25 +104,39 @@ impl Schema {
         self.columns.iter().map(|column| &column.name)
     }
 
+    /// Columns are matched by name. Only an index may be absent from some parts, since pandas stores none that
+    /// counts the rows.
     fn merge(&mut self, later: Self) -> Result<()> {
-        if !self.names().eq(later.names()) || self.from_folders != later.from_folders {
+        let needed = |schema: &Self| {
+            let columns = schema.columns.iter().enumerate().filter(|(_, it)| !it.is_index);
+            BTreeSet::from_iter(
+                columns.map(|(place, it)| (it.name.clone(), place < schema.from_folders)),
+            )
+        };
+        if needed(self) != needed(&later) {
             return Err(TableError::File(format!(
                 "the columns are {}, but the first part has {}",
                 text::some_of(later.names()),
                 text::some_of(self.names())
             )));
         }
-        for (column, later) in self.columns.iter_mut().zip(later.columns) {
-            match (&column.declared, later.declared) {
-                (None, declared) => column.declared = declared,
-                (Some(first), Some(other)) if *first != other => {
+        let mut later =
+            BTreeMap::from_iter(later.columns.into_iter().map(|it| (it.name, it.declared)));
+        for column in &mut self.columns {
+            use Declared::{Categories, Nothing, Text, Values};
+            column.declared = match (column.declared.take(), later.remove(&column.name).flatten()) {
+                (None, only) | (only, None) => only,
+                (first, other) if first == other => first,
+                (Some(Nothing), Some(Text)) | (Some(Text), Some(Nothing)) => Some(Text),
+                (Some(Categories), Some(Text | Values))
+                | (Some(Text | Values), Some(Categories)) => Some(Categories),
+                _ => {
                     return Err(TableError::File(format!(
                         "the column {:?} has another type than in the parts before",
                         column.name
                     )));
                 }
-                _ => {}
-            }
+            };
         }
         self.parts += 1;
         Ok(())
@@ -147,9 +164,13 @@ impl Schema {
             !unused[column] && !matches!(self.declared(column), Declared::Unreadable(_))
         };
         let wanted = (self.from_folders..self.columns.len()).filter(is_wanted);
-        let stored = Vec::from_iter(wanted.map(|column| column - self.from_folders));
+        let wanted = BTreeMap::from_iter(wanted.map(|column| (&self.columns[column].name, column)));
         let mut line = 2;
         for_each_part(origin, |part, keys| {
+            let in_table =
+                |(own, column): (usize, Described)| Some((own, *wanted.get(&column.name)?));
+            let (stored, places): (Vec<_>, Vec<_>) =
+                part.columns().into_iter().enumerate().filter_map(in_table).unzip();
             let mut reader = part.reader(&stored)?;
             let next = || {
                 let Some((rows, read)) = reader.next()? else { return Ok(Vec::new()) };
@@ -158,8 +179,8 @@ impl Schema {
                     let value = keys.iter().find(|(key, _)| key == name).map(|(_, value)| value);
                     *column = TypedColumn::Constant(value.cloned().unwrap_or_default());
                 }
-                for (place, column) in stored.iter().zip(read) {
-                    columns[self.from_folders + place] = column;
+                for (&place, column) in places.iter().zip(read) {
+                    columns[place] = column;
                 }
                 let lines = line..line + rows as u64;
                 line = lines.end;

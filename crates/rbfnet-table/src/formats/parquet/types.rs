@@ -13,6 +13,7 @@ use crate::typed_column::{Spelling, TypedColumn};
 const EXACT: f64 = (1_u64 << 53) as f64;
 /// Up to here, a float holds every power of ten.
 const EXACT_POWER: i8 = 22;
+const DURATION: &str = "rbfnet.duration";
 
 /// The type to ask the reader for. Views of text share a dictionary's bytes, and never copy them.
 pub(super) fn as_read(written: &DataType) -> DataType {
@@ -24,6 +25,12 @@ pub(super) fn as_read(written: &DataType) -> DataType {
         }
         other => other.clone(),
     }
+}
+
+/// Marks a `field` as holding durations, which fastparquet writes as times of day.
+pub(super) fn as_duration(mut field: Field) -> Field {
+    field.metadata_mut().insert(DURATION.to_owned(), String::new());
+    field
 }
 
 /// `None` for the type that only nulls have, which suits any other.
@@ -68,6 +75,11 @@ pub(super) fn convert(field: &Field, array: &dyn Array) -> TypedColumn {
             let seconds = times(array, *unit);
             let offsets = zone.as_ref().map_or(Vec::new(), |zone| date::offsets(zone, &seconds));
             TypedColumn::Dates { seconds, offsets }
+        }
+        &DataType::Time32(unit) | &DataType::Time64(unit)
+            if field.metadata().contains_key(DURATION) =>
+        {
+            TypedColumn::Numbers(times(array, unit), Spelling::Shortest)
         }
         &DataType::Time32(unit) | &DataType::Time64(unit) => dates(times(array, unit)),
         &DataType::Duration(unit) => TypedColumn::Numbers(times(array, unit), Spelling::Shortest),
