@@ -197,7 +197,19 @@ impl<'a> Body<'a> {
             && numbers.len() == values
             && steps.len() == 1
             && steps.iter().all(|&step| step > 0);
+        // pandas numbers the columns of an array from 0, and a target that is added to it gets a word.
+        let is_other_word = |&column: &usize| {
+            let labels =
+                HashSet::<&str>::from_iter(others.iter().map(|record| record.cell(column)));
+            !self.numeric.contains(&column) && !recurs(&column) && 2 * labels.len() <= others.len()
+        };
+        let counts_from_zero = values > 0 && numbers.iter().copied().eq(0..values as i64);
         match words {
+            _ if counts_from_zero
+                && (words > 0 || (values > 1 && self.used.iter().any(is_other_word))) =>
+            {
+                Ok(true)
+            }
             0 if !is_series => Ok(false),
             _ if words >= values || (words > 0 && is_series) => Ok(true),
             _ => Err(TableError::line(
@@ -227,6 +239,27 @@ pub(crate) fn uncomment(head: &mut Vec<Record>, options: &ReadOptions, missing: 
     });
     let header = are_names.then(|| Record { line: last.line, cells: names.into() });
     head.splice(..comments, header);
+}
+
+/// Where spaces are the delimiter, a unit in brackets would be a field of its own, as in `Height (ft)`. This
+/// joins it to its name.
+pub(crate) fn join_units(head: &mut [Record]) {
+    for record in
+        head.iter_mut().take_while(|record| !record.cells.iter().all(|cell| is_value(cell)))
+    {
+        if record.cells.iter().any(|cell| is_value(cell))
+            || record.cells.iter().all(|cell| cell.starts_with(['(', '[']))
+        {
+            continue;
+        }
+        record.cells.dedup_by(|cell, name| {
+            let is_unit = cell.starts_with(['(', '[']) && name != "#";
+            if is_unit {
+                *name = format!("{name} {cell}");
+            }
+            is_unit
+        });
+    }
 }
 
 impl Layout {

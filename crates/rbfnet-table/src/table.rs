@@ -79,6 +79,7 @@ impl Table {
         let missing = Missing::new(&options.missing);
         let mut head = source.head()?;
         if format.delimiter() == Some(b' ') {
+            layout::join_units(&mut head);
             layout::uncomment(&mut head, options, &missing);
         }
         let mut layout = Layout::find(&head, options, &missing, format.is_sparse())

@@ -42,12 +42,7 @@ impl Trial {
         // A fault of the text is met again, with its line, when the file is read.
         let records = split(sample.as_bytes(), delimiter).map(|split| split.records);
         let records = Batch::from(records.unwrap_or_default());
-        let width = |row: usize| {
-            let fields = records.rows[row].fields;
-            let ends_in_blank = delimiter == b' ' && records.is_blank_from(row, fields.max(1) - 1);
-            fields.saturating_sub(ends_in_blank.into())
-        };
-        let widths = Vec::from_iter((0..records.rows()).map(width));
+        let widths = Vec::from_iter(records.rows.iter().map(|row| row.fields));
         let mut counts = BTreeMap::<usize, usize>::new();
         for &width in widths.iter().filter(|&&width| width > 1) {
             *counts.entry(width).or_default() += 1;

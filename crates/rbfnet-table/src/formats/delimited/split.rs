@@ -112,7 +112,7 @@ impl<'a> Splitter<'a> {
                 start += 1;
             }
             let end = match bytes[start] {
-                b'\n' if field == 0 => start,
+                b'\n' if field == 0 || self.delimiter == b' ' => start,
                 b'"' => start + self.quoted(&bytes[start..])?,
                 _ => self.bare(start)?,
             };
