@@ -98,6 +98,7 @@ def by_onnx(directory, features):
     graph = onnx.load(directory / "net.onnx")
     onnx.checker.check_model(graph, full_check=True)
     assert {node.domain for node in graph.graph.node} == {""}
+    assert len({node.name for node in graph.graph.node} - {""}) == len(graph.graph.node)
     read = {name for node in graph.graph.node for name in node.input}
     assert {constant.name for constant in graph.graph.initializer} <= read
     session = onnxruntime.InferenceSession(directory / "net.onnx")

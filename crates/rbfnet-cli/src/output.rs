@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use rbfnet::Warning;
@@ -62,11 +62,19 @@ pub fn check_paths<'a>(
 ) -> Result<()> {
     let (outputs, inputs) = (Vec::from_iter(outputs.iter().flatten()), Vec::from_iter(inputs));
     if let [first, second] = outputs[..]
-        && std::path::absolute(first)? == std::path::absolute(second)?
+        && resolved(first)? == resolved(second)?
     {
         return Err(usage(format!("two outputs are both {first:?}; choose another path")));
     }
     outputs.into_iter().try_for_each(|output| check_path(output, &inputs))
+}
+
+/// Where a `path` leads, which need not exist yet.
+fn resolved(path: &Path) -> io::Result<PathBuf> {
+    let path = std::path::absolute(path)?;
+    let path = path.read_link().map_or(path.clone(), |target| path.with_file_name(target));
+    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    Ok(path.canonicalize().ok().or_else(in_folder).unwrap_or(path))
 }
 
 fn check_path(output: &Path, inputs: &[&Path]) -> Result<()> {

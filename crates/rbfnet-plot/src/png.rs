@@ -1,9 +1,11 @@
 //! A figure as PNG, by way of its SVG and a font that is part of the program.
 
+use std::collections::BTreeSet;
 use std::io;
 
 use resvg::tiny_skia::{Pixmap, Transform};
 use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
+use skrifa::{FontRef, MetadataProvider};
 
 use crate::Figure;
 
@@ -11,6 +13,12 @@ use crate::Figure;
 const DENSITY: f32 = 2.0;
 
 impl Figure {
+    /// The characters of its text that a PNG shows as boxes.
+    pub fn missing_glyphs(&self) -> io::Result<BTreeSet<char>> {
+        let glyphs = FontRef::new(dejavu::sans::regular()).map_err(io::Error::other)?.charmap();
+        Ok(self.svg()?.chars().filter(|&it| !it.is_ascii() && glyphs.map(it).is_none()).collect())
+    }
+
     pub fn png(&self) -> io::Result<Vec<u8>> {
         let mut fonts = fontdb::Database::new();
         fonts.load_font_data(dejavu::sans::regular().into());

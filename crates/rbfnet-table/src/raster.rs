@@ -28,8 +28,11 @@ impl Raster {
         for north in (0..rows).rev() {
             let mut line = String::new();
             for east in 0..columns {
-                let value = Some(value(east, north)).filter(|value| !value.is_nan());
-                line.push_str(spell(&mut zmij::Buffer::new(), value.unwrap_or(NO_DATA)));
+                let value = Some(value(east, north)).filter(|it| !it.is_nan()).unwrap_or(NO_DATA);
+                let digits = &mut zmij::Buffer::new();
+                // GDAL reads a file with no decimal point as integers of 32 bits.
+                let is_large = value.abs() > i32::MAX.into();
+                line.push_str(if is_large { digits.format(value) } else { spell(digits, value) });
                 line.push(' ');
             }
             writeln!(out, "{}", line.trim_end())?;

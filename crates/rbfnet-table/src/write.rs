@@ -42,8 +42,10 @@ impl<W: Write> Writer<W> {
     /// What a spreadsheet would run as a formula gets an apostrophe in front.
     pub fn text(&mut self, text: &str) -> io::Result<()> {
         let is_number = || number::both_ways(text).into_iter().flatten().any(f64::is_finite);
+        // A spreadsheet may trim a cell before it looks for a formula.
+        let has_sign = text.trim_start().starts_with(['=', '+', '-', '@']);
         let is_formula =
-            text.starts_with(['=', '+', '-', '@', '\t', '\r']) && text.len() > 1 && !is_number();
+            (has_sign || text.starts_with(['\t', '\r'])) && text.len() > 1 && !is_number();
         let written = match (self.for_terminal, is_formula) {
             (true, _) => self.csv.write_field(printable(text)),
             (false, true) => self.csv.write_field(format!("'{text}")),
@@ -69,10 +71,10 @@ mod tests {
     fn formulas_stay_text_and_negative_numbers_stay_numbers() {
         let mut bytes = Vec::new();
         let mut writer = Writer::new(&mut bytes, b',', false);
-        ["=1+1", "-2+3", "-1", "a,b"].iter().for_each(|text| writer.text(text).unwrap());
+        ["=1+1", " =2", "-2+3", "-1", "a,b"].iter().for_each(|text| writer.text(text).unwrap());
         [-0.1, 1e-300].iter().for_each(|&number| writer.number(number).unwrap());
         writer.end_row().unwrap();
         writer.finish().unwrap();
-        assert_eq!(String::from_utf8(bytes).unwrap(), "'=1+1,'-2+3,-1,\"a,b\",-0.1,1e-300\n");
+        assert_eq!(String::from_utf8(bytes).unwrap(), "'=1+1,' =2,'-2+3,-1,\"a,b\",-0.1,1e-300\n");
     }
 }

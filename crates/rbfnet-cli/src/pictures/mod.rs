@@ -37,8 +37,16 @@ pub fn path(argument: &str) -> Result<PathBuf, &'static str> {
 }
 
 pub fn save(figure: &Figure, path: &Path) -> Result<()> {
-    let bytes =
-        if output::extension(Some(path)) == "png" { figure.png()? } else { figure.svg()?.into() };
+    let is_png = output::extension(Some(path)) == "png";
+    let missing = if is_png { figure.missing_glyphs()? } else { Default::default() };
+    if !missing.is_empty() {
+        let missing = text::some_of(missing);
+        output::tell(
+            "note",
+            format!("a PNG's font lacks {missing}, which show as boxes; an .svg has them"),
+        );
+    }
+    let bytes = if is_png { figure.png()? } else { figure.svg()?.into() };
     output::write_to(Some(path), |out| Ok(out.write_all(&bytes)?))
 }
 

@@ -46,7 +46,7 @@ fn each_demo_prints_commands_that_repeat_it() {
     for (demo, result) in
         [("sine", "RMSE 0.094643"), ("iris", "accuracy 100.00%"), ("stability", "0.091")]
     {
-        let shell = Shell::new();
+        let shell = Shell::empty();
         let story = shell.ok(&format!("demo {demo}"));
         let commands = story.lines().filter_map(|line| line.strip_prefix("  rbfnet "));
         let repeated = commands.map(|command| shell.ok(command)).collect::<Vec<_>>();
@@ -63,7 +63,7 @@ fn the_commands_in_the_readme_and_the_manual_run() {
     let pages = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let mut run = 0;
     for page in pages.chain([root.join("README.md")]).filter(|path| path.is_file()) {
-        let shell = Shell::new();
+        let shell = Shell::empty();
         for name in ["tests/data/flat/halton.csv", "tests/data/flat/halton_function.csv"] {
             shell.write(name, std::fs::read(root.join(name)).unwrap());
         }

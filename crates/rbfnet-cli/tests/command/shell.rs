@@ -10,9 +10,13 @@ pub const LINEAR: &str = "--centers 1 --width spacing --tail linear --ridge 1";
 pub struct Shell(tempfile::TempDir);
 
 impl Shell {
+    pub fn empty() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
     /// A directory with `sine.csv` and all of `iris.csv`.
     pub fn new() -> Self {
-        let shell = Self(tempfile::tempdir().unwrap());
+        let shell = Self::empty();
         shell.write("sine.csv", include_str!("../../data/sine.csv"));
         shell.write("iris.csv", include_str!("../../data/iris.csv"));
         shell

@@ -48,6 +48,9 @@ pub(super) struct Node {
     pub input: Vec<String>,
     #[prost(string, tag = "2")]
     pub output: String,
+    /// It is optional, but ONNX Runtime 1.20 fails to optimize some graphs without it.
+    #[prost(string, tag = "3")]
+    pub name: String,
     #[prost(string, tag = "4")]
     pub op_type: String,
     #[prost(message, repeated, tag = "5")]

@@ -35,6 +35,7 @@ impl Nodes {
         self.graph.node.push(Node {
             input: inputs.iter().map(|&input| input.into()).collect(),
             output: output.clone(),
+            name: output.clone(),
             op_type: operator.into(),
             attribute: attributes.iter().map(attribute).collect(),
         });

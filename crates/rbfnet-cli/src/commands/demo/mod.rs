@@ -10,7 +10,7 @@ use rbfnet::internal::text;
 
 use super::{Command, inspect};
 use crate::model_options::Source;
-use crate::{App, Arguments, output, pictures};
+use crate::{App, Arguments, output, pictures, usage};
 
 const SINE: &str = include_str!("../../../data/sine.csv");
 const IRIS: &str = include_str!("../../../data/iris.csv");
@@ -118,6 +118,15 @@ impl Demo {
         let Example { story, file, data, subcommand, options } = self.name.example();
         output::check_paths(&[self.data.as_deref(), self.plot.as_deref()], [])?;
         if let Some(path) = &self.data {
+            let differs = |size: u64| {
+                size != data.len() as u64
+                    || std::fs::read(path).ok().as_deref() != Some(data.as_bytes())
+            };
+            if path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0 && differs(it.len())) {
+                return Err(usage(format!(
+                    "{path:?} exists and holds other data; choose another path"
+                )));
+            }
             output::write_to(Some(path), |out| Ok(out.write_all(data.as_bytes())?))?;
         }
         output::print(format!("{story}\n"))?;
