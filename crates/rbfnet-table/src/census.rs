@@ -1,10 +1,11 @@
 //! What one pass finds in a column.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rbfnet_data::date::{DAY, Moment};
 use rbfnet_data::schema;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::batch::Place;
 use crate::cell::{self, Cell, Declared, Missing};
@@ -16,6 +17,8 @@ use crate::{Decimal, ReadOptions, Result, number};
 const MOST_DISTINCT: usize = 2048;
 /// Fewer words than this are too few to tell identifiers from categories.
 const FEW_WORDS: usize = 8;
+/// A word of up to this many bytes is kept, to find its other spellings.
+const LONGEST_KEPT: usize = 64;
 
 /// What most of a column's cells are.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -50,7 +53,8 @@ pub struct Census {
     last_number: Option<f64>,
     counts_up: bool,
     words: usize,
-    distinct: HashSet<u64>,
+    /// By their hashes, each with its count.
+    distinct: HashMap<u64, (Option<Box<str>>, usize)>,
     /// How many words it took to meet the `distinct` ones.
     words_told_apart: usize,
     decomposed: Option<Spot>,
@@ -84,7 +88,7 @@ impl Census {
             last_number: None,
             counts_up: true,
             words: 0,
-            distinct: HashSet::new(),
+            distinct: HashMap::new(),
             words_told_apart: 0,
             decomposed: None,
             dates: Dates::new(options, declared.is_literal()),
@@ -168,7 +172,8 @@ impl Census {
         if self.distinct.len() < MOST_DISTINCT {
             let mut hasher = DefaultHasher::new();
             word.hash(&mut hasher);
-            self.distinct.insert(hasher.finish());
+            let new = || ((word.len() <= LONGEST_KEPT).then(|| word.into()), 0);
+            self.distinct.entry(hasher.finish()).or_insert_with(new).1 += 1;
             self.words_told_apart += 1;
         }
     }
@@ -219,6 +224,23 @@ impl Census {
     /// Whether its words are like identifiers, names or comments.
     pub fn is_mostly_distinct(&self) -> bool {
         self.words >= FEW_WORDS && 2 * self.distinct.len() > self.words_told_apart
+    }
+
+    /// The words that are other spellings of a commoner one, each with that one.
+    pub(crate) fn respellings(&self) -> BTreeMap<String, String> {
+        let mut counts = BTreeMap::<String, f64>::new();
+        for (word, count) in self.distinct.values() {
+            word.iter()
+                .for_each(|word| *counts.entry(word.nfc().collect()).or_default() += *count as f64);
+        }
+        let (words, totals): (Vec<_>, Vec<_>) = counts.into_iter().unzip();
+        let usual = schema::usual_spellings(&words, &totals).into_iter().map(|place| &words[place]);
+        words
+            .iter()
+            .zip(usual)
+            .filter(|(a, b)| a != b)
+            .map(|(a, b)| (a.clone(), b.clone()))
+            .collect()
     }
 
     /// Whether each number is one more than the one before.

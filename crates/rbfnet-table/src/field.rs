@@ -1,6 +1,6 @@
 //! Reading a column's cells as numbers, dates or text.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rbfnet_core::{Column, Notation, Values, Zone};
 use rbfnet_data::date;
@@ -26,6 +26,8 @@ pub struct Field {
     missing_number: f64,
     /// How a model spells those of its labels that are numbers.
     spellings: Spellings,
+    /// The labels that are read as others.
+    pub respellings: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone)]
@@ -79,7 +81,15 @@ impl Table {
             missing_label: String::new(),
             missing_number: f64::NAN,
             spellings: Spellings::default(),
+            respellings: BTreeMap::new(),
         })
+    }
+
+    /// Reads a column as classes, each in its usual spelling. The library does that for features, but takes a
+    /// program's classes as they are.
+    pub fn classes(&self, column: usize) -> Result<Field> {
+        let respellings = self.census(column).respellings();
+        Ok(Field { respellings, ..self.field(column, Content::Text, None)? })
     }
 
     /// `field`, with one of its column's values in place of missing ones: for rows that get no weight.
@@ -182,7 +192,10 @@ impl Field {
                 .or_else(|| text.parse().ok().filter(|number: &f64| number.fract() == 0.0)),
         };
         // Composed and decomposed accents look alike, so they are one label.
-        number.and_then(|number| self.spellings.of(number)).unwrap_or(text).nfc().collect()
+        let label = String::from_iter(
+            number.and_then(|number| self.spellings.of(number)).unwrap_or(text).nfc(),
+        );
+        self.respellings.get(&label).cloned().unwrap_or(label)
     }
 
     pub fn error(&self, batch: &Batch, row: usize, problem: &str) -> TableError {

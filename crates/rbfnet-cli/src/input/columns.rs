@@ -97,7 +97,7 @@ impl ColumnOptions {
             Content::Nothing if table.census(j).obstacle().is_none() => {
                 bail!("the target {:?} has no values", table.names()[j])
             }
-            _ if classify => Ok(table.field(j, Content::Text, None)?),
+            _ if classify => Ok(table.classes(j)?),
             Content::Dates => {
                 bail!("the target {:?} holds dates; name another with --target", table.names()[j])
             }
@@ -112,6 +112,7 @@ impl ColumnOptions {
         };
         screen::remark(&table, &[features, targets].concat());
         screen::remark_on_centuries(&fields.features);
+        screen::remark_on_spellings(&fields.targets[0]);
         Ok(Roles::new(table, fields, self.task == Task::Auto))
     }
 }

@@ -103,6 +103,19 @@ pub fn remark_on_centuries(fields: &[Field]) {
     }
 }
 
+/// Says which labels of the `target` count as others.
+pub fn remark_on_spellings(target: &Field) {
+    if !target.respellings.is_empty() {
+        let pairs =
+            target.respellings.iter().map(|(found, usual)| format!("{found:?} as {usual:?}"));
+        let (name, pairs) = (&target.name, text::some_of(pairs));
+        output::tell(
+            "note",
+            format!("in {name:?}, labels that differ only in case are one class: read {pairs}"),
+        );
+    }
+}
+
 /// The values of a single numeric target, for as long as they are few and whole.
 #[derive(Default)]
 pub struct WholeValues {

@@ -82,11 +82,57 @@ pub fn categories_among<'a>(
 /// in no more than case, spacing or Unicode form.
 pub fn places(labels: &[String], known: &[String]) -> Vec<Option<usize>> {
     let exact: HashMap<&String, usize> = known.iter().zip(0..).collect();
-    let alike = std::cell::LazyCell::new(|| by_key(known, names::key));
+    let keys: [fn(&str) -> String; 2] = [caseless, names::key];
+    let alike = std::cell::LazyCell::new(|| keys.map(|key| (key, by_key(known, key))));
     let only = |label: &str| {
-        alike.get(&names::key(label)).filter(|group| group.len() == 1).map(|group| group[0])
+        let mut groups = alike.iter().filter_map(|(key, groups)| groups.get(&key(label)));
+        groups.next().filter(|group| group.len() == 1).map(|group| group[0])
     };
     labels.iter().map(|label| exact.get(label).copied().or_else(|| only(label))).collect()
+}
+
+/// A `label` in lower case, with single spaces between its words and none around them.
+fn caseless(label: &str) -> String {
+    Vec::from_iter(label.split_whitespace()).join(" ").to_lowercase()
+}
+
+/// For each of some sorted `labels` with these `totals`, the place of the usual spelling of its word.
+///
+/// People type `Yes`, `yes` and `YES` for one thing. But case tells codes apart: those of one letter such as `AA`
+/// and `Aa`, those that turn to capitals within a word such as `mW`, and those of two letters in a column with
+/// no longer word.
+pub fn usual_spellings(labels: &[String], totals: &[f64]) -> Vec<usize> {
+    let is_word = |label: &String, least: usize| {
+        let letters = Vec::from_iter(caseless(label).chars().filter(|it| it.is_alphabetic()));
+        letters.len() >= least && letters.iter().any(|&it| it != letters[0])
+    };
+    let has_inner_capital = |label: &String| {
+        label.chars().zip(label.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase())
+    };
+    let has_words = labels.iter().any(|label| is_word(label, 3));
+    let mut usual = Vec::from_iter(0..labels.len());
+    for group in by_key(labels, caseless).into_values() {
+        let spellings = || group.iter().map(|&place| &labels[place]);
+        let differ_in_blanks = spellings().all(|it| it.trim() == labels[group[0]].trim());
+        if differ_in_blanks
+            || (has_words && spellings().all(|it| is_word(it, 2) && !has_inner_capital(it)))
+        {
+            // Readers of text trim their cells, so blanks have no say.
+            let total = |place: usize| {
+                group
+                    .iter()
+                    .filter(|&&it| labels[it].trim() == labels[place].trim())
+                    .map(|&it| totals[it])
+                    .sum::<f64>()
+            };
+            let is_trimmed = |place: usize| labels[place].trim() == labels[place];
+            let best = group.iter().max_by(|&&a, &&b| {
+                total(a).total_cmp(&total(b)).then(is_trimmed(a).cmp(&is_trimmed(b)))
+            });
+            group.iter().for_each(|&place| usual[place] = *best.unwrap_or(&place));
+        }
+    }
+    usual
 }
 
 fn by_key(labels: &[String], key: fn(&str) -> String) -> HashMap<String, Vec<usize>> {
@@ -111,4 +157,22 @@ pub fn similar_labels(column: &str, labels: &[String]) -> Option<Warning> {
         text::some_of(groups.iter().map(spell))
     );
     (!groups.is_empty()).then(|| Warning::new("similar-labels", message))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_take_their_commonest_spelling_and_codes_stay_apart() {
+        for (labels, expected) in [
+            ("NO,Yes,no,yes,yes ", vec![0, 3, 0, 3, 3]),
+            ("AA,Aa,aa,unknown", vec![0, 1, 2, 3]),
+            ("CO,Co,Fe", vec![0, 1, 2]),
+            ("AABB,AaBb,aabb", vec![0, 1, 2]),
+        ] {
+            let labels = Vec::from_iter(labels.split(',').map(String::from));
+            assert_eq!(usual_spellings(&labels, &[9.0, 5.0, 1.0, 3.0, 4.0]), expected);
+        }
+    }
 }

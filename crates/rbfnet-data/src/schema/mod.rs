@@ -8,7 +8,7 @@ use std::collections::HashSet;
 pub use encode::{Encoded, check_targets, encode, find_columns, target_numbers, targets};
 pub use matching::{
     Spellings, boolean, categories_among, label_key, marked_numbers, places, similar_labels,
-    sort_labels,
+    sort_labels, usual_spellings,
 };
 use rbfnet_core::{Column, Data, DataCases, Error, Notation, Result};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rbfnet_core::{Column, Error, Notation, Result, Values, vector};
 use serde::{Deserialize, Serialize};
 
-use crate::schema::{Feature, NO_CATEGORY, sort_labels};
+use crate::schema::{Feature, NO_CATEGORY, sort_labels, usual_spellings};
 use crate::{Dataset, zones};
 
 /// A fill that marks a gap lies this share of the way from the median to the next value. It is the golden
@@ -129,6 +129,17 @@ impl SurveyedColumn {
         labels
     }
 
+    /// The labels in their usual spellings, and the total weight of each.
+    fn categories(&self) -> (Vec<String>, Vec<f64>) {
+        let labels = self.labels();
+        let own = Vec::from_iter(labels.iter().map(|label| self.totals[label]));
+        let mut totals = BTreeMap::<usize, f64>::new();
+        for (usual, total) in usual_spellings(&labels, &own).into_iter().zip(own) {
+            *totals.entry(usual).or_default() += total;
+        }
+        totals.into_iter().map(|(place, total)| (labels[place].clone(), total)).unzip()
+    }
+
     /// Whether some row that was drawn has no value.
     pub fn has_gaps(&self) -> bool {
         match &self.drawn {
@@ -148,11 +159,10 @@ impl SurveyedColumn {
                 let median = median.or(self.example).ok_or_else(no_values)?;
                 (None, if marks_gaps && self.has_gaps() { beside(median, numbers) } else { median })
             }
-            Values::Text { .. } if self.has_gaps() => (Some(self.labels()), NO_CATEGORY),
             Values::Text { .. } => {
-                let categories = self.labels();
-                let totals = Vec::from_iter(categories.iter().map(|label| self.totals[label]));
-                (Some(categories), vector::argmax(&totals) as f64)
+                let (categories, totals) = self.categories();
+                let commonest = vector::argmax(&totals) as f64;
+                (Some(categories), if self.has_gaps() { NO_CATEGORY } else { commonest })
             }
         };
         Ok(Feature { name: self.name.clone(), categories, fill, notation: self.notation.clone() })

@@ -60,9 +60,12 @@ impl Survey {
         self.settle(self.sampling.size(width + 2 * outputs));
 
         let schema = Schema { features: self.features(encoding)?, targets, classes };
+        let categories =
+            schema.features.iter().filter_map(|it| Some((&it.name, it.categories.as_ref()?)));
+        let classes = schema.classes.iter().map(|it| (&schema.targets[0], &it.names));
         let similar =
-            |column: &SurveyedColumn| schema::similar_labels(&column.name, &column.labels());
-        let mut warnings = self.columns.iter().filter_map(similar).collect();
+            |(name, labels): (&String, &Vec<String>)| schema::similar_labels(name, labels);
+        let mut warnings = categories.chain(classes).filter_map(similar).collect();
         let rows = self.rows;
         let mut gaps = Vec::new();
         let mut first = 0;
