@@ -92,6 +92,7 @@ fn fail(error: &anyhow::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     output::tell("error", format_args!("{error:#}"));
+    error.downcast_ref().inspect(|it: &&input::Complaint| it.tell_details());
     if let Some(hint) = error.downcast_ref().and_then(rbfnet::Error::hint) {
         output::tell("  hint", hint);
     }

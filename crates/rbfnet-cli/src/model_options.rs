@@ -8,7 +8,7 @@ use rbfnet::{Builder, Centers, Matrix, Network, Registry};
 use rbfnet_table::{Content, Field, ReadOptions, Table};
 
 use crate::flags::ModelFlags;
-use crate::input::{ColumnOptions, Known, ReadingOptions, Roles};
+use crate::input::{ColumnOptions, Known, ReadingOptions, Roles, on_this_sheet};
 use crate::usage;
 
 #[derive(Args)]
@@ -38,14 +38,20 @@ impl ModelOptions {
         group: Option<&str>,
         source: Source,
     ) -> Result<(Builder, Roles)> {
-        let mut builder = self.builder(registry).map_err(usage)?;
+        self.builder(registry, None).map(drop).map_err(usage)?;
         let table = match source {
             Source::File(path) => self.reading.open(path, &Known::default())?,
             Source::Text(text) => Table::spool(text.as_bytes(), &ReadOptions::default())?,
         };
         let as_classes = self.flags.get("labels").is_some()
             || self.flags.get("class-weight") == Some("balanced");
-        let roles = self.columns.select(table, as_classes, group)?;
+        let others = table.other_sheets();
+        let roles = self
+            .columns
+            .select(table, as_classes, group)
+            .map_err(|error| on_this_sheet(error, &others))?;
+        let builder = self.builder(registry, Some(roles.table())).map_err(usage)?;
+        let mut builder = builder.file_habits(roles.table().habits());
         if let Some(path) = self.centers_file() {
             let centers = centers_in(
                 &ReadingOptions::default().open(path, &Known::default())?,
@@ -61,15 +67,29 @@ impl ModelOptions {
         self.flags.get("centers")?.strip_prefix("file:").map(Path::new)
     }
 
-    pub fn builder(&self, registry: &Registry) -> rbfnet::Result<Builder> {
+    /// With the `table`, options may name a column by its number.
+    pub fn builder(&self, registry: &Registry, table: Option<&Table>) -> rbfnet::Result<Builder> {
         let mut builder = Network::builder().monitor(crate::progress::monitor());
         for (option, value) in self.flags.iter() {
+            let named = table
+                .filter(|_| matches!(option, "periodic" | "geographic"))
+                .map(|it| with_names(value, it));
             if option != "centers" || self.centers_file().is_none() {
-                builder = registry.configure(builder, option, value)?;
+                builder = registry.configure(builder, option, named.as_deref().unwrap_or(value))?;
             }
         }
         builder.check().map(|()| builder)
     }
+}
+
+/// A `list` of columns, each with any `=VALUE`, in which the `table`'s names stand for numbers.
+fn with_names(list: &str, table: &Table) -> String {
+    let named = |item: &str| {
+        let (column, rest) = item.split_at(item.rfind('=').unwrap_or(item.len()));
+        let found = column.parse::<usize>().ok().and_then(|_| table.find(column).ok());
+        format!("{}{rest}", found.map_or(column, |j| &table.names()[j]))
+    };
+    Vec::from_iter(list.split(',').map(named)).join(",")
 }
 
 /// The features' columns of a table: by name, or in order if it has no header.

@@ -28,6 +28,7 @@ pub struct Builder {
     pub(crate) backend: Option<Arc<dyn Backend>>,
     pub(crate) refine: bool,
     pub(crate) uncertainty: bool,
+    pub(crate) file_habits: BTreeMap<String, String>,
 
     tolerance: Option<f64>,
     memory: Option<u64>,
@@ -332,6 +333,12 @@ impl Builder {
             ("search", (*search != Search::Auto).then(|| search.to_string())),
         ];
         given.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
+    }
+
+    /// What the command was told about the file of the rows, which the model keeps for later files.
+    #[doc(hidden)]
+    pub fn file_habits(self, file_habits: BTreeMap<String, String>) -> Self {
+        Self { file_habits, ..self }
     }
 
     pub(crate) fn algebra(&self) -> Result<Algebra> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::Decimal;
 use crate::cell::{self, Cell};
-use crate::error::Spot;
+use crate::fault::Spot;
 #[cfg(feature = "parquet")]
 use crate::typed_column::TypedColumn;
 

@@ -10,8 +10,8 @@ use unicode_normalization::UnicodeNormalization;
 use crate::batch::Place;
 use crate::cell::{self, Cell, Declared, Missing};
 use crate::dates::Dates;
-use crate::error::{Reading, Spot};
-use crate::{Decimal, ReadOptions, Result, number};
+use crate::fault::{Reading, Spot};
+use crate::{Decimal, Fault, Fix, ReadOptions, number};
 
 /// Distinct words are told apart up to this many, which is above the limits on categories.
 const MOST_DISTINCT: usize = 2048;
@@ -49,7 +49,10 @@ pub struct Census {
     /// The first number that the two marks read differently.
     pub(crate) ambiguous: Option<Spot>,
     pub(crate) first_number: Option<Spot>,
-    infinite: Option<Spot>,
+    finite: Reading,
+    /// How many numbers are not whole, and how many cells are a limit such as `<1.5`.
+    fractions: usize,
+    limits: usize,
     last_number: Option<f64>,
     counts_up: bool,
     words: usize,
@@ -70,6 +73,13 @@ fn remember(first: &mut Option<Spot>, when: bool, place: Place) {
     }
 }
 
+/// Whether a cell gives only a bound on a number, as a laboratory does below what it can detect.
+fn is_limit(cell: &str) -> bool {
+    let bound =
+        cell.strip_prefix(['<', '>', '≤', '≥']).map(|rest| rest.trim_start_matches(['=', ' ']));
+    bound.is_some_and(|bound| number::both_ways(bound) != [None; 2])
+}
+
 impl Census {
     pub(crate) fn new(declared: Declared, options: &ReadOptions) -> Self {
         Self {
@@ -84,7 +94,9 @@ impl Census {
             sums: [0.0; 2],
             ambiguous: None,
             first_number: None,
-            infinite: None,
+            finite: Reading::default(),
+            fractions: 0,
+            limits: 0,
             last_number: None,
             counts_up: true,
             words: 0,
@@ -125,6 +137,7 @@ impl Census {
             let is_decomposed = !text.is_ascii() && !unicode_normalization::is_nfc(text);
             remember(&mut self.decomposed, is_decomposed, place);
             self.booleans += usize::from(schema::boolean(text).is_some());
+            self.limits += usize::from(is_limit(trimmed));
             self.count_word(text);
         } else if self.declared == Declared::ByCell {
             self.numbers_as_text += 1;
@@ -148,7 +161,8 @@ impl Census {
             remember(&mut self.first_number, true, place);
             let is_ambiguous = point.is_some() && comma.is_some() && point != comma;
             remember(&mut self.ambiguous, is_ambiguous, place);
-            remember(&mut self.infinite, !value.is_finite(), place);
+            self.finite.count(value.is_finite(), place);
+            self.fractions += usize::from(value != value as i64 as f64);
             let previous = self.last_number.replace(value);
             self.counts_up &= previous.is_none_or(|previous| value == previous + 1.0);
         }
@@ -179,18 +193,24 @@ impl Census {
     }
 
     /// Half of the cells decide, so that a stray word is an error and not a reason to make categories
-    /// of numbers. Numbers among many different words are codes, though.
+    /// of numbers. Numbers among many different words are codes, though, and fractions among limits or a few
+    /// words such as `ND` are measurements however rare they are.
     pub fn content(&self) -> Content {
         let (numbers, dates) = (self.values - self.words, self.dates.matches());
         let are_codes = (self.is_mostly_distinct() && 10 * self.words >= self.values)
             || (self.has_leading_zero && self.numbers_as_text == numbers);
+        let are_measured = (self.fractions > 0 && self.limits == self.words)
+            || (self.fractions >= FEW_WORDS && self.distinct.len() < FEW_WORDS)
+            || (numbers >= FEW_WORDS && self.limits == self.words && !self.has_leading_zero);
         match self.values {
             0 if self.faint == 0 || !self.declared.is_literal() => Content::Nothing,
             all if self.declared == Declared::Text && all > 0 && dates == all => Content::Dates,
             _ if self.declared.is_literal() => Content::Text,
             _ if self.is_boolean() && self.faint == 0 => Content::Booleans,
             all if dates == all || (2 * dates >= all && numbers < dates) => Content::Dates,
-            all if 2 * numbers >= all && !are_codes => Content::Numbers,
+            all if (2 * numbers >= all && !are_codes) || (self.words > 0 && are_measured) => {
+                Content::Numbers
+            }
             _ => Content::Text,
         }
     }
@@ -259,20 +279,36 @@ impl Census {
         (point != comma).then_some(if point > comma { Decimal::Point } else { Decimal::Comma })
     }
 
-    /// Fails on the first cell that is not a finite number under `decimal`.
-    pub(crate) fn check_numbers(&self, column: &str, decimal: Decimal) -> Result<()> {
-        if let Some(spot @ Spot { line, value }) = &self.numbers[decimal as usize].first_miss {
-            let problem = match number::both_ways(value) {
-                [None, None] => format!(
-                    "is not a number; use --na if it marks a missing value, --drop-lines {line} if the line is no \
-                     data (as with units or totals), or --categorical or --ignore for the column"
+    /// The cells outside the `dropped` lines that are no finite number under `decimal`.
+    pub(crate) fn bad_numbers(
+        &self,
+        column: &str,
+        decimal: Decimal,
+        dropped: &[u64],
+    ) -> Vec<Fault> {
+        let mut faults = self.numbers[decimal as usize].faults(column, dropped, |Spot { line, value }| {
+            match number::both_ways(value) {
+                _ if is_limit(value) => (
+                    "is not a number, but a limit of detection",
+                    "put a number in its place, such as half of the limit, or use --na to take it as missing".into(),
                 ),
-                _ => "has another decimal mark than the column's; write them alike, or check --decimal".into(),
-            };
-            return Err(spot.error(column, problem));
+                [None, None] => (
+                    "is not a number",
+                    format!(
+                        "use --na if it marks a missing value, --drop-lines {line} if the line is no data (as with \
+                         units or totals), or --categorical or --ignore for the column"
+                    ),
+                ),
+                _ => ("has another decimal mark than the column's", "write them alike, or check --decimal".into()),
+            }
+        });
+        // To take all low values for missing would bias the fit, so no command line suggests it.
+        for fault in &mut faults {
+            fault.fix.take_if(|fix| matches!(fix, Fix::Mark(mark) if is_limit(mark)));
         }
-        self.infinite.as_ref().map_or(Ok(()), |spot| {
-            Err(spot.error(column, "is not a finite number; use --na if it marks a missing value"))
-        })
+        let infinite =
+            |_: &Spot| ("is not a finite number", "use --na if it marks a missing value".into());
+        faults.extend(self.finite.faults(column, dropped, infinite));
+        faults
     }
 }

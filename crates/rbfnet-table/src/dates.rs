@@ -4,8 +4,8 @@ use rbfnet_core::Zone;
 use rbfnet_data::date::{self, Moment};
 
 use crate::batch::Place;
-use crate::error::{Reading, Spot};
-use crate::{ReadOptions, Result};
+use crate::fault::{Reading, Spot};
+use crate::{Fix, ReadOptions, Result, TableError};
 
 /// Beside ISO 8601. A time of day may follow a date.
 const FORMATS: [&str; 24] = [
@@ -51,7 +51,7 @@ pub(crate) struct Dates {
     zone: Zone,
     /// The first time that has a zone where those before it have none, or the reverse.
     other_zone: Option<Spot>,
-    /// A cell on which two formats that have read all cells so far disagree.
+    /// A cell on which two formats disagree.
     disputes: Vec<(Spot, [Option<String>; 2])>,
 }
 
@@ -86,18 +86,17 @@ impl Dates {
         let text = if typed.is_some() { "".into() } else { place.text() };
         // A cell in ISO 8601 reads the same under all the usual formats.
         let iso = typed.or_else(|| date::read(&text, None));
-        let mut flawless: Vec<(f64, &Option<String>)> = Vec::new();
+        let mut read: Vec<(f64, &Option<String>)> = Vec::new();
         let mut zone = Zone::Unknown;
         for (format, reading) in &mut self.candidates {
             let moment = iso.or_else(|| date::read(&text, Some(format.as_deref()?)));
             reading.count(moment.is_some(), place);
             zone = moment.map_or(zone, |moment| moment.zone);
             let value = moment.map(|moment| moment.seconds);
-            let Some(value) = value.filter(|_| iso.is_none() && reading.first_miss.is_none())
-            else {
+            let Some(value) = value.filter(|_| iso.is_none()) else {
                 continue;
             };
-            for &(_, rival) in flawless.iter().filter(|(other, _)| *other != value) {
+            for &(_, rival) in read.iter().filter(|(other, _)| *other != value) {
                 if !self
                     .disputes
                     .iter()
@@ -106,7 +105,7 @@ impl Dates {
                     self.disputes.push((place.spot(), [rival.clone(), format.clone()]));
                 }
             }
-            flawless.push((value, format));
+            read.push((value, format));
         }
         match self.zone.with(zone) {
             Some(both) => self.zone = both,
@@ -123,49 +122,64 @@ impl Dates {
         self.candidates.iter().map(|(_, reading)| reading.matches).max().unwrap_or(0)
     }
 
+    /// Whether some format reads a cell that is not in ISO 8601.
+    pub fn needs_format(&self) -> bool {
+        let iso = self.candidates.iter().find(|(format, _)| format.is_none());
+        self.matches() > iso.map_or(0, |(_, reading)| reading.matches)
+    }
+
     /// Fails if only some of the times have one.
     pub fn zone(&self, column: &str) -> Result<Zone> {
         let problem = match self.zone {
             Zone::Local => "has a time zone, but the times above it have none",
             _ => "has no time zone, but the times above it have one",
         };
-        let error = |spot: &Spot| spot.error(column, format!("{problem}; write them alike"));
+        let error = |spot: &Spot| spot.fault(column, problem, "write them alike", None).into();
         self.other_zone.as_ref().map(error).map_or(Ok(self.zone), Err)
     }
 
     /// The format that reads every cell. Where two do, and disagree, only a `known` one settles it.
-    pub fn format(&self, column: &str, known: Option<&str>) -> Result<Option<String>> {
-        let flawless = |format: Option<&str>| {
+    /// Cells on the `dropped` lines do not count.
+    pub fn format(
+        &self,
+        column: &str,
+        known: Option<&str>,
+        dropped: &[u64],
+    ) -> Result<Option<String>> {
+        let most = self.matches();
+        let is_best = |format: Option<&str>| {
             self.candidates
                 .iter()
-                .any(|(other, reading)| other.as_deref() == format && reading.first_miss.is_none())
+                .any(|(other, reading)| other.as_deref() == format && reading.matches == most)
         };
-        if known.is_some() && flawless(known) {
-            return Ok(known.map(String::from));
-        }
-        if let Some((spot, formats)) = self
-            .disputes
-            .iter()
-            .find(|(_, formats)| formats.iter().all(|format| flawless(format.as_deref())))
+        let known = known.filter(|_| is_best(known));
+        let chosen = self.candidates.iter().find(|(format, reading)| {
+            reading.matches == most && known.is_none_or(|known| format.as_deref() == Some(known))
+        });
+        let Some((format, reading)) = chosen else { return Ok(None) };
+        let mut faults = reading.faults(column, dropped, not_a_date);
+        let mut disputes = self.disputes.iter().filter(|_| known.is_none());
+        if let Some((spot, formats)) =
+            disputes.find(|(_, all)| all.iter().all(|it| is_best(it.as_deref())))
         {
             let [first, second] = formats.clone().map(Option::unwrap_or_default);
-            let problem = format!(
-                "can be read as two dates; use --date-format {first} or --date-format {second}"
-            );
-            return Err(spot.error(column, problem));
+            let advice = format!("use --date-format {first} or --date-format {second}");
+            faults.push(spot.fault(
+                column,
+                "can be read as two dates",
+                advice,
+                Some(Fix::Choose("--date-format", first)),
+            ));
         }
-        match self.candidates.iter().rev().max_by_key(|(_, reading)| reading.matches) {
-            Some((_, Reading { first_miss: Some(spot), .. })) => Err(not_a_date(spot, column)),
-            best => Ok(best.and_then(|(format, _)| format.clone())),
-        }
+        TableError::check(faults).map(|()| format.clone())
     }
 }
 
-pub(crate) fn not_a_date(spot: &Spot, column: &str) -> crate::TableError {
-    let problem = format!(
-        "is not a date like the others; use --date-format to say how they are written, --na if it marks a \
-         missing value, or --drop-lines {} if the line is no data",
+pub(crate) fn not_a_date(spot: &Spot) -> (&'static str, String) {
+    let advice = format!(
+        "use --date-format to say how they are written, --na if it marks a missing value, or --drop-lines {} if \
+         the line is no data",
         spot.line
     );
-    spot.error(column, problem)
+    ("is not a date like the others", advice)
 }

@@ -2,26 +2,21 @@
 
 use rbfnet_core::text::some_of;
 
-use crate::batch::Place;
+use crate::{Fault, Fix};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TableError {
     #[error("it has no rows of data")]
     Empty,
     #[error(
-        "line {line} has {found} fields, but the table has {expected}; if that line is no data, use --drop-lines {line}, and otherwise check --delimiter"
-    )]
-    Ragged { line: u64, expected: usize, found: usize },
-    #[error(
         "two columns are named {name:?}; if line {line} is not the header, use --skip-rows {line} or --header no"
     )]
     RepeatedName { name: String, line: u64 },
     #[error("there is no column {name:?}; the columns are {}", some_of(.known))]
     NoColumn { name: String, known: Vec<String> },
-    #[error("line {line}, column {column:?}: {value:?} {problem}")]
-    Cell { line: u64, column: String, value: String, problem: String },
-    #[error("the column {column:?} cannot be used: it has {obstacle}")]
-    Unusable { column: String, obstacle: String },
+    /// There is at least one.
+    #[error("{}", .0[0])]
+    Faults(Vec<Fault>),
     #[error("line {line} {problem}")]
     Line { line: u64, problem: String },
     #[error("it changed while it was being read; wait until it is complete, or use a copy")]
@@ -33,48 +28,24 @@ pub enum TableError {
     Io(#[from] std::io::Error),
 }
 
+impl From<Fault> for TableError {
+    fn from(fault: Fault) -> Self {
+        Self::Faults(vec![fault])
+    }
+}
+
 impl TableError {
+    /// Fails if there are any `faults`.
+    pub fn check(faults: Vec<Fault>) -> Result<(), Self> {
+        if faults.is_empty() { Ok(()) } else { Err(Self::Faults(faults)) }
+    }
+
+    pub(crate) fn unusable(column: &str, obstacle: &str) -> Self {
+        let problem = format!("the column {column:?} cannot be used: it has {obstacle}");
+        Fault::new(problem, "leave it out", Some(Fix::Ignore(column.into()))).into()
+    }
+
     pub(crate) fn line(line: u64, problem: impl Into<String>) -> Self {
         Self::Line { line, problem: problem.into() }
-    }
-}
-
-/// A cell that a message may have to name.
-#[derive(Debug, Clone)]
-pub(crate) struct Spot {
-    pub line: u64,
-    pub value: String,
-}
-
-impl Spot {
-    pub fn new(line: u64, cell: &str) -> Self {
-        const SHOWN_CHARACTERS: usize = 60;
-        Self { line, value: cell.chars().take(SHOWN_CHARACTERS).collect() }
-    }
-
-    pub fn error(&self, column: &str, problem: impl Into<String>) -> TableError {
-        TableError::Cell {
-            line: self.line,
-            column: column.into(),
-            value: self.value.clone(),
-            problem: problem.into(),
-        }
-    }
-}
-
-/// How the cells of a column fare under one way of reading them.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Reading {
-    pub matches: usize,
-    pub first_miss: Option<Spot>,
-}
-
-impl Reading {
-    #[inline]
-    pub fn count(&mut self, matched: bool, place: Place) {
-        self.matches += usize::from(matched);
-        if !matched && self.first_miss.is_none() {
-            self.first_miss = Some(place.spot());
-        }
     }
 }

@@ -9,7 +9,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::batch::Place;
 use crate::cell::{self, Cell, Missing};
-use crate::{Batch, Content, Decimal, Result, Table, TableError, dates, number};
+use crate::{Batch, Content, Decimal, Fix, Result, Table, TableError, dates, number};
 
 /// A column, with a way of reading it that the census has shown to suit every cell.
 #[derive(Debug, Clone)]
@@ -48,26 +48,45 @@ impl Table {
     ) -> Result<Field> {
         let (name, census) = (&self.names()[column], self.census(column));
         if let Some(obstacle) = census.obstacle() {
-            return Err(TableError::Unusable { column: name.clone(), obstacle });
+            return Err(TableError::unusable(name, &obstacle));
         }
+        let dropped = self.odd_lines();
         let kind = match content {
             Content::Text => Kind::Text,
             Content::Dates => {
-                let format = census.dates.format(name, known_format)?;
+                let format = census.dates.format(name, known_format, &dropped)?;
                 let other = census.first_number.as_ref().or(census.first.as_ref());
-                if let Some(spot) = other.filter(|_| census.dates.matches() < census.present()) {
-                    return Err(dates::not_a_date(spot, name));
+                if let Some(spot) =
+                    other.filter(|_| census.dates.matches() + dropped.len() < census.present())
+                {
+                    let (problem, advice) = dates::not_a_date(spot);
+                    return Err(spot
+                        .fault(name, problem, advice, Some(Fix::Mark(spot.value.clone())))
+                        .into());
                 }
                 Kind::Dates { format, zone: census.dates.zone(name)? }
             }
             _ if census.is_boolean() => Kind::Booleans,
             Content::Numbers | Content::Booleans | Content::Nothing => {
                 let decimal = self.decimal(column);
-                if let (None, Some(spot)) = (decimal, &census.ambiguous) {
-                    return Err(spot.error(name, "can be read with a decimal mark or with grouped thousands; use --decimal point or --decimal comma"));
-                }
+                let ambiguous =
+                    census.ambiguous.as_ref().filter(|_| decimal.is_none()).map(|spot| {
+                        let problem = "can be read with a decimal mark or with grouped thousands";
+                        let fix = Fix::Choose("--decimal", "point".into());
+                        spot.fault(
+                            name,
+                            problem,
+                            "use --decimal point or --decimal comma",
+                            Some(fix),
+                        )
+                    });
                 let decimal = decimal.unwrap_or(Decimal::Point);
-                census.check_numbers(name, decimal)?;
+                TableError::check(
+                    ambiguous
+                        .into_iter()
+                        .chain(census.bad_numbers(name, decimal, &dropped))
+                        .collect(),
+                )?;
                 Kind::Numbers(decimal)
             }
         };
@@ -169,7 +188,10 @@ impl Field {
             _ => self.parse(cell::trim(&place.text())),
         };
         value.ok_or_else(|| {
-            place.spot().error(&self.name, "cannot be read; has the file changed meanwhile?")
+            place
+                .spot()
+                .fault(&self.name, "cannot be read", "has the file changed meanwhile?", None)
+                .into()
         })
     }
 
@@ -199,7 +221,14 @@ impl Field {
     }
 
     pub fn error(&self, batch: &Batch, row: usize, problem: &str) -> TableError {
-        batch.at(row, self.column).spot().error(&self.name, problem)
+        let spot = batch.at(row, self.column).spot();
+        spot.fault(
+            &self.name,
+            problem,
+            format!("correct it, or use --drop-lines {}", spot.line),
+            None,
+        )
+        .into()
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::cell::Missing;
-use crate::{ReadOptions, Result, TableError, dates, number};
+use crate::{Fault, ReadOptions, Result, TableError, dates, number};
 
 /// One of a file's first records that is not blank.
 #[derive(Debug)]
@@ -283,7 +283,13 @@ impl Layout {
         let lacks_corner = may_have_header && body.lacks_corner(first);
         let has_header = match options.header {
             Some(given) => given,
-            None => known.is_some() || lacks_corner || body.is_header(first, others)?,
+            None => {
+                known.is_some()
+                    || lacks_corner
+                    || body.is_header(first, others).or_else(|error| {
+                        options.habit("header").map(|it| it == "yes").ok_or(error)
+                    })?
+            }
         };
         let mut cells = if has_header { first.cells.clone() } else { Vec::new() };
         if lacks_corner {
@@ -293,11 +299,18 @@ impl Layout {
                 first.cells.len(),
                 others.iter().find(|record| record.cells.len() != first.cells.len()),
             );
-            return Err(found.map_or(TableError::Empty, |record| TableError::Ragged {
-                line: record.line,
-                expected,
-                found: record.cells.len(),
-            }));
+            let found = found.ok_or(TableError::Empty)?;
+            let advice = format!(
+                "check --delimiter; where that is a space, put quotes around a name that has one. \
+                 --skip-rows {} --header no reads the table without its names",
+                first.line
+            );
+            return Err(Fault {
+                advice,
+                fix: None,
+                ..Fault::ragged(found.line, expected, found.cells.len())
+            }
+            .into());
         }
         cells.resize(body.fields, String::new());
 

@@ -11,6 +11,7 @@ mod cell;
 mod census;
 mod dates;
 mod error;
+mod fault;
 mod field;
 mod formats;
 mod layout;
@@ -31,8 +32,9 @@ pub use {
     batch::Batch,
     census::{Census, Content},
     error::TableError,
+    fault::{Fault, Fix},
     field::{Field, Gatherer},
-    options::{Decimal, Encoding, ReadOptions},
+    options::{Decimal, Encoding, Habits, ReadOptions},
     raster::Raster,
     table::Table,
     write::Writer,

@@ -1,5 +1,7 @@
 //! What the user can say about how a file is written.
 
+use std::collections::BTreeMap;
+
 pub use encoding_rs::Encoding;
 use rbfnet_data::names;
 
@@ -29,9 +31,18 @@ pub struct ReadOptions {
     pub known_targets: Vec<String>,
     /// Whether each row is to get a prediction, so that one with no values is a row too.
     pub is_query: bool,
+    pub habits: Habits,
 }
 
+/// What a fit was told about its file, by the names in `docs/tables.md`. Each counts for a later file only
+/// where that leaves the matter open.
+pub type Habits = BTreeMap<String, String>;
+
 impl ReadOptions {
+    pub(crate) fn habit(&self, name: &str) -> Option<&str> {
+        self.habits.get(name).map(String::as_str)
+    }
+
     /// Whether these `cells` name all features of the model. One that was fitted with no header has
     /// numbers for all its names, which a row of data may hold by chance.
     pub(crate) fn names_features(&self, cells: &[impl AsRef<str>]) -> bool {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use crate::formats::{Format, MAX_RECORD_BYTES, Visit};
 use crate::layout::{Layout, Record};
 use crate::origin::Origin;
-use crate::{Batch, ReadOptions, Result, TableError};
+use crate::{Batch, Fault, ReadOptions, Result, TableError};
 
 /// The layout is found from this many records, or from as many as have this many cells.
 const HEAD_RECORDS: usize = 200;
@@ -64,16 +64,23 @@ impl Source {
         Ok(head)
     }
 
-    /// Visits the rows of data, in batches that are not empty.
-    pub fn rows(&self, layout: &Layout, visit: Visit) -> Result<()> {
+    /// Visits the rows of data, in batches that are not empty. A line that does not fit goes to `ragged`.
+    pub fn rows(
+        &self,
+        layout: &Layout,
+        ragged: &mut dyn FnMut(Fault) -> Result<()>,
+        visit: Visit,
+    ) -> Result<()> {
         self.format.read(&self.origin, Some(layout), &mut |mut batch| {
             self.origin.check_unchanged()?;
-            batch.retain(|batch, row| self.is_data(layout, batch, row))?;
+            batch.retain(|batch, row| {
+                self.is_data(layout, batch, row).or_else(|fault| ragged(fault).map(|()| false))
+            })?;
             if batch.rows() == 0 { Ok(Continue(())) } else { visit(batch) }
         })
     }
 
-    fn is_data(&self, layout: &Layout, batch: &Batch, row: usize) -> Result<bool> {
+    fn is_data(&self, layout: &Layout, batch: &Batch, row: usize) -> Result<bool, Fault> {
         let line = batch.rows[row].line;
         let found = batch.rows[row].fields;
         let expected = layout.names.len();
@@ -93,7 +100,7 @@ impl Source {
             return Ok(false);
         }
         if found < layout.least_fields || !batch.is_blank_from(row, expected) {
-            return Err(TableError::Ragged { line, expected, found });
+            return Err(Fault::ragged(line, expected, found));
         }
         Ok(true)
     }

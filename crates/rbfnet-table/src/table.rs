@@ -6,15 +6,20 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use rbfnet_core::text;
-use rbfnet_data::names;
+use rbfnet_data::{date, names};
 
 use crate::cell::Missing;
+use crate::fault::Spot;
 use crate::layout::{self, Layout};
 use crate::origin::Origin;
 use crate::source::Source;
 use crate::{
-    Batch, Census, Content, Decimal, Field, ReadOptions, Result, TableError, totals, units,
+    Batch, Census, Content, Decimal, Fault, Field, Habits, ReadOptions, Result, TableError, totals,
+    units,
 };
+
+/// After so many lines that do not fit, the layout itself is wrong, and the survey stops.
+const MOST_RAGGED: usize = 20;
 
 #[derive(Debug)]
 pub struct Table {
@@ -23,6 +28,12 @@ pub struct Table {
     pub(crate) missing: Missing,
     censuses: Vec<Census>,
     rows: usize,
+    /// The lines that seem to be no data. No pass reads the rows while there are any.
+    faults: Vec<Fault>,
+    /// The lines of the first and the last row.
+    span: [u64; 2],
+    /// Lines that were left out because the fit was told of such lines.
+    pub dropped_by_habit: Vec<u64>,
 }
 
 /// A row that may be the table's last.
@@ -37,6 +48,7 @@ struct Last {
 #[derive(Default)]
 struct End {
     passed: usize,
+    first_line: Option<u64>,
     /// The last row that is no empty line.
     written: Last,
     /// The last row that holds a value, with its batch and its place there.
@@ -47,6 +59,7 @@ impl End {
     fn pass(&mut self, batch: Batch) {
         let before = self.passed;
         self.passed += batch.rows();
+        self.first_line.get_or_insert(batch.rows[0].line);
         let last = |row: usize| Last { line: batch.rows[row].line, rows: before + row + 1 };
         if let Some(row) = batch.rows.iter().rposition(|row| row.fields > 0) {
             self.written = last(row);
@@ -74,7 +87,20 @@ impl Table {
     }
 
     fn survey(origin: Origin, options: &ReadOptions) -> Result<Self> {
-        let source = Source::new(origin, options)?;
+        let table = Self::of(Source::new(origin, options)?)?;
+        let odd = table.odd_lines().into_iter();
+        let known =
+            |&line: &u64| table.edge(line).is_some_and(|edge| options.habit(edge).is_some());
+        let dropped_by_habit = Vec::from_iter(odd.filter(known));
+        if dropped_by_habit.is_empty() {
+            return Ok(table);
+        }
+        let mut source = table.source;
+        source.options.drop_lines.extend(&dropped_by_habit);
+        Ok(Self { dropped_by_habit, ..Self::of(source)? })
+    }
+
+    fn of(source: Source) -> Result<Self> {
         let Source { format, options, .. } = &source;
         let missing = Missing::new(&options.missing);
         let mut head = source.head()?;
@@ -87,7 +113,17 @@ impl Table {
         let census = |column| Census::new(format.declared(column), options);
         let mut censuses = Vec::from_iter((0..layout.names.len()).map(census));
         let mut end = End::default();
-        source.rows(&layout, &mut |batch| {
+        let mut faults = Vec::new();
+        let mut ragged = |fault| {
+            faults.push(fault);
+            if faults.len() <= MOST_RAGGED {
+                return Ok(());
+            }
+            Err(TableError::Faults(
+                faults.drain(..).map(|it| Fault { fix: None, ..it }).take(1).collect(),
+            ))
+        };
+        source.rows(&layout, &mut ragged, &mut |batch| {
             censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
                 (0..batch.rows()).for_each(|row| census.count(batch.at(row, column), &missing));
             });
@@ -100,16 +136,93 @@ impl Table {
             && censuses.last().is_some_and(|census| census.content() == Content::Nothing);
         let last = end.filled.as_ref().filter(|_| is_padded).map_or(end.written, |filled| filled.0);
         if last.rows == 0 {
+            TableError::check(faults)?;
             return Err(format.empty());
         }
         layout.last_line = last.line;
-        if options.is_query {
-            units::check(&layout.names, &censuses, options)?;
+        if !format.has_schema() || options.is_query {
+            faults.extend(units::fault(&layout.names, &censuses, options));
         }
         if let Some((_, batch, row)) = &end.filled {
-            totals::check(batch, *row, &layout.names, &censuses, options)?;
+            faults.extend(totals::fault(batch, *row, &layout.names, &censuses, options));
         }
-        Ok(Self { source, layout, missing, censuses, rows: last.rows })
+        let last_filled = end.filled.as_ref().map_or(last.line, |filled| filled.0.line);
+        let span = [end.first_line.unwrap_or(0), last_filled];
+        Ok(Self {
+            source,
+            layout,
+            missing,
+            censuses,
+            rows: last.rows,
+            faults,
+            span,
+            dropped_by_habit: Vec::new(),
+        })
+    }
+
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    pub(crate) fn odd_lines(&self) -> Vec<u64> {
+        self.faults.iter().flat_map(Fault::lines).copied().collect()
+    }
+
+    /// The name of the habit of leaving out a `line`, if that is at one end of the rows.
+    fn edge(&self, line: u64) -> Option<&'static str> {
+        let is_on_top = (self.layout.first_data_line()..=self.span[0]).contains(&line);
+        if line >= self.span[1] { Some("footer") } else { is_on_top.then_some("units") }
+    }
+
+    /// What the options say of this kind of file.
+    pub fn habits(&self) -> Habits {
+        let ReadOptions { delimiter, decimal, header, encoding, sheet, drop_lines, .. } =
+            &self.source.options;
+        let given = [
+            ("delimiter", delimiter.map(|it| char::from(it).to_string())),
+            (
+                "decimal",
+                decimal.map(|it| if it == Decimal::Point { "point" } else { "comma" }.into()),
+            ),
+            (
+                "header",
+                header
+                    .filter(|_| !self.source.format.has_schema())
+                    .map(|it| if it { "yes" } else { "no" }.into()),
+            ),
+            ("encoding", encoding.map(|it| it.name().into())),
+            ("sheet", sheet.as_ref().and(self.source.format.sheets().next()).cloned()),
+        ];
+        let edges =
+            drop_lines.iter().filter_map(|&line| Some((self.edge(line)?, Some("drop".into()))));
+        given
+            .into_iter()
+            .chain(edges)
+            .filter_map(|(name, value)| Some((name.into(), value?)))
+            .collect()
+    }
+
+    /// Those of a workbook beside the one that was read.
+    pub fn other_sheets(&self) -> Vec<String> {
+        self.source.format.sheets().skip(1).cloned().collect()
+    }
+
+    /// There is one if the user's format of dates reads no cell, while some column may be meant by it.
+    pub fn unused_date_format(&self) -> Option<Fault> {
+        let format = self.source.options.date_format.as_deref()?;
+        let firsts = || self.censuses.iter().filter_map(|it| Some((it, &it.first.as_ref()?.value)));
+        let is_read = firsts()
+            .any(|(it, first)| it.dates.needs_format() || date::read_as(first, format).is_some());
+        let has_digits = |text: &str| text.contains(|it: char| it.is_ascii_digit());
+        let suspect =
+            firsts().find(|(it, first)| it.content() == Content::Text && has_digits(first));
+        let has_dates = self.censuses.iter().any(|it| it.content() == Content::Dates);
+        let example = suspect.map_or(String::new(), |(_, first)| {
+            format!(", such as {:?}", Spot::new(0, first).value)
+        });
+        let problem = format!("--date-format {format:?} reads no cell{example}");
+        (!is_read && (suspect.is_some() || !has_dates))
+            .then(|| Fault::new(problem, "correct it, or leave it out", None))
     }
 
     /// Lets later passes leave the columns of all other fields empty, where that saves reading them.
@@ -124,7 +237,8 @@ impl Table {
         mut visit: impl FnMut(Batch) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut outcome = Ok(());
-        let read = self.source.rows(&self.layout, &mut |batch| {
+        TableError::check(self.faults.clone()).map_err(|error| self.failure(&error))?;
+        let read = self.source.rows(&self.layout, &mut |fault| Err(fault.into()), &mut |batch| {
             outcome = visit(batch);
             Ok(if outcome.is_ok() { Continue(()) } else { Break(()) })
         });
@@ -196,6 +310,9 @@ impl Table {
             let numeric =
                 self.censuses.iter().filter(|census| census.content() == Content::Numbers);
             let marks = Vec::from_iter(numeric.filter_map(Census::evident_decimal));
+            if let Some(mark) = self.source.options.habit("decimal").filter(|_| marks.is_empty()) {
+                return Some(if mark == "comma" { Decimal::Comma } else { Decimal::Point });
+            }
             let is_usual = marks.is_empty()
                 && self.source.format.delimiter() != Some(b';')
                 && !census.ambiguous.as_ref()?.value.contains(',');

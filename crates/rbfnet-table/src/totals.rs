@@ -3,7 +3,7 @@
 use rbfnet_data::names;
 
 use crate::cell::Cell;
-use crate::{Batch, Census, Content, Decimal, ReadOptions, Result, number};
+use crate::{Batch, Census, Content, Decimal, Fault, ReadOptions, number};
 
 const LABELS: [&str; 10] =
     ["total", "totals", "grandtotal", "sum", "summe", "gesamt", "totale", "average", "mean", "avg"];
@@ -12,18 +12,18 @@ const ROWS_FOR_CERTAINTY: usize = 8;
 /// Totals are often rounded.
 const TOLERANCE: f64 = 1e-3;
 
-/// Fails if the `row` of the `last` batch, which ends the table, is labelled as a total and holds a
-/// sum or a mean, or if its numbers are all sums.
-pub(crate) fn check(
+/// There is a fault if the `row` of the `last` batch, which ends the table, is labelled as a total and holds a
+/// sum or a mean, or if its numbers are all sums. Where such files are known to have a footer, the label is enough.
+pub(crate) fn fault(
     last: &Batch,
     row: usize,
     names: &[String],
     censuses: &[Census],
     options: &ReadOptions,
-) -> Result<()> {
+) -> Option<Fault> {
     let line = last.rows[row].line;
     if options.keep_lines.contains(&line) {
-        return Ok(());
+        return None;
     }
     let is_label = |&column: &usize| {
         LABELS.contains(&names::key(&last.text(row, column)).trim_end_matches(':'))
@@ -50,12 +50,8 @@ pub(crate) fn check(
     };
     let numbers = Vec::from_iter((0..names.len()).filter_map(sums_up));
     let certain = label.is_some() || (numbers.len() > 1 && numbers.iter().all(|found| found.1));
-    let Some(&(first_sum, _)) = numbers.iter().find(|found| found.1 && certain) else {
-        return Ok(());
-    };
-    let column = label.unwrap_or(first_sum);
-    let problem = format!(
-        "is in a row of totals; use --drop-lines {line}, or --keep-lines {line} if it is data"
-    );
-    Err(last.at(row, column).spot().error(&names[column], problem))
+    let first_sum = numbers.iter().find(|found| found.1 && certain).map(|found| found.0);
+    let column =
+        label.filter(|_| first_sum.is_some() || options.habit("footer").is_some()).or(first_sum)?;
+    Some(last.at(row, column).spot().in_odd_row(&names[column], "is in a row of totals"))
 }

@@ -95,7 +95,9 @@ impl Compare {
     pub fn run_on(&self, app: &App, source: Source) -> Result<()> {
         let sweep = self.sweep.then(|| self.over.unwrap_or_default());
         let comparison = self.comparison(app, sweep);
-        comparison.check(&self.model.builder(&app.registry).map_err(usage)?).map_err(usage)?;
+        comparison
+            .check(&self.model.builder(&app.registry, None).map_err(usage)?)
+            .map_err(usage)?;
         let (builder, mut roles) = self.model.prepare(&app.registry, None, source)?;
         roles.needs_all_targets = true;
         let rows = roles.all()?;

@@ -3,9 +3,9 @@
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rbfnet::internal::text;
-use rbfnet_table::{Content, Table};
+use rbfnet_table::{Content, Fault, Table};
 
-use super::{Fields, Roles, screen};
+use super::{Complaint, Fields, Roles, screen};
 use crate::usage;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -16,7 +16,7 @@ enum Task {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Columns (by name or number; lists take commas)")]
+#[command(next_help_heading = "Columns (by name or number; lists take commas, and FIRST:LAST)")]
 pub struct ColumnOptions {
     /// What to predict [default: the last column]
     #[arg(long, value_name = "COLUMNS")]
@@ -54,10 +54,19 @@ impl ColumnOptions {
             (find_all(&table, &self.target)?, find_all(&table, &self.features)?);
         let is_free = |j: &usize| !ignored.contains(j) && ![weights, group].contains(&Some(*j));
         let available = Vec::from_iter(table.columns().filter(is_free));
-        let last = available.iter().rfind(|&&j| !table.is_index(j));
-        if let (true, Some(&last)) = (targets.is_empty(), last) {
-            screen::check_default_target(&table, last)?;
-            targets.push(last);
+        let mut complaint = Complaint::of(&table);
+        let candidates = Vec::from_iter(available.iter().copied().filter(|&j| !table.is_index(j)));
+        if targets.is_empty()
+            && let Some((target, fault)) = screen::default_target(&table, &candidates)
+        {
+            targets.push(target);
+            if let Some(fault) = fault {
+                let has_no_other = fault.fix.is_none() || features.contains(&target);
+                complaint.add(Fault { fix: fault.fix.filter(|_| !has_no_other), ..fault });
+                if has_no_other {
+                    return Err(complaint.into());
+                }
+            }
         }
         if let Some(&both) = features.iter().chain(&weights).find(|j| targets.contains(j)) {
             return Err(usage(format!(
@@ -74,6 +83,7 @@ impl ColumnOptions {
         }
         features.retain(|j| !ignored.contains(j));
         if features.is_empty() || targets.is_empty() {
+            complaint.check()?;
             bail!(
                 "a fit needs a target and at least one other column; found {}",
                 text::some_of(table.names())
@@ -93,23 +103,29 @@ impl ColumnOptions {
         if classify && targets.len() > 1 {
             return Err(usage("classification takes one target"));
         }
-        let target = |&j: &usize| match content(j) {
-            Content::Nothing if table.census(j).obstacle().is_none() => {
-                bail!("the target {:?} has no values", table.names()[j])
-            }
-            _ if classify => Ok(table.classes(j)?),
-            Content::Dates => {
-                bail!("the target {:?} holds dates; name another with --target", table.names()[j])
-            }
-            _ => Ok(table.field(j, Content::Numbers, None)?),
-        };
-        let feature = |&j: &usize| table.field(j, content(j), None);
-        let fields = Fields {
-            features: features.iter().map(feature).collect::<Result<_, _>>()?,
-            targets: targets.iter().map(target).collect::<Result<_>>()?,
-            weights: weights.map(|j| table.field(j, Content::Numbers, None)).transpose()?,
-            group: group.map(|j| table.field(j, Content::Text, None)).transpose()?,
-        };
+        let mut fields = Fields::default();
+        for &j in &features {
+            fields.features.extend(complaint.take(table.field(j, content(j), None), true)?);
+        }
+        for &j in &targets {
+            let name = &table.names()[j];
+            let field = match content(j) {
+                Content::Nothing if table.census(j).obstacle().is_none() => {
+                    bail!("the target {name:?} has no values")
+                }
+                _ if classify => table.classes(j),
+                Content::Dates => {
+                    bail!("the target {name:?} holds dates; name another with --target")
+                }
+                _ => table.field(j, Content::Numbers, None),
+            };
+            fields.targets.extend(complaint.take(field, false)?);
+        }
+        let [weights, group] = [(weights, Content::Numbers), (group, Content::Text)]
+            .map(|(j, content)| j.map(|j| table.field(j, content, None)).transpose());
+        fields.weights = complaint.take(weights, false)?.flatten();
+        fields.group = complaint.take(group, false)?.flatten();
+        complaint.check()?;
         screen::remark(&table, &[features, targets].concat());
         screen::remark_on_centuries(&fields.features);
         screen::remark_on_spellings(&fields.targets[0]);
@@ -117,18 +133,35 @@ impl ColumnOptions {
     }
 }
 
-/// The columns in some lists. A name that itself holds commas is taken whole.
+/// The columns in some lists. A name that itself holds commas or a colon is taken whole.
 fn find_all(table: &Table, lists: &[String]) -> Result<Vec<usize>> {
-    let mut found = Vec::new();
+    let (mut found, mut is_found) = (Vec::new(), vec![false; table.names().len()]);
     for list in lists {
         let names =
             if table.named(&[list]).is_ok() { vec![&**list] } else { list.split(',').collect() };
         for name in names {
-            let column = table.find(name.trim())?;
-            if !found.contains(&column) {
-                found.push(column);
-            }
+            let columns = find_range(table, name.trim())?;
+            found.extend(
+                columns.into_iter().filter(|&j| !std::mem::replace(&mut is_found[j], true)),
+            );
         }
     }
     Ok(found)
+}
+
+/// One column, or those from `FIRST:LAST`.
+fn find_range(table: &Table, name: &str) -> Result<Vec<usize>> {
+    let unknown = match table.find(name) {
+        Ok(column) => return Ok(vec![column]),
+        Err(unknown) => unknown,
+    };
+    let ends = |(at, _): (usize, &str)| {
+        Ok((table.find(name[..at].trim())?, table.find(name[at + 1..].trim())?))
+    };
+    match name.match_indices(':').map(ends).reduce(Result::or).unwrap_or(Err(unknown))? {
+        (first, last) if first > last => {
+            Err(usage(format!("the range {name:?} ends before it starts")))
+        }
+        (first, last) => Ok(table.columns().filter(|j| (first..=last).contains(j)).collect()),
+    }
 }

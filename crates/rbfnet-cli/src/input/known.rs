@@ -2,6 +2,7 @@
 
 use rbfnet::Network;
 use rbfnet::internal::{Notation, Values};
+use rbfnet_table::Habits;
 
 use super::Rows;
 
@@ -9,6 +10,7 @@ use super::Rows;
 pub struct Known {
     pub features: Vec<KnownColumn>,
     pub targets: Vec<KnownColumn>,
+    pub habits: Habits,
 }
 
 pub struct KnownColumn {
@@ -37,6 +39,7 @@ impl From<&Network> for Known {
         Self {
             features: model.report().features.iter().zip(model.notations()).map(feature).collect(),
             targets: model.report().targets.iter().map(target).collect(),
+            habits: model.file_habits().clone(),
         }
     }
 }
@@ -54,6 +57,7 @@ impl From<&Rows> for Known {
         Self {
             features: rows.features.iter().map(known).collect(),
             targets: rows.targets.iter().map(known).collect(),
+            habits: Habits::new(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod checked;
 mod columns;
+mod complaint;
 mod known;
 mod reading;
 mod roles;
@@ -10,7 +11,19 @@ mod screen;
 
 pub use checked::Checked;
 pub use columns::ColumnOptions;
+pub use complaint::Complaint;
 pub use known::Known;
 pub use reading::ReadingOptions;
 pub use roles::{Fields, Roles, features_like};
 pub use rows::{Rows, gather};
+
+/// An `error` in a sheet, which says so if the workbook has `others`.
+pub fn on_this_sheet(error: anyhow::Error, others: &[String]) -> anyhow::Error {
+    match others {
+        [] => error,
+        _ => error.context(format!(
+            "on this sheet (--sheet takes another: {})",
+            rbfnet::internal::text::some_of(others)
+        )),
+    }
+}

@@ -86,6 +86,7 @@ impl ReadingOptions {
             known_features: names(&known.features),
             known_targets: names(&known.targets),
             is_query: false,
+            habits: known.habits.clone(),
         }
     }
 }
@@ -97,6 +98,14 @@ fn open(path: &Path, options: &ReadOptions) -> Result<Table> {
     };
     let table = table.with_context(|| format!("cannot read {name}"))?;
     output::tell("note", format_args!("read {name} as {}", table.describe()));
+    for line in &table.dropped_by_habit {
+        output::tell(
+            "note",
+            format!(
+                "left out line {line}, as the fit was told to with such a line; --keep-lines {line} takes it as data"
+            ),
+        );
+    }
     Ok(table)
 }
 

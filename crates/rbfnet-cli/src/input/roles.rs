@@ -7,12 +7,14 @@ use rbfnet::internal::text;
 use rbfnet::{Batches, Dataset, Error};
 use rbfnet_table::{Batch, Content, Field, Table, TableError};
 
+use super::Complaint;
 use super::known::{self, Known, KnownColumn};
 use super::rows::{Rows, gather};
 use super::screen::{self, WholeValues};
 use crate::{output, progress};
 
 /// What each column of a table is for.
+#[derive(Default)]
 pub struct Fields {
     pub features: Vec<Field>,
     pub targets: Vec<Field>,
@@ -34,9 +36,15 @@ pub struct Roles {
     next_stage: Cell<Option<&'static str>>,
 }
 
-/// The `known` features as fields. A table with no header has them at the numbers that they
-/// had in the fit, or else has nothing but them, in order.
+/// The `known` features as fields.
 pub fn features_like(known: &Known, table: &Table) -> Result<Vec<Field>> {
+    let mut complaint = Complaint::of(table);
+    let fields = known_features(known, table, &mut complaint)?;
+    complaint.check().map(|()| fields)
+}
+
+/// A table with no header has them at the numbers that they had in the fit, or else has nothing but them, in order.
+fn known_features(known: &Known, table: &Table, complaint: &mut Complaint) -> Result<Vec<Field>> {
     let names = &known::names(&known.features);
     let columns = match table.named(names) {
         Err(_) if !table.has_header() && table.columns().count() == names.len() => {
@@ -46,24 +54,32 @@ pub fn features_like(known: &Known, table: &Table) -> Result<Vec<Field>> {
             );
             table.columns().collect()
         }
-        found => found?,
+        found => {
+            found.map_err(|error| super::on_this_sheet(error.into(), &table.other_sheets()))?
+        }
     };
-    let fields = fields_like(&known.features, columns, table)?;
+    let fields = fields_like(&known.features, columns, table, complaint)?;
     screen::remark_on_centuries(&fields);
     Ok(fields)
 }
 
-fn fields_like(known: &[KnownColumn], columns: Vec<usize>, table: &Table) -> Result<Vec<Field>> {
+fn fields_like(
+    known: &[KnownColumn],
+    columns: Vec<usize>,
+    table: &Table,
+    complaint: &mut Complaint,
+) -> Result<Vec<Field>> {
     let field = |(KnownColumn { name, notation, labels }, column): (&KnownColumn, usize)| {
         let content = match labels {
             Some(_) => Content::Text,
             None if notation.dates => Content::Dates,
             None => Content::Numbers,
         };
-        let field = table.field(column, content, notation.date_format.as_deref())?;
-        Ok(field.named(name).among(labels.as_deref().unwrap_or_default()))
+        let field =
+            complaint.take(table.field(column, content, notation.date_format.as_deref()), false)?;
+        Ok(field.map(|it| it.named(name).among(labels.as_deref().unwrap_or_default())))
     };
-    known.iter().zip(columns).map(field).collect()
+    known.iter().zip(columns).map(field).filter_map(Result::transpose).collect()
 }
 
 impl Roles {
@@ -86,13 +102,18 @@ impl Roles {
 
     /// The `known` features and targets.
     pub fn like(known: &Known, table: Table, weights: Option<&str>) -> Result<Self> {
-        let features = features_like(known, &table)?;
-        let targets =
-            fields_like(&known.targets, table.named(&known::names(&known.targets))?, &table)?;
-        let weights = weights
-            .map(|name| table.field(table.find(name)?, Content::Numbers, None))
-            .transpose()?;
+        let mut complaint = Complaint::of(&table);
+        let features = known_features(known, &table, &mut complaint)?;
+        let columns = table.named(&known::names(&known.targets))?;
+        let targets = fields_like(&known.targets, columns, &table, &mut complaint)?;
+        let weights = weights.map(|name| table.field(table.find(name)?, Content::Numbers, None));
+        let weights = complaint.take(weights.transpose(), false)?.flatten();
+        complaint.check()?;
         Ok(Self::new(table, Fields { features, targets, weights, group: None }, false))
+    }
+
+    pub fn table(&self) -> &Table {
+        &self.table
     }
 
     pub fn features(&self) -> &[Field] {

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, bail};
 use rbfnet::Column;
 use rbfnet::internal::names;
 use rbfnet::internal::{Values, text};
-use rbfnet_table::{Content, Field, Table};
+use rbfnet_table::{Content, Fault, Field, Fix, Table};
 
 use crate::output;
 
@@ -21,20 +20,24 @@ fn is_mostly_missing(table: &Table, column: usize) -> bool {
     2 * table.census(column).present() < table.rows()
 }
 
-pub fn check_default_target(table: &Table, column: usize) -> Result<()> {
-    let (name, census) = (&table.names()[column], table.census(column));
-    if let Some(obstacle) = census.obstacle() {
-        bail!("the last column, {name:?}, has {obstacle}; --target names another");
-    }
-    if is_mostly_missing(table, column) {
-        bail!("the last column, {name:?}, is mostly missing; name the target with --target");
-    }
-    if census.content() == Content::Text && census.is_mostly_distinct() {
-        bail!(
-            "the last column, {name:?}, holds mostly distinct text; name the target with --target"
-        );
-    }
-    Ok(())
+/// The last of some `columns`, unless that can be no target. Then it is the last that can, with a fault.
+pub fn default_target(table: &Table, columns: &[usize]) -> Option<(usize, Option<Fault>)> {
+    let objection = |column: usize| {
+        let census = table.census(column);
+        match census.obstacle() {
+            Some(obstacle) => Some(format!("has {obstacle}")),
+            None if is_mostly_missing(table, column) => Some("is mostly missing".into()),
+            None if census.content() == Content::Dates => Some("holds dates".into()),
+            None => (census.content() == Content::Text && census.is_mostly_distinct())
+                .then(|| "holds mostly distinct text".into()),
+        }
+    };
+    let last = *columns.last()?;
+    let Some(reason) = objection(last) else { return Some((last, None)) };
+    let other = columns.iter().copied().rfind(|&column| objection(column).is_none());
+    let fix = other.map(|column| Fix::Choose("--target", table.names()[column].clone()));
+    let problem = format!("the last column, {:?}, {reason}", table.names()[last]);
+    Some((other.unwrap_or(last), Some(Fault::new(problem, "name the target with --target", fix))))
 }
 
 /// Those `candidates` that can help a fit, and the `wanted` ones. A note names the others.

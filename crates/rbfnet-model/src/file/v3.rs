@@ -1,5 +1,6 @@
 //! Version 3 of the model file. These structs are the format.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rbfnet_core::{Error, Result};
@@ -27,6 +28,8 @@ pub(super) struct File {
     pub format: String,
     pub version: u64,
     pub features: Vec<StoredFeature>,
+    #[serde(default)]
+    pub reading: BTreeMap<String, String>,
     pub classes: Option<StoredClasses>,
     pub ranges: Vec<[f64; 2]>,
     pub transform: StoredTransform,
@@ -72,6 +75,7 @@ impl From<&Network> for File {
             format: FORMAT.into(),
             version: VERSION,
             features: network.features.iter().cloned().map(Into::into).collect(),
+            reading: network.file_habits.clone(),
             classes: network.classes.clone().map(Into::into),
             ranges: network.ranges.clone(),
             transform,
@@ -147,6 +151,7 @@ impl File {
             left_out: Default::default(),
             largest_residuals: Vec::new(),
             summation: Default::default(),
+            file_habits: self.reading,
         })
     }
 }

@@ -54,6 +54,7 @@ pub(super) fn finish(
             .inspected
             .largest_residuals(&report.targets, &calibration.links),
         summation: builder.choices.summation,
+        file_habits: builder.file_habits.clone(),
         classes,
         links: calibration.links,
         coverage,

@@ -13,6 +13,8 @@ pub(crate) mod report;
 mod spread;
 pub(crate) mod uncertainty;
 
+use std::collections::BTreeMap;
+
 use component::Component;
 use compute::Quantity;
 use coverage::Coverage;
@@ -58,6 +60,7 @@ pub struct Network {
     pub(crate) left_out: LeftOutRows,
     pub(crate) largest_residuals: Vec<Residual>,
     pub(crate) summation: Summation,
+    pub(crate) file_habits: BTreeMap<String, String>,
 }
 
 /// What a classifier's outputs mean.
@@ -179,6 +182,12 @@ impl Network {
             Some(Classes { names, labels: Labels::OneHot, .. }) => names,
             _ => &self.report.targets,
         }
+    }
+
+    /// What the command was told about the training file.
+    #[doc(hidden)]
+    pub fn file_habits(&self) -> &BTreeMap<String, String> {
+        &self.file_habits
     }
 
     /// How each feature was written.

@@ -125,6 +125,12 @@ impl Format {
         if let Self::Workbook(sheet) = self { sheet.empty() } else { TableError::Empty }
     }
 
+    /// The sheet that is read, and then the others.
+    pub fn sheets(&self) -> impl Iterator<Item = &String> {
+        let sheet = if let Self::Workbook(sheet) = self { Some(sheet) } else { None };
+        sheet.into_iter().flat_map(|sheet| [&sheet.name].into_iter().chain(sheet.others()))
+    }
+
     /// Whether a record may leave out its last, empty cells.
     pub fn is_sparse(&self) -> bool {
         matches!(self, Self::Workbook(_))

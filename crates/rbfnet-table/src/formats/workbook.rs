@@ -26,7 +26,7 @@ const SNIFFED_ROWS: u32 = 200;
 
 #[derive(Debug)]
 pub(crate) struct Sheet {
-    name: String,
+    pub name: String,
     all_names: Vec<String>,
     /// The ranges of merged cells, by the row and column of the first, which holds their value.
     merged: BTreeMap<(u32, u32), Dimensions>,
@@ -50,7 +50,8 @@ impl Sheet {
     pub fn find(file: File, options: &ReadOptions, awaits_calculation: bool) -> Result<Self> {
         let mut workbook = open(file)?;
         let all_names = workbook.sheet_names();
-        let place = match options.sheet.as_deref() {
+        let usual = options.habit("sheet").filter(|&name| all_names.iter().any(|it| it == name));
+        let place = match options.sheet.as_deref().or(usual) {
             Some(name) => names::find(name, all_names.iter().map(String::as_str))
                 .or_else(|| name.parse::<usize>().ok()?.checked_sub(1)),
             None => workbook.sheets_metadata().iter().position(|sheet| {

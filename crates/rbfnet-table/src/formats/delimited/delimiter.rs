@@ -25,6 +25,12 @@ pub(super) fn find(text: &str, options: &ReadOptions) -> u8 {
     let lines = lines.skip(options.skip_rows.unwrap_or(0) as usize);
     let lines = lines.filter(|line| line.contains(char::is_alphanumeric)).take(SNIFFED_LINES);
     let sample = String::from_iter(lines.flat_map(|line| [line, "\n"]));
+    if let Some(&[usual]) = options.habit("delimiter").map(str::as_bytes)
+        && Trial::new(&sample, usual).has_header(options)
+        && sample.as_bytes().contains(&usual)
+    {
+        return usual;
+    }
     let trials = USUAL.map(|(delimiter, _)| Trial::new(&sample, delimiter));
     let [tabs, .., spaces] = &trials;
     if spaces.alike >= tabs.alike.max(1) && tabs.leaves_numbers_together() {

@@ -33,7 +33,15 @@ impl Dialect {
         let named = options.encoding.unwrap_or_else(|| {
             let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
             detector.feed(head, is_whole);
-            detector.guess(None, Utf8Detection::Allow)
+            let guess = detector.guess(None, Utf8Detection::Allow);
+            let usual =
+                options.habit("encoding").and_then(|name| Encoding::for_label(name.as_bytes()));
+            // UTF-16 has zeros in any table, and other encodings have none.
+            let suits = |it: &&'static Encoding| match it.is_ascii_compatible() {
+                true => guess != UTF_8,
+                false => head.contains(&0),
+            };
+            usual.filter(suits).unwrap_or(guess)
         });
         // A byte-order mark overrules the name.
         let (text, encoding, _) = named.decode(head);
