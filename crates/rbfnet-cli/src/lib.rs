@@ -12,6 +12,7 @@ mod pictures;
 mod progress;
 mod render;
 mod results;
+mod targets;
 mod trials;
 
 use std::io::ErrorKind;

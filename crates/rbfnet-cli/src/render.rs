@@ -5,10 +5,15 @@ use std::path::Path;
 use comfy_table::{CellAlignment, Table, presets};
 use rbfnet::Evaluation;
 use rbfnet::internal::text::{self, printable, short};
-use rbfnet::results::{ClassMetrics, RegressionMetrics};
+use rbfnet::results::{ClassMetrics, RegressionMetrics, TargetMetrics};
+
+use crate::targets;
 
 /// A confusion matrix of more classes would not fit a terminal.
 const MAX_CONFUSION_CLASSES: usize = 12;
+/// Of more targets than this, only some of the worst get a line.
+const LISTED_TARGETS: usize = 12;
+const WORST_TARGETS: usize = 5;
 
 /// Labels in a column, each with its text.
 pub fn labelled(lines: impl IntoIterator<Item = (&'static str, String)>) -> String {
@@ -46,11 +51,7 @@ pub fn words(words: &[&str]) -> Vec<String> {
 pub fn details(evaluation: &Evaluation, rows: &str) -> String {
     match evaluation {
         Evaluation::Regression(metrics) if metrics.per_target.len() > 1 => {
-            let lines = metrics
-                .per_target
-                .iter()
-                .map(|t| vec![t.target.clone(), short(t.rmse), short(t.mae), short(t.r2)]);
-            format!("\n\nOn {rows}:\n{}", table(words(&["target", "RMSE", "MAE", "R²"]), lines, 1))
+            format!("\n\nOn {rows}{}", by_target(&metrics.per_target))
         }
         Evaluation::Classification(metrics) => format!("\n\nOn {rows}:\n{}", by_class(metrics)),
         _ => String::new(),
@@ -86,6 +87,30 @@ pub fn coverage(evaluation: &Evaluation, share: f64) -> String {
 
 pub fn percent(share: f64) -> String {
     format!("{:.1}%", 100.0 * share)
+}
+
+/// What follows the name of the rows: a line for each target, or for the worst and the spread of all.
+fn by_target(all: &[TargetMetrics]) -> String {
+    let line = |name: &str, figures: [f64; 3]| {
+        [name.into()].into_iter().chain(figures.map(short)).collect()
+    };
+    let figures = |it: &TargetMetrics| [it.rmse, it.mae, it.r2];
+    let is_field = all.len() > LISTED_TARGETS;
+    let shown = targets::worst(all, if is_field { WORST_TARGETS } else { LISTED_TARGETS });
+    let mut lines = Vec::from_iter(shown.iter().map(|&j| line(&all[j].target, figures(&all[j]))));
+    let mut heading = String::new();
+    if is_field {
+        heading =
+            format!(", the {WORST_TARGETS} worst of {} targets, and the spread of all", all.len());
+        let sorted = [0, 1, 2].map(|column| {
+            let mut values = Vec::from_iter(all.iter().map(|it| figures(it)[column]));
+            values.sort_by(f64::total_cmp);
+            values
+        });
+        let ranks = [("(least)", 0), ("(median)", all.len() / 2), ("(greatest)", all.len() - 1)];
+        lines.extend(ranks.map(|(name, rank)| line(name, sorted.each_ref().map(|it| it[rank]))));
+    }
+    format!("{heading}:\n{}", table(words(&["target", "RMSE", "MAE", "R²"]), lines, 1))
 }
 
 fn by_class(metrics: &ClassMetrics) -> String {

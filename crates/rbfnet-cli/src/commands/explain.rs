@@ -4,13 +4,16 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::Network;
 use rbfnet::internal::text::{printable, short};
 use rbfnet::internal::{date, vector};
 use rbfnet::results::{Effect, Explanation, Importance};
+use rbfnet::{Evaluation, Network};
 
 use crate::input::{Checked, Known, ReadingOptions, Roles};
-use crate::{App, output, pictures, progress, render};
+use crate::{App, output, pictures, progress, render, targets};
+
+/// Of very many targets, the effects on so many of the worst are drawn.
+const WORST_TARGETS: usize = 3;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  rbfnet explain model.json test.csv --plot effects.png")]
@@ -54,11 +57,26 @@ impl Explain {
             (_, 1) => "RMSE",
             _ => "mean RMSE of all targets",
         };
+        let is_field = model.report().targets.len() > pictures::OUTPUTS;
+        let errors = is_field.then(|| model.evaluate_batches(&roles)).transpose()?;
+        let summary = errors.as_ref().map(|errors| summary(&explanation, errors));
         if let Some(path) = &self.plot {
-            pictures::save(&pictures::explanation(&model, &explanation, &rows, metric), path)?;
+            let shown = summary.as_ref().unwrap_or(&explanation);
+            pictures::save(&pictures::explanation(&model, shown, &rows, metric), path)?;
         }
         if self.json {
             return output::print_json(&serde_json::json!(explanation));
+        }
+        if let Some((summary, errors)) = summary.zip(errors) {
+            return output::print(format!(
+                "On {rows}, the {metric} is {}. Shuffling a feature increases it.\n\
+                 The feature's effect moves the mean of all {} targets from lowest to highest.\n\n{}\n\n{}{}",
+                short(summary.error),
+                explanation.outputs.len(),
+                table_of(&model, &summary, 0),
+                most_moved(&explanation),
+                render::details(&errors, &rows),
+            ));
         }
         // One column of effects has room for one output: the first target, or the last class.
         let shown = model.classes().map_or(0, |classes| classes.len() - 1);
@@ -75,6 +93,37 @@ impl Explain {
             table_of(&model, &explanation, shown),
         ))
     }
+}
+
+/// The same with the effects on the mean of all targets, and then on those that have the worst `errors`.
+fn summary(explanation: &Explanation, errors: &Evaluation) -> Explanation {
+    let worst = targets::worst(targets::metrics(errors), WORST_TARGETS);
+    let mut summary = explanation.clone();
+    for row in summary.effects.iter_mut().flat_map(|effect| &mut effect.predictions) {
+        let mean = row.iter().sum::<f64>() / row.len() as f64;
+        *row = [mean].into_iter().chain(worst.iter().map(|&j| row[j])).collect();
+    }
+    let names = worst.iter().map(|&j| explanation.outputs[j].clone());
+    summary.outputs = ["mean of all".into()].into_iter().chain(names).collect();
+    summary
+}
+
+/// For each feature, the target that it moves the most. A mean would hide effects that cancel.
+fn most_moved(explanation: &Explanation) -> String {
+    let line = |effect: &Effect| {
+        let range = |j: usize| {
+            let values = Vec::from_iter(effect.predictions.iter().map(|row| row[j]));
+            values[vector::argmax(&values)] - vector::smallest(&values).1
+        };
+        let ranges = Vec::from_iter((0..explanation.outputs.len()).map(range));
+        let most = vector::argmax(&ranges);
+        vec![effect.feature.clone(), explanation.outputs[most].clone(), short(ranges[most])]
+    };
+    render::table(
+        render::words(&["feature", "moves most", "by"]),
+        explanation.effects.iter().map(line),
+        2,
+    )
 }
 
 fn table_of(model: &Network, explanation: &Explanation, output: usize) -> String {

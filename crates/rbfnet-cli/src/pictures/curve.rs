@@ -5,7 +5,6 @@ use rbfnet::internal::vector;
 use rbfnet::{Matrix, Network};
 use rbfnet_plot::{Axis, Color, Layer, Mark, Panel};
 
-use super::TARGETS;
 use super::scene::{Scene, zip};
 
 /// The share of new observations within the band, and the standard deviations that hold it in a normal
@@ -26,7 +25,7 @@ fn panel(scene: &Scene, title: &str, x: &Axis, y: Axis, mut layers: Vec<Layer>) 
     Panel { title: title.into(), x: x.clone(), y, layers }
 }
 
-pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
+pub fn fit(scene: &Scene, x: &Axis, targets: &[usize]) -> Result<Vec<Panel>> {
     let (model, along) = (scene.model, steps(scene, x));
     if let Some(classes) = model.classes() {
         return Ok(vec![probabilities(scene, x, &along, classes)?]);
@@ -38,7 +37,8 @@ pub fn fit(scene: &Scene, x: &Axis) -> Result<Vec<Panel>> {
     );
     let band = band(model, &along)?;
     let mut panels = Vec::new();
-    for (j, target) in model.report().targets.iter().enumerate().take(TARGETS) {
+    for &j in targets {
+        let target = &model.report().targets[j];
         let (curve, actual) = (fitted.column(j), scene.target(j));
         let [lower, upper] = band
             .as_ref()

@@ -8,8 +8,8 @@ use super::bars;
 use super::scene::{feature_axis, zip};
 
 const EFFECTS: usize = 7;
-/// Of more outputs or categories than this, the first are drawn.
-const OUTPUTS: usize = 7;
+/// Of more classes or categories than this, the first are drawn.
+pub const OUTPUTS: usize = 7;
 const CATEGORIES: usize = 30;
 
 /// `rows` says which it is from, and `metric` what its error is.

@@ -8,16 +8,16 @@ use rbfnet_plot::Panel;
 use super::residuals::Residuals;
 use super::{Given, bars, classes};
 
-pub fn panels(model: &Network, given: Option<&Given>) -> Result<Vec<Panel>> {
+pub fn panels(model: &Network, given: Option<&Given>, shown: &[usize]) -> Result<Vec<Panel>> {
     let mut panels = match given {
         None => Vec::new(),
         Some(&Given::File { rows, path }) => {
-            of_rows(model, rows, &|count| crate::render::rows_of(count, path))?
+            of_rows(model, rows, shown, &|count| crate::render::rows_of(count, path))?
         }
         Some(&Given::Fit { aside: Some(aside), .. }) => {
-            of_rows(model, aside, &|count| text::count(count, "row") + " set aside")?
+            of_rows(model, aside, shown, &|count| text::count(count, "row") + " set aside")?
         }
-        Some(&Given::Fit { training, aside: None }) => of_training_rows(model, training)?,
+        Some(&Given::Fit { training, aside: None }) => of_training_rows(model, training, shown)?,
     };
     let report = model.report();
     panels.extend(report.relevance.as_ref().map(|shares| {
@@ -35,34 +35,37 @@ pub fn panels(model: &Network, given: Option<&Given>) -> Result<Vec<Panel>> {
 fn of_rows(
     model: &Network,
     rows: &dyn Batches,
+    shown: &[usize],
     name: &dyn Fn(usize) -> String,
 ) -> Result<Vec<Panel>> {
     if model.classes().is_none() {
-        return Ok(of_residuals(model, &Residuals::of_rows(model, rows)?, name));
+        return Ok(of_residuals(model, &Residuals::of_rows(model, rows, shown)?, shown, name));
     }
     Ok(of_classes(&model.evaluate_batches(rows)?, name))
 }
 
 /// Each as the fit without it predicts it, where the fit has measured that.
-fn of_training_rows(model: &Network, rows: &dyn Batches) -> Result<Vec<Panel>> {
+fn of_training_rows(model: &Network, rows: &dyn Batches, shown: &[usize]) -> Result<Vec<Panel>> {
     let name = |count| text::count(count, "left-out row");
     let left_out = model.left_out_predictions();
     if !left_out.rows.is_empty() {
-        let residuals = Residuals::of_left_out(&left_out, Residuals::of_rows(model, rows)?);
-        return Ok(of_residuals(model, &residuals, &name));
+        let residuals =
+            Residuals::of_left_out(&left_out, Residuals::of_rows(model, rows, shown)?, shown);
+        return Ok(of_residuals(model, &residuals, shown, &name));
     }
     match model.left_out_evaluation()?.filter(|_| model.classes().is_some()) {
         Some(evaluation) => Ok(of_classes(&evaluation, &name)),
-        None => of_rows(model, rows, &|count| text::count(count, "training row")),
+        None => of_rows(model, rows, shown, &|count| text::count(count, "training row")),
     }
 }
 
 fn of_residuals(
     model: &Network,
     residuals: &[Residuals],
+    shown: &[usize],
     name: &dyn Fn(usize) -> String,
 ) -> Vec<Panel> {
-    let targets = residuals.iter().zip(&model.report().targets);
+    let targets = residuals.iter().zip(shown.iter().map(|&j| &model.report().targets[j]));
     targets
         .flat_map(|(residuals, target)| residuals.panels(target, &name(residuals.rows)))
         .collect()

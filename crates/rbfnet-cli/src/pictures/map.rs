@@ -4,7 +4,6 @@ use anyhow::Result;
 use rbfnet::internal::vector;
 use rbfnet_plot::{Axis, Color, Layer, Mark, Panel, Point, Surface};
 
-use super::TARGETS;
 use super::scene::{Scene, zip};
 use crate::coordinates::Coordinates;
 
@@ -69,20 +68,20 @@ impl<'a> Map<'a> {
     }
 }
 
-pub fn fit(map: &Map) -> Result<Vec<Panel>> {
+pub fn fit(map: &Map, shown: &[usize]) -> Result<Vec<Panel>> {
     let scene = map.scene;
     let (model, points, data) = (scene.model, map.points(), map.data());
     let Some(classes) = model.classes() else {
         let (fitted, targets) = (model.predict(&points)?, &model.report().targets);
-        let of_target = |(j, target): (usize, &String)| {
+        let of_target = |&j: &usize| {
             let (surface, actual) = (map.surface(fitted.column(j)), scene.target(j));
             // Far from the data a surface may run wild, which would leave the data a single color.
             let values = if actual.is_empty() { &surface.values } else { &actual };
             let levels = Axis::covering("", values.iter().copied(), 0.0).round_numbers(LEVELS);
-            let title = if targets.len() > 1 { target } else { "" };
+            let title = if targets.len() > 1 { &targets[j] } else { "" };
             map.panel(title, contours(&surface, &levels), dots(scene, &data, &actual, &levels))
         };
-        return targets.iter().enumerate().take(TARGETS).map(of_target).collect();
+        return shown.iter().map(of_target).collect();
     };
 
     let (chances, mut regions, mut dots) = (model.probabilities(&points)?, Vec::new(), Vec::new());

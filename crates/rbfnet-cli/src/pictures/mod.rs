@@ -1,5 +1,6 @@
 //! Models, kernels and comparisons as figures.
 
+mod chosen;
 mod classes;
 mod comparison;
 mod curve;
@@ -13,8 +14,9 @@ mod scene;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
+use chosen::Chosen;
 pub use comparison::comparison;
-pub use effects::explanation;
+pub use effects::{OUTPUTS, explanation};
 use map::Map;
 pub use profiles::profiles;
 use rbfnet::internal::text;
@@ -24,8 +26,6 @@ use scene::{Scene, Shown};
 
 use crate::{output, render};
 
-/// Of more targets than this, the first are drawn.
-const TARGETS: usize = 4;
 /// More classes than this cannot be told apart as curves or regions.
 const CLASSES: usize = 20;
 const BARS: usize = 25;
@@ -85,20 +85,22 @@ pub fn fit(model: &Network, given: Option<&Given>) -> Result<Figure> {
     }
     let rows = given.map(Given::shown).transpose()?;
     let scene = Scene::new(model, rows.as_ref());
+    let chosen = Chosen::new(model, given)?;
     let panels = match &scene.axes[..] {
-        [x] => curve::fit(&scene, x)?,
-        _ => map::fit(&Map::new(&scene))?,
+        [x] => curve::fit(&scene, x, &chosen.targets)?,
+        _ => map::fit(&Map::new(&scene), &chosen.targets)?,
     };
-    Ok(titled(model, panels))
+    Ok(chosen.figure(model, panels))
 }
 
 pub fn errors(model: &Network, given: Option<&Given>) -> Result<Figure> {
-    let panels = errors::panels(model, given)?;
+    let chosen = Chosen::new(model, given)?;
+    let panels = errors::panels(model, given, &chosen.targets)?;
     ensure!(
         !panels.is_empty(),
         "this picture shows a model's errors; give a table after the model"
     );
-    Ok(titled(model, panels))
+    Ok(chosen.figure(model, panels))
 }
 
 /// A bar for each of the largest `values`, the largest on top.
@@ -115,13 +117,6 @@ fn bars(title: &str, label: &str, mut values: Vec<(String, f64)>) -> Panel {
         y: Axis::of_names("", names),
         layers: values.iter().enumerate().map(bar).collect(),
     }
-}
-
-fn titled(model: &Network, panels: Vec<Panel>) -> Figure {
-    let targets = &model.report().targets;
-    let more = if targets.len() > TARGETS { ", ..." } else { "" };
-    let shown = targets[..targets.len().min(TARGETS)].join(", ");
-    Figure { title: format!("{shown}{more}, fitted by {}", describe(model)), panels }
 }
 
 /// The unweighted basis functions.

@@ -6,7 +6,6 @@ use rbfnet::internal::{Predictions, Targets, Values};
 use rbfnet::{Batches, Data, Network};
 use rbfnet_plot::{Axis, Color, Mark, Panel, Point};
 
-use super::TARGETS;
 use super::scene::{DOTS, radius, zip};
 
 /// However many rows there are, so many with the largest residuals get a dot.
@@ -42,16 +41,16 @@ impl Dot {
 impl Residuals {
     const NONE: Self = Self { dots: Vec::new(), rows: 0, is_part: false, others: Vec::new() };
 
-    /// For each of the first targets. The `batches` are those of a file.
-    pub fn of_rows(model: &Network, batches: &dyn Batches) -> Result<Vec<Self>> {
-        let mut all = vec![Self::NONE; model.outputs().len().min(TARGETS)];
+    /// For each of the `shown` targets. The `batches` are those of a file.
+    pub fn of_rows(model: &Network, batches: &dyn Batches, shown: &[usize]) -> Result<Vec<Self>> {
+        let mut all = vec![Self::NONE; shown.len()];
         let mut random = Random::new(0);
         let mut before = 0;
         batches.for_each_batch(&mut |batch| {
             let Targets::Numbers(Data::Columns(targets)) = batch.targets else { return Ok(()) };
             let predicted = model.predict(batch.features)?;
-            for (j, (residuals, target)) in all.iter_mut().zip(targets).enumerate() {
-                let Values::Numbers(actual) = target.values() else { continue };
+            for (residuals, &j) in all.iter_mut().zip(shown) {
+                let Values::Numbers(actual) = targets[j].values() else { continue };
                 for row in batch.counted_rows() {
                     let key = random.uniform();
                     residuals.add(Dot {
@@ -70,9 +69,9 @@ impl Residuals {
     }
 
     /// The same for the `left_out` rows of a fit, whose sample may lack the worst of its `training` rows.
-    pub fn of_left_out(left_out: &Predictions, training: Vec<Self>) -> Vec<Self> {
+    pub fn of_left_out(left_out: &Predictions, training: Vec<Self>, shown: &[usize]) -> Vec<Self> {
         let mut random = Random::new(0);
-        let of_target = |(j, training): (usize, Self)| {
+        let of_target = |(training, &j): (Self, &usize)| {
             let mut residuals = Self::NONE;
             for (i, &row) in left_out.rows.iter().enumerate() {
                 let key = random.uniform();
@@ -94,7 +93,7 @@ impl Residuals {
                 ..residuals
             }
         };
-        training.into_iter().enumerate().map(of_target).collect()
+        training.into_iter().zip(shown).map(of_target).collect()
     }
 
     /// A row that lacks the target gets no dot.

@@ -311,7 +311,9 @@ impl Report {
         lines.extend((!bounds.is_empty()).then(|| ("bounds", some_of(&bounds))));
         if self.components.len() > 1 {
             let labels = ["components"].into_iter().chain(std::iter::repeat(""));
-            lines.extend(labels.zip(self.components.iter().map(ToString::to_string)));
+            let listed = self.components.iter().take(text::SHOWN).map(ToString::to_string);
+            let more = self.components.len().saturating_sub(text::SHOWN);
+            lines.extend(labels.zip(listed.chain((more > 0).then(|| format!("and {more} more")))));
         } else {
             lines.extend(self.network_lines());
         }
