@@ -40,6 +40,8 @@ pub struct Sample {
     pub dates: Vec<usize>,
     /// The numeric columns that have gaps, each with a fill that no row holds as its own value.
     pub gaps: Vec<(usize, f64)>,
+    /// Each feature that some rows lack, by its place, with whether each row does.
+    pub lacking: Vec<(usize, Vec<bool>)>,
     /// The least and the greatest value of each numeric target, among all rows.
     pub target_ranges: Vec<[f64; 2]>,
     /// The rows in which a feature is wild, in rising order.

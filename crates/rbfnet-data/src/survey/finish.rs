@@ -140,6 +140,7 @@ impl Survey {
             indicators: Vec::new(),
             dates: Vec::new(),
             gaps: Vec::new(),
+            lacking: lacking(&drawn.features),
             groups: (!self.groups.is_empty()).then_some(self.groups),
             target_ranges: self.columns[self.features..].iter().filter_map(range).collect(),
             wild_rows: Vec::new(),
@@ -185,6 +186,15 @@ impl Survey {
         warnings.extend(wild.take(text::SHOWN));
         Ok(sample)
     }
+}
+
+/// As [`Sample::lacking`].
+fn lacking(features: &[Column]) -> Vec<(usize, Vec<bool>)> {
+    let rows = |column: &Column| match column.values() {
+        Values::Numbers(numbers) => Vec::from_iter(numbers.iter().map(|it| it.is_nan())),
+        Values::Text { levels, codes } => codes.iter().map(|&it| levels[it].is_empty()).collect(),
+    };
+    features.iter().map(rows).enumerate().filter(|(_, rows)| rows.contains(&true)).collect()
 }
 
 /// What evens out classes of these total weights.

@@ -50,9 +50,7 @@ pub(super) fn finish(
         },
         coverage_embedding: recipe.geometry.clone(),
         intervals,
-        largest_residuals: left_out
-            .inspected
-            .largest_residuals(&report.targets, &calibration.links),
+        largest_residuals: left_out.largest_residuals(&report.targets, &calibration.links),
         summation: builder.choices.summation,
         file_habits: builder.file_habits.clone(),
         classes,

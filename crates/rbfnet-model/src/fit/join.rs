@@ -45,6 +45,7 @@ pub(super) fn join(mut sets: Vec<Set>, targets: &[String]) -> Network {
         left_out: LeftOutRows {
             measured: predictions(&sets, count, |it| &it.measured),
             inspected: predictions(&sets, count, |it| &it.inspected),
+            filled: Default::default(),
         },
         components,
         uncertainty,

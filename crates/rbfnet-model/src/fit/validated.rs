@@ -108,6 +108,13 @@ impl Validated {
             assessed.as_ref().filter(|_| sample.classes.is_none())
         {
             validated.left_out.inspected = by_row(&recipe.schema, sample, &sites.members, sums);
+            for &row in sites.members.iter().flatten() {
+                let lacking = sample.lacking.iter().filter(|(_, rows)| rows[row]);
+                let names =
+                    lacking.map(|&(feature, _)| recipe.schema.features[feature].name.clone());
+                let names = Some(Vec::from_iter(names)).filter(|it| !it.is_empty());
+                validated.left_out.filled.extend(names.map(|it| (sample.positions[row], it)));
+            }
         }
         let Some(measured) = measured else { return Ok(validated) };
 

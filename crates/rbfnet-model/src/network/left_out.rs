@@ -1,8 +1,9 @@
 //! Training rows as fits without them predict them. A model file does not keep these.
 
+use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 
-use rbfnet_core::text::{printable, short};
+use rbfnet_core::text::{printable, short, some_of};
 use rbfnet_core::{Column, Matrix, Profile, Result, Scaling, vector};
 use rbfnet_data::{Dataset, Transform};
 use rbfnet_tune::Link;
@@ -20,6 +21,8 @@ pub(crate) struct LeftOutRows {
     pub measured: Predictions,
     /// For a regression: a sample of all rows, and those that the fit misses the most.
     pub inspected: Predictions,
+    /// The names of the features that each of those lacks, by its position.
+    pub filled: BTreeMap<usize, Vec<String>>,
 }
 
 /// Some rows, with what is predicted for them.
@@ -56,10 +59,12 @@ impl Predictions {
             if transform == Transform::Log { actual.max(f64::MIN_POSITIVE).ln() } else { actual };
         (actual - self.predicted[(row, output)]).abs()
     }
+}
 
-    /// Those of the rows that are missed the most, for `targets` of these names and their `links`.
+impl LeftOutRows {
+    /// Those of the inspected rows that are missed the most, for `targets` of these names and their `links`.
     pub(crate) fn largest_residuals(&self, targets: &[String], links: &[Link]) -> Vec<Residual> {
-        let Self { rows, actual, predicted, .. } = self;
+        let Predictions { rows, actual, predicted, .. } = &self.inspected;
         if rows.is_empty() {
             return Vec::new();
         }
@@ -69,7 +74,9 @@ impl Predictions {
         });
         let factors = Scaling::standard(&Profile::new(spread.view(), None)).factor;
         let worst_output = |i: usize| {
-            let size = |(j, factor): (usize, &f64)| factor * self.miss(i, j, links[j].transform());
+            let size = |(j, factor): (usize, &f64)| {
+                factor * self.inspected.miss(i, j, links[j].transform())
+            };
             let sizes = Vec::from_iter(factors.iter().enumerate().map(size));
             (vector::max_abs(&sizes), i, vector::argmax(&sizes))
         };
@@ -80,6 +87,7 @@ impl Predictions {
             target: targets[output].clone(),
             actual: actual[(i, output)],
             predicted: links[output].apply(predicted[(i, output)]),
+            filled: self.filled.get(&rows[i]).cloned().unwrap_or_default(),
         });
         listed.collect()
     }
@@ -97,13 +105,20 @@ pub struct Residual {
     pub actual: f64,
     /// The prediction.
     pub predicted: f64,
+    /// The features that the row lacks, and that were filled in. They may be why it is missed.
+    pub filled: Vec<String>,
 }
 
 impl Display for Residual {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let target = printable(&self.target);
         let [actual, predicted] = [self.actual, self.predicted].map(short);
-        write!(f, "row {}: {target} is {actual}, predicted {predicted}", self.row + 1)
+        write!(f, "row {}: {target} is {actual}, predicted {predicted}", self.row + 1)?;
+        if self.filled.is_empty() {
+            Ok(())
+        } else {
+            write!(f, ", with {} filled in", some_of(&self.filled))
+        }
     }
 }
 

@@ -92,7 +92,8 @@ ATTRIBUTES = """components_ : list of dict
         What was asked for and what was used, as ``rbfnet fit --json`` prints it.
     largest_residuals_ : list of dict
         The training rows that a regression without them misses the most, each with its ``row``
-        (from 0), ``target``, ``actual`` and ``predicted``. It is empty after `load`.
+        (from 0), ``target``, ``actual``, ``predicted`` and the features that were ``filled`` in.
+        It is empty after `load`.
     n_features_in_ : int
     feature_names_in_ : ndarray of str
         Only if the features had names."""
