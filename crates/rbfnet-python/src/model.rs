@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use rbfnet::internal::{InputCheck, Notation, Quantity, names};
+use rbfnet::internal::{Export, InputCheck, Notation, Quantity, names};
 use rbfnet::{Matrix, Network, Warning};
 
 use crate::input::{Rows, Table};
@@ -182,6 +182,10 @@ impl Model {
 
     fn save(&self, path: PathBuf) -> PyResult<()> {
         self.0.save(path).map_err(exception)
+    }
+
+    fn export(&self, path: PathBuf) -> PyResult<()> {
+        Export::of(&path).and_then(|export| export.write(&self.0, &path)).map_err(exception)
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String, String))> {

@@ -127,6 +127,7 @@ pub mod internal {
     pub use rbfnet_data::schema::{Spellings, boolean};
     pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names, zones};
     pub use rbfnet_design::Order;
+    pub use rbfnet_export::Export;
     pub use rbfnet_kernels::conformance::CHECKS;
     pub use rbfnet_kernels::{HIGHEST_DIMENSION, first_failure};
     pub use rbfnet_model::{

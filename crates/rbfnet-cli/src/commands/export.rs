@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use rbfnet::export::{c_source, onnx_graph};
+use rbfnet::internal;
 
 use crate::{App, output, usage};
 
@@ -23,19 +23,12 @@ pub struct Export {
 
 impl Export {
     pub fn run(&self, app: &App) -> Result<()> {
-        let path = Some(&*self.output);
-        let is_c = match &*output::extension(path) {
-            "c" => true,
-            "onnx" => false,
-            _ => return Err(usage("an export's name ends in .c or .onnx")),
-        };
-        output::check_paths(&[path], [&*self.model])?;
-        let model = super::load(app, &self.model)?;
-        let stem = self.output.file_stem().unwrap_or_default().to_string_lossy();
-        let name = stem.replace(['-', '.', ' '], "_");
-        let bytes = if is_c { c_source(&model, &name)?.into() } else { onnx_graph(&model)? };
-        output::write_to(path, |out| Ok(out.write_all(&bytes)?))?;
-        if is_c && name != stem {
+        let export = internal::Export::of(&self.output).map_err(usage)?;
+        output::check_paths(&[Some(&self.output)], [&*self.model])?;
+        export.write(&super::load(app, &self.model)?, &self.output)?;
+        if let internal::Export::C(name) = export
+            && self.output.file_stem() != Some(name.as_ref())
+        {
             output::tell("note", format!("the function is called {name}_predict"));
         }
         Ok(())

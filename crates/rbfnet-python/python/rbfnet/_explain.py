@@ -1,6 +1,7 @@
 """What the regressor and the classifier can say about their predictions."""
 
 import json
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,18 @@ from ._warnings import warn
 
 
 class Explainable(Network):
+    def export(self, path: str | PathLike[str]) -> None:
+        """Write the network as C source or as an ONNX graph, to predict where rbfnet does not run.
+
+        Parameters
+        ----------
+        path : str or path-like
+            ``NAME.c`` defines ``NAME_predict``, and ``NAME.onnx`` is a graph. The head of the C
+            file, or the graph's description, lists the features and the outputs in their order.
+        """
+        check_is_fitted(self)
+        self._model.export(path)
+
     def explain(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> dict[str, Any]:
