@@ -124,7 +124,6 @@ def warning_codes():
         fit(x=np.hstack([X, X]), tail="linear")
         fit(kernel="cubic", sigma=None, centers="all", tail="none")
         fit(x=FRAME.assign(x=FRAME.x.shift()))
-        fit().partial_fit(X, Y)
         fit(x=FRAME).predict(FRAME.assign(kind="ash"))
         fit().predict([[100]])
         RBFClassifier(centers=5).fit(FRAME.assign(kind=np.resize(["oak", "Oak"], 40)), Y > 0)

@@ -62,7 +62,6 @@ impl Plan {
         let (profile, is_on_sites) = (placed.profile().clone(), placed.is_on_sites());
         let mut warnings = Vec::from_iter(few_centers(builder, &placed));
         let Placed { mut basis, ridge, placement, offset_columns, .. } = placed;
-        warnings.extend(placed.warnings);
 
         let embedded = rows.embedded(&embedding);
         let mut sites = is_on_sites

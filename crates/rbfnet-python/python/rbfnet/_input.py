@@ -191,3 +191,7 @@ def group_labels(groups: ArrayLike | None, rows: int) -> list[Column]:
 
 def row_count(table: Table) -> int:
     return len(table[0].values) if isinstance(table, list) and table else len(table)
+
+
+def value_count(table: Table) -> int:
+    return len(table) * row_count(table) if isinstance(table, list) else table.size

@@ -1,5 +1,6 @@
 """What the three estimators share."""
 
+import copy
 import json
 import threading
 import weakref
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 # A lock cannot be pickled or cloned, so each estimator's is kept outside it.
 _LOCKS: "weakref.WeakKeyDictionary[Network, threading.Lock]" = weakref.WeakKeyDictionary()
+# A copy of the rows of a small `fit`, which `partial_fit` may continue from. No pickle holds it.
+_FITTED_ROWS: "weakref.WeakKeyDictionary[Network, Rows]" = weakref.WeakKeyDictionary()
+MOST_KEPT_VALUES = 2**20
 
 PARAMETERS = """kernel : str, default="auto"
         Such as ``"gaussian"``, ``"thin-plate"``, ``"logistic:theta=1"``, or a formula in the scaled
@@ -192,6 +196,7 @@ class Network(BaseEstimator):
         return Rows(features, self._targets(y), weights)
 
     def _forget(self) -> None:
+        _FITTED_ROWS.pop(self, None)
         for name in [name for name in vars(self) if name.endswith("_")] + ["_model", "_partial"]:
             if hasattr(self, name):
                 delattr(self, name)
@@ -204,16 +209,23 @@ class Network(BaseEstimator):
     def _fit(self, X: Any, rows: Rows, groups: ArrayLike | None = None) -> Self:
         rows = rows._replace(groups=_input.group_labels(groups, _input.row_count(rows.features)))
         self._check_features(X, rows.features, reset=True)
-        return self._adopt(_native.fit(_options.job(self._keywords()), rows))
+        model = _native.fit(_options.job(self._keywords()), rows)
+        values = _input.value_count(rows.features) + _input.value_count(rows.targets)
+        if hasattr(self, "partial_fit") and groups is None and values <= MOST_KEPT_VALUES:
+            _FITTED_ROWS[self] = copy.deepcopy(rows)
+        return self._adopt(model)
 
     def _continues(self, X: Any) -> bool:
         """Whether `partial_fit` has earlier batches to add to."""
         if self.__sklearn_is_fitted__():
             self._check_features(X, self._features(X), reset=False)
-        if hasattr(self, "_partial"):
+        if hasattr(self, "_partial") or self in _FITTED_ROWS:
             return True
         if self.__sklearn_is_fitted__():
-            warn([("restarted", "partial_fit starts afresh: it continues only its own batches")])
+            raise ValueError(
+                "partial_fit cannot add to this model, which keeps no summary of its rows; give "
+                "all batches to partial_fit, or start afresh with sklearn.base.clone"
+            )
         self._forget()
         return False
 
@@ -221,10 +233,14 @@ class Network(BaseEstimator):
         if hasattr(self, "_partial"):
             job, state = self._partial
         else:
-            self._check_features(X, rows.features, reset=True)
-            job = _options.job(self._keywords())
-            state = _native.plan(job, _native.survey(job, rows, 0), has_seen_all=False)
+            job, first = _options.job(self._keywords()), _FITTED_ROWS.get(self, rows)
+            if first is rows:
+                self._check_features(X, rows.features, reset=True)
+            state = _native.plan(job, _native.survey(job, first, 0), has_seen_all=False)
+            if first is not rows:
+                state = _native.add(job, state, first)
         self._partial: tuple[_options.Job, bytes] = job, _native.add(job, state, rows)
+        _FITTED_ROWS.pop(self, None)
         return self._adopt(_native.solve(*self._partial))
 
     def _lock(self) -> threading.Lock:

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from ._input import text_features
 from ._labels import labels_in
-from ._warnings import warn
 
 # What Dask calls the tasks that give the partitions of a shuffle through the disk.
 DISK_SHUFFLE = "diskshuffle"
@@ -53,11 +52,10 @@ def partitions(X: Any, *others: Any) -> list[Any]:
                 f"X has {len(features)} partitions, but y or sample_weight has {len(blocks)}"
             )
         if other is not None and disk_shuffles(blocks[0]) != disk_shuffles(features[0]):
-            message = (
+            raise ValueError(
                 "X and y or sample_weight come from separate shuffles, so their rows may not line "
                 "up; pass columns of one data frame, or persist that frame first"
             )
-            warn([("shuffled-apart", message)])
         columns.append(blocks)
     return [dask.delayed(_checked)(*blocks) for blocks in zip(*columns, strict=True)]
 

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 
 use rbfnet_centers::Context;
 use rbfnet_core::{Matrix, Monitor, Random, Result, Scaling, Sites};
-use rbfnet_data::{Embedding, FEW_ROWS, Transform, Warning};
+use rbfnet_data::{Embedding, FEW_ROWS, Transform};
 use rbfnet_design::{Basis, Structure};
 
 use crate::candidate::{Candidate, Metric};
@@ -40,8 +40,6 @@ pub struct Placed {
     pub wanted_centers: usize,
     /// The coordinates of categories that have a term of their own in a constant tail.
     pub offset_columns: Vec<usize>,
-    /// What was asked for and could not be done.
-    pub warnings: Vec<Warning>,
     pub(crate) candidate: Candidate,
     assessment: Assessment,
     /// What it predicted at the study's tested sites while its centers were placed.
@@ -258,7 +256,6 @@ impl<'a> Placer<'a> {
             placement: Placement::Chosen,
             wanted_centers: 0,
             offset_columns: Vec::new(),
-            warnings: Vec::new(),
             candidate: Candidate { ridge, epsilon: basis.epsilon()[0], ..candidate },
             predicted: None,
             basis,

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use rbfnet_centers::{CenterSelector, KMeans};
 use rbfnet_core::{Error, Matrix, Result, Scaling};
-use rbfnet_data::Warning;
 use rbfnet_design::{Basis, Penalty, SUMMARY_COPIES};
 use rbfnet_solvers::SQUARE_COPIES;
 
@@ -46,6 +45,9 @@ impl Placer<'_> {
     pub(super) fn on_all_sites(&self) -> Result<Placed> {
         let choices = self.study.choices;
         let count = choices.all_sites(self.study.sample).len();
+        if matches!(choices.width.0, WidthChoice::Learn) && choices.has_open_width() {
+            return Err(self.not_learned("it needs fewer centers than rows"));
+        }
         self.study.routes(&self.start, count)?;
         let mut placed = self.on_every_site(self.first_shape())?;
         let each_its_own = matches!(choices.width.0, WidthChoice::LearnCenters)
@@ -69,9 +71,6 @@ impl Placer<'_> {
             } else {
                 placer.dense_shape()?
             })?;
-        }
-        if matches!(choices.width.0, WidthChoice::Learn) && choices.has_open_width() {
-            placed.warnings.push(self.not_learned("it needs fewer centers than rows"));
         }
         Ok(placed)
     }
@@ -167,11 +166,6 @@ impl Placer<'_> {
             WidthChoice::LearnCenters => true,
             _ => return self.with_ridge(basis, candidate),
         };
-        if each && count > MOST_PATH_CENTERS {
-            let reason =
-                format!("learn-centers takes at most {MOST_PATH_CENTERS} centers, not {count}");
-            return Err(Error::invalid("width", reason));
-        }
         let cause = if count > MOST_PATH_CENTERS {
             format!("it takes at most {MOST_PATH_CENTERS} centers, not {count}")
         } else if let Some(sites) = self.learning_sites(count) {
@@ -192,19 +186,14 @@ impl Placer<'_> {
         } else {
             format!("{count} centers need more memory or a larger budget")
         };
-        Ok(Placed {
-            warnings: vec![self.not_learned(&cause)],
-            ..self.with_ridge(basis, candidate)?
-        })
+        Err(self.not_learned(&cause))
     }
 
-    fn not_learned(&self, cause: &str) -> Warning {
+    fn not_learned(&self, cause: &str) -> Error {
         let width = &self.study.choices.width;
-        Warning::new(
-            "ignored-option",
-            format!(
-                "the width {width} was not used, since {cause}; one width was chosen by cross-validation instead"
-            ),
+        Error::invalid(
+            "width",
+            format!("{width} cannot run, since {cause}; the width cv always can"),
         )
     }
 

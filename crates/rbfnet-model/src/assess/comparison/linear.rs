@@ -1,7 +1,7 @@
 //! A comparison whose design matrix is the features themselves.
 
 use rbfnet_core::{Error, Matrix, Result, RowPasses, RowSource, vector};
-use rbfnet_data::{Blocks, Sample, Warning};
+use rbfnet_data::{Blocks, Sample};
 use rbfnet_design::{SUMMARY_COPIES, Tail};
 use rbfnet_precision::{Design, Equations, Problem};
 use rbfnet_solvers::{Algebra, Layout, LeastSquares, Penalty, Solver};
@@ -52,7 +52,8 @@ impl Builder {
         runner.run(&Case { problem, solve: &solve, scales: &lengths, common })
     }
 
-    pub(super) fn ignored_when_linear(&self) -> Option<Warning> {
+    /// Fails if an option of the basis was given.
+    pub(super) fn check_linear(&self) -> Result<()> {
         let choices = &self.choices;
         let options = [
             ("kernel", choices.kernel.is_some()),
@@ -66,11 +67,11 @@ impl Builder {
         let ignored =
             Vec::from_iter(options.iter().filter(|option| option.1).map(|option| option.0));
         let message = format!(
-            "a linear comparison takes the features as they are, so it ignores the options given for: \
+            "a linear comparison takes the features as they are, so it has no use for the options given for: \
              {}; for a constant term, add a column of ones",
             ignored.join(", ")
         );
-        (!ignored.is_empty()).then(|| Warning::new("ignored-option", message))
+        if ignored.is_empty() { Ok(()) } else { Err(Error::invalid("comparison", message)) }
     }
 }
 

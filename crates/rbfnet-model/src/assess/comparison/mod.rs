@@ -78,7 +78,7 @@ fn compare(
         algebra.monitor.report("comparing", number, steps.len())?;
         let mut own_warnings = Vec::new();
         if comparison.linear {
-            own_warnings.extend(builder.ignored_when_linear());
+            builder.check_linear()?;
             trials.extend(step.compare_linear(sample, &blocks, &runner)?);
         } else {
             let recipe = recipe(step)?;
