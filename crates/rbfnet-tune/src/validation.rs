@@ -1,7 +1,9 @@
 //! The error of a model on left-out sites, in the user's terms.
 
+use rbfnet_centers::neighbor_distances;
 use rbfnet_core::{Matrix, Profile, Result, Sites, vector};
 use rbfnet_data::{FEW_ROWS, Transform};
+use rbfnet_design::Basis;
 
 use crate::blend::Blended;
 use crate::calibration::Calibration;
@@ -11,6 +13,9 @@ use crate::score::Score;
 use crate::split::Method;
 use crate::study::{Arrival, Study, less};
 use crate::{Bounds, Grouping};
+
+/// A basis function has faded where it is under this share of its peak.
+const FADED: f64 = 0.2;
 
 /// The sites on which a final model is assessed, each by leaving it out.
 #[doc(hidden)]
@@ -22,6 +27,10 @@ pub struct Validation {
     pub reported: usize,
     /// Whether the search chose anything but the ridge.
     pub was_searched: bool,
+    /// Whether the model passes through its data.
+    pub is_interpolant: bool,
+    /// Whether the user gave a width at which most basis functions have faded before the nearest other center.
+    pub is_too_narrow: bool,
     /// The error, if it is known before the weights are.
     pub measured: Option<Measured>,
     /// Whether the search saw these sites, so that the final model's residuals on them are too small.
@@ -126,6 +135,8 @@ impl Validation {
                 .map(|it| study.sites.members[it.clone()].concat())
                 .collect(),
             was_searched: choices.has_open_basis() && split.method != Method::LeaveOneOut,
+            is_interpolant,
+            is_too_narrow: !choices.has_open_width() && is_narrow(&first.basis),
             were_seen: split.method == Method::Nested,
             measured: None,
             method: split.method.name(),
@@ -237,6 +248,17 @@ impl Validation {
             calibration,
             sums,
         })
+    }
+}
+
+fn is_narrow(basis: &Basis) -> bool {
+    let (kernel, count) = (&basis.kernel, basis.centers().rows());
+    let is_faded = |distance: f64| kernel.value(distance).abs() < FADED * kernel.value(0.0).abs();
+    (2..=FEW_ROWS).contains(&count) && !basis.normalized && is_faded(1e6) && {
+        let distances = neighbor_distances(&basis.scaling().apply(basis.centers().view()), 1, 0.0);
+        let faded =
+            distances.iter().zip(basis.epsilon()).filter(|&(it, epsilon)| is_faded(it * epsilon));
+        2 * faded.count() > count
     }
 }
 

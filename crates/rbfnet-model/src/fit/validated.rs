@@ -59,7 +59,7 @@ impl Validated {
         let is_regression = sample.classes.is_none();
         let error = HeldOutFit::new(measured.estimate, !is_regression, validation.groups.as_ref());
         Self {
-            warnings: Vec::from_iter(no_skill(measured, is_regression)),
+            warnings: Vec::from_iter(no_skill(validation, measured, is_regression)),
             ..Self::of(Some(error), measured.calibration.clone())
         }
     }
@@ -221,10 +221,21 @@ fn by_row(schema: &Schema, sample: &Sample, members: &[Vec<usize>], sums: &Matri
     }
 }
 
-fn no_skill(measured: &Measured, is_regression: bool) -> Option<Warning> {
+fn no_skill(validation: &Validation, measured: &Measured, is_regression: bool) -> Option<Warning> {
     let needed = (LEAST_SKILL + LUCK / measured.sums.rows() as f64).min(MOST_LUCK);
     measured.skill.filter(|&skill| skill < needed)?;
     let baseline = if is_regression { "the mean" } else { "the classes' shares" };
+    if validation.is_too_narrow {
+        let cause = format!(
+            "on rows that were left out, the model does no better than {baseline}: the kernel is too narrow \
+             to reach from one center to the next"
+        );
+        return Some(Warning::with_remedy(
+            "no-skill",
+            &cause,
+            remedy!("widen it, or use "[width = "auto"]),
+        ));
+    }
     let cause = format!(
         "on rows that were left out, the model does no better than {baseline}: the features may not \
          determine the target, or the rows may be too few to show how"
@@ -232,7 +243,7 @@ fn no_skill(measured: &Measured, is_regression: bool) -> Option<Warning> {
     let remedy = remedy!(
         "add rows or features, or to pass through exact data use "[centers = "all"]" with "[ridge]" 0"
     );
-    Some(match is_regression {
+    Some(match is_regression && !validation.is_interpolant {
         true => Warning::with_remedy("no-skill", &cause, remedy),
         false => Warning::new("no-skill", format!("{cause}; add rows or features")),
     })
