@@ -51,7 +51,7 @@ impl ModelOptions {
             .select(table, as_classes, group)
             .map_err(|error| on_this_sheet(error, &others))?;
         let builder = self.builder(registry, Some(roles.table())).map_err(usage)?;
-        let mut builder = builder.file_habits(roles.table().habits());
+        let mut builder = builder.file_habits(roles.table().habits()).within_available_memory();
         if let Some(path) = self.centers_file() {
             let centers = centers_in(
                 &ReadingOptions::default().open(path, &Known::default())?,

@@ -108,7 +108,7 @@ impl Error {
         Some(match self {
             Self::TooLarge { .. } => remedy!(
                 "use fewer centers (such as " [centers = "kmeans:1000"] "), a lower " [tail]
-                ", or more " [memory]
+                ", or more " [memory] " if the machine has it"
             ),
             Self::IllConditioned { .. } => {
                 remedy!("use " [solver = "qr"] " or svd, a narrower kernel, or " [ridge = "auto"])

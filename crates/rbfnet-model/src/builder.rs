@@ -335,6 +335,23 @@ impl Builder {
         given.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect()
     }
 
+    /// Lowers the memory to what the process can be given, as under `ulimit -v`. A failed allocation would end it.
+    #[doc(hidden)]
+    pub fn within_available_memory(self) -> Self {
+        // The reservation is never touched, so it costs no pages. A fit may pass its limit by a quarter.
+        let is_available = |&bytes: &u64| {
+            let mut probe = Vec::<u8>::new();
+            let bytes = usize::try_from(bytes.saturating_add(bytes / 4)).unwrap_or(usize::MAX);
+            std::hint::black_box(&mut probe).try_reserve_exact(bytes).is_ok()
+        };
+        let wanted = self.memory.unwrap_or(DEFAULT_MEMORY);
+        let mut ever_less = std::iter::successors(Some(wanted), |bytes| Some(bytes / 4 * 3));
+        match ever_less.find(is_available) {
+            Some(bytes) if bytes < wanted => self.memory(bytes),
+            _ => self,
+        }
+    }
+
     /// What the command was told about the file of the rows, which the model keeps for later files.
     #[doc(hidden)]
     pub fn file_habits(self, file_habits: BTreeMap<String, String>) -> Self {

@@ -10,16 +10,18 @@ use crate::running::exception;
 /// Centers that are points go in as they are, and all else as the text that the command would take.
 pub fn builder(options: &Bound<PyDict>) -> PyResult<Builder> {
     let registry = Registry::default();
-    options.iter().try_fold(Network::builder(), |builder, (name, value)| {
-        let name: String = name.extract()?;
-        let configured = match value.extract::<Vec<Vec<f64>>>() {
-            Ok(points) if name == "centers" => {
-                Matrix::from_rows(&points).map(|points| builder.centers(Centers::given(&points)))
-            }
-            _ => registry.configure(builder, &name, &text(&value)?),
-        };
-        configured.map_err(exception)
-    })
+    options
+        .iter()
+        .try_fold(Network::builder(), |builder, (name, value)| {
+            let name: String = name.extract()?;
+            let configured = match value.extract::<Vec<Vec<f64>>>() {
+                Ok(points) if name == "centers" => Matrix::from_rows(&points)
+                    .map(|points| builder.centers(Centers::given(&points))),
+                _ => registry.configure(builder, &name, &text(&value)?),
+            };
+            configured.map_err(exception)
+        })
+        .map(Builder::within_available_memory)
 }
 
 fn text(value: &Bound<PyAny>) -> PyResult<String> {
