@@ -109,7 +109,7 @@ impl<'a> Study<'a> {
         }
 
         let targets = Profile::new(rows.targets.view(), rows.weights.as_deref());
-        Ok(Self {
+        let study = Self {
             groups: groups.map(|groups| (groups.grouping, groups.members.len())),
             split,
             score: Score::new(sample.classes, &targets),
@@ -127,7 +127,23 @@ impl<'a> Study<'a> {
             sites,
             limits,
             dimensions,
-        })
+        };
+        Ok(study.with_kernels_for_all_rows())
+    }
+
+    /// The race cannot see the fine detail that a center on each of very many rows resolves, and the smoothest
+    /// kernel would take that for noise. Only in few dimensions can neighborhoods choose again.
+    fn with_kernels_for_all_rows(mut self) -> Self {
+        let rows = self.sample.population;
+        if matches!(self.choices.centers.0, CenterChoice::All)
+            && self.kernels.len() > 1
+            && self.routes(&self.start, rows).is_ok_and(|routes| !routes.factorizes)
+            && !self.is_local(&self.start, rows)
+        {
+            self.kernels.remove(0);
+            self.start = self.start.with_kernel(&self.kernels[0]);
+        }
+        self
     }
 
     /// The places among the sites that one `search` may learn from. A few rows with a wild feature would
