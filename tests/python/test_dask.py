@@ -13,7 +13,7 @@ from distributed import Client
 from sklearn.base import clone
 
 import rbfnet.dask
-from rbfnet import RBFClassifier, RBFRegressor, RBFWarning
+from rbfnet import RBFClassifier, RBFRegressor
 
 UNEVEN = ((0, 7, 300, 0, 93, 200), (1, 1))
 
@@ -166,8 +166,11 @@ def shuffled(how):
 
 
 @pytest.mark.parametrize("how", ["merge", "set_index", "sort_values"])
-def test_rows_stay_with_their_targets_through_a_shuffle(how):
-    with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
+@pytest.mark.parametrize(
+    "config", [{}, {"scheduler": "threads", "dataframe.shuffle.method": "disk"}]
+)
+def test_rows_stay_with_their_targets_through_a_shuffle(how, config):
+    with dask.config.set(config):
         lazy = shuffled(how)
         model = RBFRegressor(kernel="cubic", centers=10, ridge=0)
         rbfnet.dask.fit(model, lazy[["a", "b"]], lazy.y)
@@ -178,12 +181,22 @@ def test_rows_stay_with_their_targets_through_a_shuffle(how):
         assert_same(both.predicted, both.y)
 
 
-def test_arrays_from_separate_shuffles_get_a_warning():
+def test_arrays_from_separate_shuffles_are_refused():
     with dask.config.set({"scheduler": "threads", "dataframe.shuffle.method": "disk"}):
         lazy = shuffled("sort_values")
-        with pytest.warns(RBFWarning, match="separate shuffles"):
+        with pytest.raises(ValueError, match="separate shuffles"):
             model = RBFRegressor(centers=5, sigma=1, ridge=1)
             rbfnet.dask.fit(model, lazy[["a", "b"]].values, lazy.y.values)
+
+
+def test_the_arrays_of_a_frame_from_parquet_are_paired_by_their_rows(tmp_path):
+    frame = pd.DataFrame(np.random.default_rng(0).random((400, 3)), columns=["a", "b", "c"])
+    dd.from_pandas(frame.assign(y=frame.a + 2 * frame.b), 8).to_parquet(tmp_path)
+    lazy = dd.read_parquet(tmp_path)
+    for y in lazy.y.values, lazy.y:
+        model = RBFRegressor(kernel="cubic", centers=10, ridge=0)
+        rbfnet.dask.fit(model, lazy[["a", "b"]].values, y)
+        assert_same(model.predict([[0.3, 0.2]]), [0.7])
 
 
 def test_parquet_parts_whose_integer_categories_differ(tmp_path):

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from . import _native, _options
 from ._classifier import RBFClassifier
 from ._input import Rows
-from ._partitions import Partition, disk_shuffles, partitions
+from ._partitions import Partition, is_shuffled, partitions
 from ._regressor import RBFRegressor
 
 __all__ = ["fit", "predict"]
@@ -35,7 +35,7 @@ def fit(estimator: Estimator, X: Any, y: Any, sample_weight: Any = None) -> Esti
     estimator : RBFRegressor or RBFClassifier
     X : Dask array or data frame of shape (n_samples, n_features)
     y : Dask array, series or data frame
-        Partitioned like `X`, unless both are arrays with known chunks.
+        Partitioned like `X` if that is a data frame.
     sample_weight : Dask array or series, optional
         Likewise.
 
@@ -91,9 +91,9 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
     Returns
     -------
     Dask array
-        With the partitions of `X`. A data frame that Dask shuffles through the disk has its rows in
-        another order on every run, which no array can follow. It gets a series or a data frame,
-        to be assigned to it or computed with it.
+        With the partitions of `X`. No array can follow a data frame through a shuffle, as after
+        ``set_index`` or ``merge``. Such a frame gets a series or a data frame, to be assigned to it
+        or computed with it.
     """
     probe = copy.copy(estimator)
     probe._by_name = True
@@ -104,7 +104,7 @@ def predict(estimator: Any, X: Any, method: str = "predict") -> Any:
         like = getattr(probe, method)(row)[:0]
     shared = dask.delayed(estimator, traverse=False)
     parts = partitions(X)
-    if not isinstance(X, da.Array) and like.ndim <= 2 and disk_shuffles(parts[0]):
+    if not isinstance(X, da.Array) and like.ndim <= 2 and is_shuffled(parts[0]):
         meta = _beside(X._meta, like)
         return X.map_partitions(_predict_beside, estimator, method, like, meta=meta)
     counts = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(parts)
