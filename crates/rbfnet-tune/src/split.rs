@@ -27,6 +27,8 @@ const MOST_TESTED: usize = 4000;
 /// many, which costs less than half of the factorization, but on no fewer than this.
 const SITES_PER_REPORTED: usize = 15;
 const FEWEST_REPORTED: usize = 1000;
+/// A site is heavy if it has this share of the weight of those that are tested.
+const HEAVY: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Method {
@@ -95,6 +97,16 @@ impl Split {
             false => Self::nested(ranges.take_while(|fold| fold.start < FEWEST_REPORTED).collect()),
         };
         (split, folds.concat())
+    }
+
+    /// Of a large table only the first sites in the `order` are tested. One with a great share of the `weights`
+    /// would then decide the error alone, and the search would miss it.
+    pub fn put_heavy_sites_last(order: &mut [usize], weights: &[f64]) {
+        let total: f64 = order.iter().map(|&site| weights[site]).sum();
+        let tested = total * Self::withheld_of(order.len()) as f64 / order.len() as f64;
+        if order.len() > FEW_ROWS {
+            order.sort_by_key(|&site| weights[site] > HEAVY * tested);
+        }
     }
 
     fn holdout(tested: usize) -> Self {

@@ -90,6 +90,7 @@ impl<'a> Study<'a> {
             let mut order = Vec::from_iter(0..all.len());
             Random::new(choices.seed).shuffle(&mut order);
             order.truncate(limits.sites);
+            Split::put_heavy_sites_last(&mut order, &all.weights);
             sites = all.select(&order);
         }
         let guard = guard::settle(choices, sample, &sites, arrival, &limits, &algebra)?;
