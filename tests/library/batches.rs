@@ -268,13 +268,15 @@ fn fits_of_different_plans_do_not_merge() {
 }
 
 #[test]
-fn a_comparison_warns_of_gaps_and_of_options_that_it_ignores() {
+fn a_comparison_warns_of_gaps_and_refuses_options_that_it_cannot_use() {
     let features = [Column::numbers("x", [0.0, 1.0, f64::NAN, 3.0])];
     let dataset = Dataset::regression(&features, &[0.0, 1.0, 2.0, 3.0]);
     let linear = rbfnet::Comparison::default().linear(true);
-    let trials = Network::builder().tail(Tail::Constant).compare(&dataset, &linear).unwrap();
+    let error = Network::builder().tail(Tail::Constant).compare(&dataset, &linear).unwrap_err();
+    assert!(error.to_string().contains("options given for: tail"), "{error}");
+    let trials = Network::builder().compare(&dataset, &linear).unwrap();
     let codes = Vec::from_iter(trials[0].warnings.iter().map(|warning| warning.code()));
-    assert_eq!(codes, ["missing-values", "ignored-option"]);
+    assert_eq!(codes, ["missing-values"]);
 }
 
 #[test]

@@ -163,17 +163,17 @@ fn many_targets_fit_in_less_memory_than_their_summary_would_take() {
 }
 
 #[test]
-fn widths_that_cannot_be_learned_get_a_warning() {
+fn widths_that_cannot_be_learned_are_refused() {
     let x = cube(1400, 3, 1);
     let y = waves(&x, 0.1);
-    let warns = |centers: Centers| {
+    let fails = |centers: Centers| {
         let builder = kernel("matern12").centers(centers).width(Width::learn()).budget(0.0);
-        codes(&builder.fit(&x, &y).unwrap()).contains(&"ignored-option")
+        builder.fit(&x, &y).err().is_some_and(|error| error.to_string().contains("cannot run"))
     };
-    assert!(!warns(RandomRows::new(20).into()));
-    assert!(warns(RandomRows::new(200).into()));
-    assert!(warns(RandomRows::new(1201).into()));
-    assert!(warns(Centers::all()));
+    assert!(!fails(RandomRows::new(20).into()));
+    assert!(fails(RandomRows::new(200).into()));
+    assert!(fails(RandomRows::new(1201).into()));
+    assert!(fails(Centers::all()));
 }
 
 #[test]

@@ -63,6 +63,32 @@ fn a_tail_stays_tame_beside_sites_on_a_tilted_plane() {
 }
 
 #[test]
+fn a_kernel_that_is_too_narrow_is_named_as_the_cause() {
+    let x = cube(25, 2, 1);
+    let narrow = interpolant("gaussian").width(rbfnet::Width::epsilon(21.1)).estimate_error(true);
+    let y = Vec::from_iter(waves(&x, 0.0).iter().map(|y| y + 5.0));
+    let model = narrow.tail(rbfnet::Tail::None).fit(&x, &y).unwrap();
+    assert!(warning(&model, "no-skill").contains("too narrow"));
+}
+
+#[test]
+fn a_missed_row_names_the_features_that_it_lacks() {
+    let x = cube(80, 2, 1);
+    let mut first = x.column(0);
+    let row = (0..80).find(|&row| first[row] < 0.1).unwrap();
+    first[row] = f64::NAN;
+    let table = [Column::numbers("a", first), Column::numbers("b", x.column(1))];
+    let y = Vec::from_iter(x.iter_rows().map(|row| 3.0 * row[0] + row[1]));
+    let model = kernel("gaussian").fit(&table, &y).unwrap();
+    let [worst, next, ..] = model.largest_residuals() else { panic!() };
+    assert!(
+        worst.row == row
+            && worst.to_string().ends_with("with a filled in")
+            && next.filled.is_empty()
+    );
+}
+
+#[test]
 fn a_model_that_is_no_better_than_the_mean_says_so() {
     let corners = [[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]];
     let model = Network::builder().fit(&corners, &[0.0, 1.0, 1.0, 0.0]).unwrap();

@@ -136,8 +136,38 @@ def test_batches_give_the_model_of_one_fit_even_across_a_pickle(waves):
         for rows in np.array_split(np.arange(600), 3):
             model = pickle.loads(pickle.dumps(model.partial_fit(x[rows], target[rows], **extra)))
         close(getattr(model, method)(x), getattr(whole, method)(x), atol=1e-8)
-    with pytest.warns(RBFWarning, match="afresh"):
-        regressor.fit(x, y).partial_fit(x, y)
+
+
+def test_partial_fit_continues_a_fit_or_says_that_it_cannot(waves):
+    x, y = waves
+    model = RBFRegressor(centers=x[:20], sigma=0.3, ridge=0.01)
+    expected = clone(model).fit(x, y).predict(x)
+    buffer = x[:300].copy()
+    stored = pickle.dumps(model.fit(buffer, y[:300]))
+    buffer[:] = x[300:]
+    close(model.partial_fit(buffer, y[300:]).predict(x), expected, atol=1e-8)
+    with pytest.raises(ValueError, match="cannot add to this model"):
+        pickle.loads(stored).partial_fit(x, y)
+
+
+def test_a_programs_classes_stay_as_they_are_spelled(waves):
+    labels = np.where(waves[1] > 0, "Yes", "yes")
+    with pytest.warns(RBFWarning, match="kept apart"):
+        model = RBFClassifier(centers=20).fit(waves[0], labels)
+    assert model.classes_.tolist() == ["Yes", "yes"] and model.score(waves[0], labels) > 0.9
+
+
+def test_an_export_is_that_of_the_command(waves, command):
+    model = RBFRegressor(centers=5).fit(*waves)
+    model.save("model.json")
+    for name in "net.c", "net.onnx":
+        command(f"export model.json -o {name}")
+        expected = Path(name).read_bytes()
+        Path(name).unlink()
+        model.export(name)
+        assert Path(name).read_bytes() == expected
+    with pytest.raises(ValueError, match="ends in"):
+        model.export("net.txt")
 
 
 def test_solvers_are_compared(waves):

@@ -16,7 +16,9 @@ from rbfnet import RBFClassifier, RBFRegressor, load
 pytestmark = pytest.mark.filterwarnings("ignore::rbfnet.RBFWarning")
 
 ROWS = 60
-FILES = ["csv", "xlsx", "parquet"]
+# From 0001-01-01 to 9999-12-31.
+LAST_DAY = 3_652_058
+FILES = ["csv", "xlsx", "parquet", "parts"]
 SOURCES = ["pandas", "polars", *FILES]
 KINDS = {
     "number": "number",
@@ -28,6 +30,10 @@ KINDS = {
     "day": "date",
     "moment": "date",
     "zoned": "date",
+    "ancient": "date",
+    "single": "number",
+    "grade": "category",
+    "typed": "category",
 }
 
 
@@ -41,6 +47,7 @@ def generated(seed):
         return pd.Series(seconds.astype(f"{kind}[s]").astype(f"{kind}[{unit}]"))
 
     zone = str(random.choice(["UTC", "Europe/Oslo", "America/St_Johns"]))
+    days = np.append([0, LAST_DAY], random.integers(0, LAST_DAY, ROWS - 2))
     columns = {
         "number": pd.Series(random.normal(0, 100, ROWS).round(3)),
         "integer": pd.Series(random.integers(-1000, 1000, ROWS), dtype="Int64"),
@@ -51,6 +58,10 @@ def generated(seed):
         "day": times("M8").dt.date,
         "moment": times("M8"),
         "zoned": times("M8").dt.tz_localize("UTC").dt.tz_convert(zone),
+        "ancient": pd.Series(np.datetime64("0001-01-01") + days).dt.date,
+        "single": pd.Series(random.integers(-800, 800, ROWS) / 8, dtype="float32"),
+        "grade": pd.Series(random.choice([0.1, 0.7], ROWS), dtype="float32").astype("category"),
+        "typed": pd.Series(random.choice(["Yes", "yes", "YES", "no", "No", "AA", "Aa"], ROWS)),
     }
     table = pd.DataFrame()
     for name in random.permutation(list(columns)).tolist():
@@ -59,9 +70,19 @@ def generated(seed):
     return table.assign(y=y > 0.5 if seed % 2 else y)
 
 
+def write_parts(table):
+    """The later parts have another order of columns, a stored index, and text for categories."""
+    Path("table.parts").mkdir()
+    table[:20].to_parquet("table.parts/0.parquet")
+    table[20:40].iloc[:, ::-1].to_parquet("table.parts/1.parquet", index=True)
+    table[40:].astype({"category": "string"}).to_parquet("table.parts/2.parquet")
+
+
 def write(table):
     """Text has no type for durations, and a workbook has none for zones."""
     table.to_parquet("table.parquet")
+    write_parts(table)
+    table = table.assign(grade=table.grade.astype("float32").astype("string"))
     table.assign(duration=table.duration.dt.total_seconds()).to_csv("table.csv", index=False)
     cells = table.assign(zoned=table.zoned.map(pd.Timestamp.isoformat, na_action="ignore"))
     book = openpyxl.Workbook()
@@ -77,14 +98,17 @@ class Table:
     def __init__(self, seed, command):
         table = generated(seed)
         write(table)
-        self.frames = {"pandas": table, "polars": pl.from_pandas(table)}
+        # Polars has only text for categories.
+        grades = pl.col("grade").cast(pl.String).cast(pl.Categorical)
+        self.frames = {"pandas": table, "polars": pl.from_pandas(table).with_columns(grades)}
         self.kind = RBFClassifier if table.y.dtype == bool else RBFRegressor
         self.command = command
 
     def fit(self, source):
         path = f"{source}.json"
         if source in FILES:
-            self.command(f"fit table.{source} --target y --centers 8 --width spacing -o {path}")
+            options = "--target y --categorical grade --centers 8 --width spacing"
+            self.command(f"fit table.{source} {options} -o {path}")
         else:
             frame = self.frames[source]
             features = [name for name in frame.columns if name != "y"]
@@ -106,6 +130,8 @@ def test_every_source_gives_the_same_model(source, seed, command):
     expected = table.fit("pandas")
     model = table.fit(source)
     assert {feature["name"]: feature["kind"] for feature in model["features"]} == KINDS
+    typed = next(feature for feature in model["features"] if feature["name"] == "typed")
+    assert sorted(map(str.lower, typed["categories"])) == ["aa", "aa", "no", "yes"]
     assert model == expected
 
 

@@ -158,12 +158,32 @@ def test_dates_find_a_category_by_value_in_any_unit(clock):
         close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
 
 
-def test_times_that_lose_their_zone_are_warned_of():
-    for cells in ISO, DATES, pd.to_datetime(ISO):
-        model = exact().fit(pd.DataFrame({"x": objects(*AWARE)}), [3, 5])
-        close(model.predict(pl.DataFrame({"x": AWARE})), [3, 5])
-        with pytest.warns(RBFWarning, match="had a time zone in training"):
-            close(model.predict(pd.DataFrame({"x": cells})), [3, 5])
+def test_times_without_a_zone_are_in_the_one_offset_of_the_training_times():
+    local = pd.DataFrame({"x": pd.to_datetime(["2024-01-01 12:00", "2024-01-02 12:00"])})
+    zoned = local.assign(x=local.x.dt.tz_localize("Europe/Oslo"))
+    for frame in zoned, pl.from_pandas(zoned), zoned.astype(object), zoned.astype(str):
+        model = exact().fit(frame, [3, 5])
+        for query in local, local.astype(str), zoned.assign(x=zoned.x.dt.tz_convert("UTC")):
+            close(model.predict(query), [3, 5])
+
+    with pytest.raises(ValueError, match="had no time zone in training"):
+        exact().fit(local, [3, 5]).predict(zoned)
+    seasons = zoned.assign(x=zoned.x + pd.to_timedelta([0, 180], unit="D"))
+    with pytest.raises(ValueError, match="had a time zone in training"):
+        exact().fit(seasons, [3, 5]).predict(local)
+    with pytest.raises(ValueError, match="only some times"):
+        exact().fit(pd.DataFrame({"x": ["2024-01-01T12:00Z", "2024-01-02T12:00"]}), [3, 5])
+
+
+def test_rare_types_are_read_or_their_column_is_named():
+    views = pa.table({"x": pa.array(["oak", "elm"], pa.string_view())})
+    assert exact().fit(views, [3, 5]).columns_ == ["x=elm", "x=oak"]
+    wide = pl.DataFrame({"x": pl.Series([0, 2], dtype=pl.Int128)})
+    close(exact().fit(wide, [3, 5]).predict(wide), [3, 5])
+    structs = {"x": [{"a": 1}, {"a": 2}]}
+    for frame in pl.DataFrame(structs), pd.DataFrame(structs), pa.table(structs):
+        with pytest.raises(ValueError, match="'x' is nested"):
+            exact().fit(frame, [3, 5])
 
 
 def test_later_batches_take_the_types_of_the_first():

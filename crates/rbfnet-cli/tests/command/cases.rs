@@ -4,12 +4,23 @@ use serde_json::Value;
 
 use crate::shell::Shell;
 
+/// A directory with these files of the cases.
+pub fn with(names: &[&str]) -> Shell {
+    let shell = Shell::empty();
+    names.iter().for_each(|name| shell.write(name, bytes(name)));
+    shell
+}
+
+fn bytes(name: &str) -> Vec<u8> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/cases");
+    std::fs::read(folder.join(name)).unwrap()
+}
+
 /// Fits one case, as `data.csv`, into `model.json`. The rows of another are in `query.csv`.
 pub fn fit(case: &str, query: &str, options: &str) -> (Shell, Value) {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/data/cases");
     let shell = Shell::new();
     for (name, source) in [("data.csv", case), ("query.csv", query)] {
-        shell.write(name, std::fs::read(folder.join(source).with_extension("csv")).unwrap());
+        shell.write(name, bytes(&format!("{source}.csv")));
     }
     let report = shell.json(&format!("fit data.csv {options} -o model.json"));
     (shell, report)

@@ -4,13 +4,16 @@
 mod candidates;
 mod cases;
 mod comparing;
+mod complaints;
 mod compressed;
 mod defaults;
 mod examples;
 mod failures;
+mod fields;
 mod garbage;
 mod grids;
 mod honesty;
+mod misreading;
 mod parquet;
 mod pictures;
 mod predicting;

@@ -126,7 +126,7 @@ fn doubtful_labels_and_columns_get_a_word() {
     shell.write("new.csv", CLEAN.replace("Oslo", "Bergen"));
     shell.remarks("predict clean.json new.csv", "not fitted on");
     shell.write("mixed.csv", CLEAN.replacen("Oslo", "OSLO", 1));
-    shell.remarks("fit mixed.csv", "\"OSLO\" and \"Oslo\"");
+    shell.remarks("fit mixed.csv", "\"OSLO\" was taken for \"Oslo\"");
     shell.write(
         "named.csv",
         format!("who,x,y\n{}", String::from_iter((0..20).map(|i| format!("p{i},{i},{}\n", i * i)))),
@@ -241,17 +241,24 @@ fn a_whole_number_finds_its_category_in_any_spelling_and_other_text_does_not() {
 }
 
 #[test]
-fn times_that_lose_their_zone_get_a_warning() {
+fn times_that_lose_their_zone_get_that_of_the_training_rows_or_an_error() {
     let shell = Shell::new();
     let zoned =
         "t,y\n2024-01-01 10:00+02:00,1\n2024-01-01 11:00+02:00,2\n2024-01-01 13:00+02:00,4\n";
     shell.write("zoned.csv", zoned);
     shell.ok(&format!("fit zoned.csv {LINEAR} -o model.json"));
-    assert!(!shell.run("predict model.json zoned.csv").2.contains("zone in training"));
-    for lost in [1, 3] {
-        shell.write("local.csv", zoned.replacen("+02:00", "", lost));
-        shell.remarks("predict model.json local.csv", "\"t\" had a time zone in training");
-    }
+    shell.write("local.csv", zoned.replace("+02:00", ""));
+    shell.predicts("predict model.json local.csv", &[1.0, 2.0, 4.0]);
+    let grid = shell.ok("predict model.json --grid t=2024-01-01T12:00:2024-01-01T12:00:1h");
+    assert!(grid.contains("10:00:00Z") && (crate::cases::column(&grid, 1)[0] - 3.0).abs() < 1e-6);
+    shell.write("mixed.csv", zoned.replacen("+02:00", "", 1));
+    shell.fails("predict model.json mixed.csv", 1, "line 3, column \"t\"");
+
+    shell.write("several.csv", zoned.replacen("10:00+02:00", "09:00+01:00", 1));
+    shell.ok(&format!("fit several.csv {LINEAR} -o model.json"));
+    shell.fails("predict model.json local.csv", 1, "\"t\" had a time zone in training");
+    shell.ok(&format!("fit local.csv {LINEAR} -o model.json"));
+    shell.fails("predict model.json zoned.csv", 1, "\"t\" had no time zone in training");
 }
 
 #[test]
