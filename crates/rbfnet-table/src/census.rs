@@ -73,6 +73,12 @@ fn remember(first: &mut Option<Spot>, when: bool, place: Place) {
     }
 }
 
+fn hash_of(word: &str) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    word.hash(&mut hasher);
+    hasher.finish()
+}
+
 /// Whether a cell gives only a bound on a number, as a laboratory does below what it can detect.
 fn is_limit(cell: &str) -> bool {
     let bound =
@@ -184,10 +190,8 @@ impl Census {
     fn count_word(&mut self, word: &str) {
         self.words += 1;
         if self.distinct.len() < MOST_DISTINCT {
-            let mut hasher = DefaultHasher::new();
-            word.hash(&mut hasher);
             let new = || ((word.len() <= LONGEST_KEPT).then(|| word.into()), 0);
-            self.distinct.entry(hasher.finish()).or_insert_with(new).1 += 1;
+            self.distinct.entry(hash_of(word)).or_insert_with(new).1 += 1;
             self.words_told_apart += 1;
         }
     }
@@ -244,6 +248,11 @@ impl Census {
     /// Whether its words are like identifiers, names or comments.
     pub fn is_mostly_distinct(&self) -> bool {
         self.words >= FEW_WORDS && 2 * self.distinct.len() > self.words_told_apart
+    }
+
+    /// Whether several cells are known to hold this `word`.
+    pub(crate) fn repeats(&self, word: &str) -> bool {
+        self.distinct.get(&hash_of(word)).is_some_and(|&(_, count)| count > 1)
     }
 
     /// The words that are other spellings of a commoner one, each with that one.

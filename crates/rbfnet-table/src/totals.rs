@@ -26,7 +26,10 @@ pub(crate) fn fault(
         return None;
     }
     let is_label = |&column: &usize| {
-        LABELS.contains(&names::key(&last.text(row, column)).trim_end_matches(':'))
+        // A rating of `Average` is one of many in its column.
+        let text = last.text(row, column);
+        LABELS.contains(&names::key(&text).trim_end_matches(':'))
+            && !censuses[column].repeats(&text)
     };
     let label = (0..names.len()).find(is_label);
     let sums_up = |column: usize| {

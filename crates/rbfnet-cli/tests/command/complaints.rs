@@ -47,6 +47,13 @@ fn units_repeated_headers_and_footnotes_are_dropped_as_lines() {
 }
 
 #[test]
+fn a_last_row_that_is_rated_average_is_data() {
+    let shell = Shell::empty();
+    shell.write("data.csv", "rating,x,y\nAverage,1,5\nGood,3,7\nPoor,2,1\nAverage,2,4\n");
+    assert_eq!(shell.json(&format!("fit data.csv {LINEAR}"))["rows"], 4);
+}
+
+#[test]
 fn a_model_remembers_the_decimal_mark_for_a_file_that_does_not_show_its_own() {
     let shell = Shell::empty();
     shell.write("data.csv", "x;y\n1.000;1\n2.000;2\n4.000;4\n");
