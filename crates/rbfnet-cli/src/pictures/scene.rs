@@ -107,9 +107,14 @@ impl<'a> Scene<'a> {
         radius(self.shown.len())
     }
 
+    /// Whether there are basis functions to draw. The one center of a trend alone has no weight.
+    fn has_functions(&self) -> bool {
+        self.model.is_plain() && self.model.report().scale != "trend-alone"
+    }
+
     /// Marks the centers, which `place` puts on the axes. Only a plain network has them in the data's units.
     pub fn centers(&self, place: impl Fn(&[f64]) -> Point) -> Option<Layer> {
-        let all = self.model.centers().ok()?;
+        let all = self.model.centers().ok().filter(|_| self.has_functions())?;
         let points = Vec::from_iter(
             Random::new(0)
                 .subset(all.rows(), DOTS)
@@ -127,7 +132,7 @@ impl<'a> Scene<'a> {
     /// The centers whose functions are drawn, and each one's values at `points`.
     pub fn functions(&self, points: MatrixView) -> Result<Vec<(usize, Vec<f64>)>> {
         const ROWS_AT_A_TIME: usize = 512;
-        if !self.model.is_plain() {
+        if !self.has_functions() {
             return Ok(Vec::new());
         }
         let chosen = Random::new(0).subset(self.model.report().centers, FUNCTIONS);
