@@ -62,7 +62,15 @@ impl Explain {
         let summary = errors.as_ref().map(|errors| summary(&explanation, errors));
         if let Some(path) = &self.plot {
             let shown = summary.as_ref().unwrap_or(&explanation);
-            pictures::save(&pictures::explanation(&model, shown, &rows, metric), path)?;
+            pictures::save(
+                &pictures::explanation(
+                    &model,
+                    shown,
+                    &rows,
+                    metric.trim_end_matches(" of all targets"),
+                ),
+                path,
+            )?;
         }
         if self.json {
             return output::print_json(&serde_json::json!(explanation));

@@ -14,6 +14,8 @@ use crate::Evaluation;
 use crate::assess::evaluator::Evaluator;
 
 pub(crate) const LISTED_RESIDUALS: usize = 5;
+/// More targets than this are a field in one unit, where a miss of one that hardly varies is no news.
+const FIELD_TARGETS: usize = 12;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct LeftOutRows {
@@ -72,7 +74,10 @@ impl LeftOutRows {
             Some(_) => predicted[(i, j)],
             None => actual[(i, j)],
         });
-        let factors = Scaling::standard(&Profile::new(spread.view(), None)).factor;
+        let mut factors = Scaling::standard(&Profile::new(spread.view(), None)).factor;
+        if factors.len() > FIELD_TARGETS {
+            factors.fill(1.0);
+        }
         let worst_output = |i: usize| {
             let size = |(j, factor): (usize, &f64)| {
                 factor * self.inspected.miss(i, j, links[j].transform())
@@ -99,7 +104,7 @@ impl LeftOutRows {
 pub struct Residual {
     /// Counted from 0 among the rows of the fit. It prints counted from 1, as warnings do.
     pub row: usize,
-    /// The target that is missed the most, in units of its spread.
+    /// The target that is missed the most, in units of its spread unless the targets are very many.
     pub target: String,
     /// The row's value of it.
     pub actual: f64,
