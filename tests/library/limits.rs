@@ -174,6 +174,7 @@ fn widths_that_cannot_be_learned_are_refused() {
     assert!(fails(RandomRows::new(200).into()));
     assert!(fails(RandomRows::new(1201).into()));
     assert!(fails(Centers::all()));
+    assert!(!fails(Centers::default()));
 }
 
 #[test]

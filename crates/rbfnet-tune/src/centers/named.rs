@@ -45,14 +45,17 @@ impl Placer<'_> {
     pub(super) fn on_all_sites(&self) -> Result<Placed> {
         let choices = self.study.choices;
         let count = choices.all_sites(self.study.sample).len();
-        if matches!(choices.width.0, WidthChoice::Learn) && choices.has_open_width() {
-            return Err(self.not_learned("it needs fewer centers than rows"));
-        }
         self.study.routes(&self.start, count)?;
         let mut placed = self.on_every_site(self.first_shape())?;
-        let each_its_own = matches!(choices.width.0, WidthChoice::LearnCenters)
-            || placed.basis.shared_epsilon().is_none();
-        if each_its_own || !self.start.structure.uses_kernel_penalty(&placed.basis, true)? {
+        let is_learnt = match choices.width.0 {
+            WidthChoice::Learn => choices.has_open_width(),
+            WidthChoice::LearnCenters => true,
+            _ => false,
+        };
+        if is_learnt
+            || placed.basis.shared_epsilon().is_none()
+            || !self.start.structure.uses_kernel_penalty(&placed.basis, true)?
+        {
             self.validator.algebra.reserve(
                 "a center on every row, a system",
                 SQUARE_COPIES,
@@ -186,15 +189,11 @@ impl Placer<'_> {
         } else {
             format!("{count} centers need more memory or a larger budget")
         };
-        Err(self.not_learned(&cause))
-    }
-
-    fn not_learned(&self, cause: &str) -> Error {
         let width = &self.study.choices.width;
-        Error::invalid(
+        Err(Error::invalid(
             "width",
             format!("{width} cannot run, since {cause}; the width cv always can"),
-        )
+        ))
     }
 
     /// Finds the ridge, and narrows an open width that is too flat to solve.
@@ -247,7 +246,11 @@ impl Placer<'_> {
             if !self.take_clusters(count) {
                 break;
             }
-            let placed = self.by_selector(&KMeans::new(count))?;
+            let placed = match self.by_selector(&KMeans::new(count)) {
+                // The width that the user named cannot be had with so many.
+                Err(Error::Invalid { what, .. }) if what == "width" && best.is_some() => break,
+                placed => placed?,
+            };
             let assessment = match self.validator.ridge {
                 Some(_) => self.assessment(&placed.basis, usize::MAX)?,
                 None => placed.assessment,
