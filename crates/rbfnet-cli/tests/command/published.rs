@@ -44,14 +44,14 @@ fn a_grid_of_hours_fills_the_gaps_in_a_year() {
 
 #[test]
 #[ignore = "needs RBFNET_REFERENCE_DATA"]
-fn the_error_bar_of_a_temperature_far_ahead_is_near_the_spread_of_all() {
+fn the_error_bar_of_a_temperature_far_ahead_is_near_the_spread_about_the_season() {
     let shell = with("as-saved/daily-min-temperatures.csv");
     shell.ok("fit data --uncertainty -o model.json");
     shell.write("ahead.csv", "Date\n1991-07-19\n");
     let predicted = shell.ok("predict model.json ahead.csv --std");
     let std: f64 = predicted.trim().rsplit_once(',').unwrap().1.parse().unwrap();
-    // The temperatures end with 1990, and their standard deviation is 4.1.
-    assert!((3.5..7.0).contains(&std), "{std}");
+    // The temperatures end with 1990. Their standard deviation is 4.1, and about the mean of their month 2.8.
+    assert!((2.4..4.1).contains(&std), "{std}");
 }
 
 #[test]
