@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rbfnet_data::Transform;
 use rbfnet_design::{MOST_DIMENSIONS, Tail};
 use rbfnet_kernels::{Cubic, Kernel, ThinPlate};
 
@@ -11,7 +12,9 @@ use crate::study::Study;
 
 /// The linear spline is not among them, since a wide Matern 1/2 is the same.
 pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
+    // A spline keeps the slope that it has at the edge of the rows, and `exp` would blow that up within their box.
     let suits = study.may_shape()
+        && leader.transform == Transform::None
         && trend::is_open(study, leader)
         && study.is_small_and_complete()
         && leader.frame.profile.min.len() <= MOST_DIMENSIONS
