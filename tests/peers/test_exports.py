@@ -127,6 +127,14 @@ def test_exports_have_a_log_factor_that_follows_the_level(rbfnet):
     assert model["transform"]["curves"][0]
 
 
+def test_exports_have_the_ceiling_of_a_noisy_log(rbfnet):
+    training = table(200, 0)
+    noise = np.random.default_rng(1).normal(0, 0.5, 200)
+    training["y"] = np.exp(np.sin(training.lon / 40) + noise)
+    model = assert_exports_equal_predict(rbfnet, training, "--features lon --transform log")
+    assert model["transform"]["ceilings"] == [pytest.approx(np.log(training.y.max()))]
+
+
 def test_exports_have_a_component_for_each_set_of_targets(rbfnet):
     training = table(80, 0)
     training.loc[::3, "y"] = np.nan

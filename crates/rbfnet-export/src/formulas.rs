@@ -70,6 +70,7 @@ pub(crate) fn coordinates(component: &Component) -> (Steps, Vec<Term>) {
 
 /// The output that a `link` makes of a `sum`.
 pub(crate) fn output(link: &Link, sum: Term) -> Term {
+    let sum = if link.ceiling.is_finite() { sum.binary(Binary::Min, link.ceiling) } else { sum };
     let mut output = sum.clone();
     if let Some(curve) = &link.log_curve {
         output = output + curve.0[0][1];

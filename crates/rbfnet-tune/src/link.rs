@@ -4,6 +4,7 @@ use rbfnet_core::{Sites, vector};
 use rbfnet_data::Transform;
 
 use crate::curve::Curve;
+use crate::validation::mean;
 
 /// Targets pile up at an end if this share of the sites, and at least this many, lie within this share
 /// of the left-out RMSE of it. Nothing but a bound holds them so much closer than they can be predicted.
@@ -12,6 +13,8 @@ const FEWEST_IN_PILE: usize = 5;
 const PILE_WIDTH: f64 = 0.05;
 /// A fit whose RMSE is under this share of the targets' range explains any pile, as a grid has at its edge.
 const EXACT: f64 = 1e-3;
+/// Targets are noisy if their left-out RMSE is at least this share of their standard deviation.
+const NOISY: f64 = 1.0 / 3.0;
 const NEWTON_STEPS: usize = 8;
 
 /// What turns the sum of a network's components into one output: `exp`, if the sum is a logarithm, and then
@@ -24,6 +27,8 @@ pub struct Link {
     /// What is added to that logarithm at each of its levels, where the noise changes with the level.
     #[doc(hidden)]
     pub log_curve: Option<Curve>,
+    /// A greater sum counts as this one. It is infinite but for the logarithms of noisy targets with no trend.
+    pub ceiling: f64,
     /// The least and the greatest output. An open end is infinite.
     pub bounds: [f64; 2],
 }
@@ -35,8 +40,13 @@ impl Link {
     }
 
     fn mean(&self, sum: f64) -> f64 {
+        let sum = self.capped(sum);
         let shift = self.log_curve.as_ref().map_or(0.0, |curve| curve.at(sum));
         self.log_factor.map_or(sum, |factor| factor * (sum + shift).exp())
+    }
+
+    fn capped(&self, sum: f64) -> f64 {
+        sum.clamp(f64::NEG_INFINITY, self.ceiling)
     }
 
     fn bounded(&self, value: f64) -> f64 {
@@ -49,7 +59,7 @@ impl Link {
     pub const UNBOUNDED: [f64; 2] = [f64::NEG_INFINITY, f64::INFINITY];
 
     pub fn new(log_factor: Option<f64>, log_curve: Option<Curve>, bounds: [f64; 2]) -> Self {
-        Self { log_factor, log_curve, bounds }
+        Self { log_factor, log_curve, ceiling: f64::INFINITY, bounds }
     }
 
     /// One that only undoes a `transform`.
@@ -69,15 +79,15 @@ impl Link {
     pub fn slope(&self, sum: f64) -> f64 {
         let mean = self.mean(sum);
         match self.log_factor {
-            _ if mean < self.bounds[0] || mean > self.bounds[1] => 0.0,
+            _ if sum > self.ceiling || mean < self.bounds[0] || mean > self.bounds[1] => 0.0,
             Some(_) => mean * (1.0 + self.log_curve.as_ref().map_or(0.0, |it| it.slope(sum))),
             None => 1.0,
         }
     }
 
-    /// The target that a quantile of the sum stands for.
-    pub fn quantile(&self, sum: f64) -> f64 {
-        self.bounded(self.transform().undo(sum))
+    /// The target that stands for the quantile which lies so far `above` a `sum`.
+    pub fn quantile(&self, sum: f64, above: f64) -> f64 {
+        self.bounded(self.transform().undo(self.capped(sum) + above))
     }
 }
 
@@ -120,6 +130,18 @@ impl Link {
             None => Self::new(Some(shrunk.exp()), None, Self::UNBOUNDED),
         }
     }
+}
+
+/// The ceiling of the left-out `logs` of some `targets`, of which all rows have this `greatest`.
+///
+/// A kernel carries a rise on into a gap, and `exp` makes a multiple of that. But the greatest of noisy targets
+/// has been lifted by its noise, so a function with no trend stays below it.
+pub(crate) fn ceiling_of_logs(targets: &[f64], logs: &[f64], greatest: f64) -> f64 {
+    let actual = Vec::from_iter(targets.iter().map(|target| target.ln()));
+    let middle = mean(&actual);
+    let spread: f64 = actual.iter().map(|it| (it - middle).powi(2)).sum();
+    let error: f64 = actual.iter().zip(logs).map(|(it, log)| (it - log).powi(2)).sum();
+    if error >= NOISY * NOISY * spread { greatest.ln() } else { f64::INFINITY }
 }
 
 /// The ends of the `range` of all targets at which those of some sites pile up, given the `rmse` of

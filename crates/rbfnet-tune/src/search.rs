@@ -69,7 +69,7 @@ pub fn search(
     let parts = finalists.into_iter().map(|finalist| finalist.placed).zip(shares);
     let mut components = Vec::from_iter(parts.filter(|&(_, share)| share > 0.0));
     components.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let validation = Validation::new(&study, &components[0].0, measured)?;
+    let validation = Validation::new(&study, &components, measured)?;
     Ok(Findings { guard: study.guard, transform, components, validation })
 }
 

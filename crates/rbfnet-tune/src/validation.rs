@@ -8,7 +8,7 @@ use rbfnet_design::Basis;
 use crate::blend::Blended;
 use crate::calibration::Calibration;
 use crate::centers::Placed;
-use crate::link::bounds_at_piles;
+use crate::link::{bounds_at_piles, ceiling_of_logs};
 use crate::score::Score;
 use crate::split::Method;
 use crate::study::{Arrival, Study, less};
@@ -44,6 +44,8 @@ pub struct Validation {
     /// The same sites under the transform.
     transformed: Sites,
     has_offsets: bool,
+    /// Whether some component goes on rising beyond the rows.
+    has_trend: bool,
     /// Those that the user named.
     bounds: [f64; 2],
     /// The range of each target among all rows, if its bounds are to be found.
@@ -79,16 +81,17 @@ pub struct Estimate {
 }
 
 impl Validation {
-    /// For a model whose largest component is `first`. `None` if the study tests no sites.
+    /// For a model of these `components`, the largest first. `None` if the study tests no sites.
     pub(crate) fn new(
         study: &Study,
-        first: &Placed,
+        components: &[(Placed, f64)],
         ahead: Option<Blended>,
     ) -> Result<Option<Self>> {
         if study.sites.is_empty() {
             return Ok(None);
         }
         let Study { choices, sample, split, .. } = study;
+        let first = &components[0].0;
         let transform = first.candidate.transform;
         // The error is that of the targets as they were given, not as Huber's loss has cut them.
         let mut given = sample.block();
@@ -136,6 +139,9 @@ impl Validation {
                 .collect(),
             was_searched: choices.has_open_basis() && split.method != Method::LeaveOneOut,
             is_interpolant,
+            has_trend: components
+                .iter()
+                .any(|(it, _)| it.structure().degree(&*it.basis.kernel) > Some(0)),
             is_too_narrow: !choices.has_open_width() && is_narrow(&first.basis),
             were_seen: split.method == Method::Nested,
             measured: None,
@@ -213,7 +219,11 @@ impl Validation {
         let mut calibration = calibration.within(self.bounds);
         let rmse = self.score.rmse(sites, &calibration.outputs(sums));
         for (j, (link, &range)) in calibration.links.iter_mut().zip(&self.open_ranges).enumerate() {
-            link.bounds = bounds_at_piles(&sites.targets.column(j), range, rmse[j]);
+            let targets = sites.targets.column(j);
+            link.bounds = bounds_at_piles(&targets, range, rmse[j]);
+            if link.log_factor.is_some() && !self.has_trend && !self.is_interpolant {
+                link.ceiling = ceiling_of_logs(&targets, &sums.column(j), range[1]);
+            }
             // The logarithm already keeps it above zero.
             if link.log_factor.is_some() && link.bounds[0] <= 0.0 {
                 link.bounds[0] = f64::NEG_INFINITY;

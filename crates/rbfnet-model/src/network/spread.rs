@@ -152,7 +152,7 @@ impl Spread {
         Ok(Matrix::from_fn(self.sums.rows(), 2 * self.sums.columns(), |i, place| {
             let j = place / 2;
             let half = quantiles[j] * (self.factors[(i, j)] * self.observation[(i, j)]).sqrt();
-            network.links[j].quantile(self.sums[(i, j)] + [-half, half][place % 2])
+            network.links[j].quantile(self.sums[(i, j)], [-half, half][place % 2])
         }))
     }
 }
