@@ -106,9 +106,9 @@ def test_each_of_several_targets_may_have_gaps(waves):
 
 
 def test_a_loaded_blend_shows_its_components_and_clones_to_the_same_fit(tmp_path):
-    table = pd.read_csv(Path(__file__).parents[1] / "data/cases/overshoot.csv")
-    x, y = table[["x", "y"]], table.share
-    RBFRegressor().fit(x, y).save(tmp_path / "model.json")
+    table = pd.read_csv(Path(__file__).parents[1] / "data/cases/growing_noise.csv")
+    x, y = table.iloc[:, :-1], table.iloc[:, -1]
+    RBFRegressor(loss="huber").fit(x, y).save(tmp_path / "model.json")
     loaded = load(tmp_path / "model.json")
     assert len(loaded.components_) > 1 and loaded.centers_ is None and loaded.weights_ is None
     close(clone(loaded).fit(x, y).predict(x), loaded.predict(x), rtol=0)
