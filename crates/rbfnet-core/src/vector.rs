@@ -49,7 +49,7 @@ impl WithSimd for Dots<'_> {
 }
 
 #[inline(always)]
-fn dot_with<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
+pub(crate) fn dot_with<S: Simd>(simd: S, left: &[f64], right: &[f64]) -> f64 {
     let (left, left_rest) = S::as_simd_f64s(left);
     let (right, right_rest) = S::as_simd_f64s(right);
     let (left_fours, left) = left.as_chunks::<4>();

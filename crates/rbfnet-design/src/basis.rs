@@ -28,7 +28,7 @@ pub struct Basis {
     epsilon: Vec<f64>,
     pub(crate) scaled_centers: Matrix,
     /// The scaled centers again, with their squared epsilons.
-    packed: PointSet,
+    pub(crate) packed: PointSet,
 }
 
 impl Basis {
@@ -163,13 +163,13 @@ impl Basis {
             return MatrixViewMut::new(out, self.columns(), x.rows())
                 .copy_from(self.matrix(x).view().t());
         }
-        const AT_ONCE: usize = PointSet::QUERIES_AT_ONCE;
         let (kernels, tail) = out.split_at_mut(self.centers.rows() * x.rows());
         let rows = PointSet::scaled(x, &self.scaling).measuring(self.distance);
-        let centers = self.scaled_centers.as_slice().par_chunks(AT_ONCE * x.columns());
+        let at_once = rows.best_queries();
+        let centers = self.scaled_centers.as_slice().par_chunks(at_once * x.columns());
         let strips =
-            (centers, self.epsilon.par_chunks(AT_ONCE), kernels.par_chunks_mut(AT_ONCE * x.rows()));
-        let strips = strips.into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(AT_ONCE * x.rows()));
+            (centers, self.epsilon.par_chunks(at_once), kernels.par_chunks_mut(at_once * x.rows()));
+        let strips = strips.into_par_iter().with_min_len(TASK_ENTRIES.div_ceil(at_once * x.rows()));
         strips.for_each(|(centers, epsilon, strip)| {
             rows.squared_distances(centers, strip);
             for (squares, epsilon) in strip.chunks_exact_mut(x.rows()).zip(epsilon) {

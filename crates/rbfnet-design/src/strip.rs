@@ -1,6 +1,6 @@
 //! The activations of a few rows: the innermost loop of fitting and predicting.
 
-use rbfnet_core::{Matrix, MatrixView, MatrixViewMut, PointSet, vector};
+use rbfnet_core::{Matrix, MatrixView, MatrixViewMut, vector};
 
 use crate::Basis;
 
@@ -35,7 +35,7 @@ impl<'a> Strip<'a> {
     /// The best number of rows.
     pub(crate) fn height(basis: &Basis) -> usize {
         let widest = basis.centers().rows().max(basis.centers().columns());
-        (ENTRIES / widest).max(1).next_multiple_of(PointSet::QUERIES_AT_ONCE)
+        (ENTRIES / widest).max(1).next_multiple_of(basis.packed.best_queries())
     }
 
     /// Writes the activations of `x` into the leading columns of `out`.

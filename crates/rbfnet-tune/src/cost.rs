@@ -7,8 +7,8 @@ use crate::left_out::spectrum::RIDGES;
 
 /// What one kernel value costs, with the passes that scale and copy it.
 const KERNEL_VALUE: f64 = 60.0;
-/// What each feature adds to that. Distances in many columns are bound by the cache.
-const COORDINATE: f64 = 8.0;
+/// What each feature adds to that.
+const COORDINATE: f64 = 3.0;
 /// An eigendecomposition of size `n` costs this many times `n³`.
 const EIGENDECOMPOSITION: f64 = 12.0;
 /// What an entry costs in a pass that is not a matrix product.

@@ -1,17 +1,17 @@
-//! Squared distances by direct differences.
-//!
-//! The expansion `x'x + c'c - 2x'c` is barely faster, and loses every digit on timestamps and map
-//! coordinates.
+//! Squared distances from queries to a set of points.
 
-use pulp::{Arch, Simd, WithSimd};
+mod tiles;
+
+use pulp::Arch;
 use rayon::prelude::*;
+use tiles::{Nearest, Store, Sweep, WIDEST};
 
-use crate::{Matrix, MatrixView, Scaling, named_options};
+use crate::{Matrix, MatrixView, Scaling, named_options, vector};
 
-/// SIMD vectors of points that one pass over a query's coordinates serves.
-const VECTORS: usize = 4;
-/// Points stored side by side: [`VECTORS`] of the widest vectors.
-const GROUP: usize = 8 * VECTORS;
+/// Points that are stored side by side, which fill a cache line.
+const PANEL: usize = 8;
+/// From this many dimensions on, expanding the square is faster than taking differences.
+const MANY_DIMENSIONS: usize = 16;
 /// Distances that one thread takes at a time.
 const TASK_DISTANCES: usize = 1 << 17;
 
@@ -45,21 +45,32 @@ impl Distance {
 pub struct PointSet {
     len: usize,
     dimension: usize,
-    /// Indexed by group, then coordinate.
-    groups: Vec<Group>,
-    /// What each group's squared distances are multiplied by, if anything.
-    factors: Vec<Group>,
+    /// Indexed by panel, then coordinate.
+    lines: Vec<Line>,
+    /// The squared length of each point, in many dimensions.
+    lengths: Vec<Line>,
+    /// What each point's squared distances are multiplied by, if anything.
+    factors: Vec<Line>,
     /// That of [`squared_distances`](Self::squared_distances).
     pub distance: Distance,
 }
 
-/// A number for each of [`GROUP`] points, aligned so that no load straddles a cache line.
+/// A number for each point of a panel.
 #[derive(Debug, Clone, Default)]
 #[repr(align(64))]
-struct Group([f64; GROUP]);
+struct Line([f64; PANEL]);
+
+/// One number for each point, with zeros up to a whole tile.
+fn in_lines(values: &[f64]) -> Vec<Line> {
+    let mut lines = vec![Line::default(); values.len().next_multiple_of(WIDEST) / PANEL];
+    for (line, values) in lines.iter_mut().zip(values.chunks(PANEL)) {
+        line.0[..values.len()].copy_from_slice(values);
+    }
+    lines
+}
 
 impl PointSet {
-    /// Queries that share each load of the points. A multiple of this many goes fastest.
+    /// A multiple of this many queries goes fastest.
     pub const QUERIES_AT_ONCE: usize = 4;
 
     /// Packs the rows of `points`, which have at least one column.
@@ -73,18 +84,31 @@ impl PointSet {
             return Self::new(&scaling.apply(points));
         }
         let (len, dimension) = (points.rows(), points.columns());
-        let mut groups = Vec::with_capacity(len.div_ceil(GROUP) * dimension);
-        for start in (0..len).step_by(GROUP) {
-            let rows = points.row_range(start..len.min(start + GROUP));
-            for (axis, (offset, factor)) in scaling.offset.iter().zip(&scaling.factor).enumerate() {
-                let mut group = Group::default();
-                for (lane, value) in group.0.iter_mut().zip(rows.column(axis)) {
-                    *lane = (value - offset) * factor;
-                }
-                groups.push(group);
+        let mut lines = vec![Line::default(); len.next_multiple_of(WIDEST) / PANEL * dimension];
+        let (mut lengths, mut point) = (Vec::new(), Vec::new());
+        for (start, panel) in (0..len).step_by(PANEL).zip(lines.chunks_exact_mut(dimension)) {
+            let rows = points.row_range(start..len.min(start + PANEL));
+            let maps = scaling.offset.iter().zip(&scaling.factor);
+            for (axis, (line, (offset, factor))) in panel.iter_mut().zip(maps).enumerate() {
+                line.0
+                    .iter_mut()
+                    .zip(rows.column(axis))
+                    .for_each(|(it, x)| *it = (x - offset) * factor);
+            }
+            for lane in (0..rows.rows()).filter(|_| dimension >= MANY_DIMENSIONS) {
+                point.clear();
+                point.extend(panel.iter().map(|line| line.0[lane]));
+                lengths.push(vector::dot(&point, &point));
             }
         }
-        Self { len, dimension, groups, factors: Vec::new(), distance: Distance::Euclidean }
+        let (lengths, factors) = (in_lines(&lengths), Vec::new());
+        Self { len, dimension, lines, lengths, factors, distance: Distance::Euclidean }
+    }
+
+    /// How many queries to pass at a time. In many dimensions the points do not stay in the cache, so each load of
+    /// them must serve many.
+    pub fn best_queries(&self) -> usize {
+        Self::QUERIES_AT_ONCE * (self.dimension / MANY_DIMENSIONS).clamp(1, 24)
     }
 
     /// Makes [`squared_distances`](Self::squared_distances) those of this kind.
@@ -94,14 +118,19 @@ impl PointSet {
 
     /// Makes [`squared_distances`](Self::squared_distances) multiply by a factor for each point.
     pub fn with_factors(self, factors: &[f64]) -> Self {
-        Self { factors: Self::new(&MatrixView::from(factors).to_matrix()).groups, ..self }
+        Self { factors: in_lines(factors), ..self }
     }
 
     /// Fills `out` with the squared distances from the first query to each point, then those from
     /// the second, and so on. The `queries` lie end to end.
     pub fn squared_distances(&self, queries: &[f64], out: &mut [f64]) {
         assert_eq!(queries.len() * self.len, out.len() * self.dimension);
-        Arch::new().dispatch(Distances { points: self, queries, out });
+        Arch::new().dispatch(self.storing(queries, out));
+    }
+
+    fn storing<'a>(&'a self, queries: &'a [f64], out: &'a mut [f64]) -> Sweep<'a, Store<'a>> {
+        let sink = Store { len: self.len, factors: &self.factors, out };
+        Sweep { points: self, range: 0..self.len, distance: self.distance, queries, sink }
     }
 
     /// Calls `summarize(row, squared distances)` for each row of `queries`, in parallel.
@@ -110,206 +139,56 @@ impl PointSet {
         queries: &Matrix,
         summarize: impl Fn(usize, &mut [f64]) -> T + Sync,
     ) -> Vec<T> {
-        let visit = |squares: &mut Vec<f64>, row| {
-            self.squared_distances(queries.row(row), squares);
-            summarize(row, squares)
+        // Of very many points, the distances from a few queries are much memory already.
+        let (len, most) = (self.len.max(1), TASK_DISTANCES.div_ceil(self.len.max(1)));
+        let height = self.best_queries().min(most.next_multiple_of(Self::QUERIES_AT_ONCE));
+        let visit = |squares: &mut Vec<f64>, (strip, rows): (usize, &[f64])| {
+            let count = rows.len() / self.dimension;
+            squares.resize(count * self.len, 0.0);
+            self.squared_distances(rows, squares);
+            let own = |row: usize| {
+                summarize(strip * height + row, &mut squares[row * self.len..][..self.len])
+            };
+            Vec::from_iter((0..count).map(own))
         };
-        let rows = (0..queries.rows()).into_par_iter();
-        let rows = rows.with_min_len(TASK_DISTANCES.div_ceil(self.len.max(1)));
-        rows.map_init(|| vec![0.0; self.len], visit).collect()
+        let strips = queries.as_slice().par_chunks(height * self.dimension).enumerate();
+        let strips = strips.with_min_len(TASK_DISTANCES.div_ceil(height * len));
+        strips.map_init(Vec::new, visit).flatten_iter().collect()
     }
 
-    /// For each point, the first nearest row of `centers` and the squared distance to it.
+    /// For each point, the first nearest row of `centers` and the squared Euclidean distance to it.
     pub fn nearest(&self, centers: &Matrix) -> Vec<(usize, f64)> {
+        self.nearest_on(Arch::new(), centers)
+    }
+
+    fn nearest_on(&self, arch: Arch, centers: &Matrix) -> Vec<(usize, f64)> {
         assert_eq!(centers.columns(), self.dimension);
         let mut nearest = vec![(0, 0.0); self.len];
-        let groups = TASK_DISTANCES.div_ceil(GROUP * centers.rows().max(1));
-        let tasks = self.groups.par_chunks(groups * self.dimension);
-        tasks
-            .zip(nearest.par_chunks_mut(groups * GROUP))
-            .for_each(|(groups, out)| Arch::new().dispatch(Nearest { groups, centers, out }));
-        nearest
-    }
-}
-
-/// Work that takes queries a few at a time.
-trait Batched {
-    /// Handles the `Q` queries from `first` on.
-    fn take<S: Simd, const Q: usize>(&mut self, simd: S, first: usize);
-
-    /// Takes as many at a time as leave their sums in registers, and the last ones singly.
-    #[inline(always)]
-    fn take_all<S: Simd>(&mut self, simd: S, queries: usize) {
-        let mut done = 0;
-        while S::REGISTER_COUNT >= 32 && done + PointSet::QUERIES_AT_ONCE <= queries {
-            self.take::<S, { PointSet::QUERIES_AT_ONCE }>(simd, done);
-            done += PointSet::QUERIES_AT_ONCE;
-        }
-        while S::REGISTER_COUNT < 32 && done + 2 <= queries {
-            self.take::<S, 2>(simd, done);
-            done += 2;
-        }
-        for query in done..queries {
-            self.take::<S, 1>(simd, query);
-        }
-    }
-}
-
-/// The squared distances from `Q` queries to one `part` of a group: [`VECTORS`] vectors of points.
-#[inline(always)]
-fn measure<S: Simd, const Q: usize, const IS_MANHATTAN: bool>(
-    simd: S,
-    queries: &[f64],
-    group: &[Group],
-    part: usize,
-) -> [[S::f64s; VECTORS]; Q] {
-    // `array::from_fn` is not always inlined, and a call here would spill every register.
-    let mut rows = [queries; Q];
-    for (q, row) in rows.iter_mut().enumerate() {
-        *row = &queries[q * group.len()..][..group.len()];
-    }
-    let mut sums = [[simd.splat_f64s(0.0); VECTORS]; Q];
-    for (axis, points) in group.iter().enumerate() {
-        let points = parts::<S>(points)[part];
-        for q in 0..Q {
-            let coordinate = simd.splat_f64s(rows[q][axis]);
-            for (sum, point) in sums[q].iter_mut().zip(points) {
-                let difference = simd.sub_f64s(point, coordinate);
-                *sum = match IS_MANHATTAN {
-                    true => simd.add_f64s(simd.abs_f64s(difference), *sum),
-                    false => simd.mul_add_e_f64s(difference, difference, *sum),
-                };
-            }
-        }
-    }
-    if IS_MANHATTAN {
-        for sum in sums.as_flattened_mut() {
-            *sum = simd.mul_f64s(*sum, *sum);
-        }
-    }
-    sums
-}
-
-#[inline(always)]
-fn parts<S: Simd>(group: &Group) -> &[[S::f64s; VECTORS]] {
-    S::as_simd_f64s(&group.0).0.as_chunks().0
-}
-
-struct Distances<'a> {
-    points: &'a PointSet,
-    queries: &'a [f64],
-    out: &'a mut [f64],
-}
-
-impl WithSimd for Distances<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(mut self, simd: S) {
-        self.take_all(simd, self.queries.len() / self.points.dimension);
-    }
-}
-
-impl Batched for Distances<'_> {
-    #[inline(always)]
-    fn take<S: Simd, const Q: usize>(&mut self, simd: S, first: usize) {
-        let PointSet { len, dimension, ref groups, ref factors, distance } = *self.points;
-        let (queries, width) = (&self.queries[first * dimension..], VECTORS * S::F64_LANES);
-        for start in (0..len).step_by(width) {
-            let (group, part) = (start / GROUP, start % GROUP / width);
-            let points = &groups[group * dimension..][..dimension];
-            let mut sums = match distance {
-                Distance::Euclidean => measure::<S, Q, false>(simd, queries, points, part),
-                Distance::Manhattan => measure::<S, Q, true>(simd, queries, points, part),
-            };
-            if let Some(factors) = factors.get(group) {
-                for sums in &mut sums {
-                    for (sum, factor) in sums.iter_mut().zip(parts::<S>(factors)[part]) {
-                        *sum = simd.mul_f64s(*sum, factor);
-                    }
-                }
-            }
-            for (query, sums) in (first..).zip(sums) {
-                store(simd, sums, &mut self.out[query * len..][start..len]);
-            }
-        }
-    }
-}
-
-/// Writes as much of `vectors` as `out` has room for.
-#[inline(always)]
-fn store<S: Simd>(simd: S, vectors: [S::f64s; VECTORS], out: &mut [f64]) {
-    let (whole, rest) = S::as_mut_simd_f64s(out);
-    if let Some(out) = whole.first_chunk_mut() {
-        *out = vectors;
-        return;
-    }
-    for (place, vector) in vectors.into_iter().enumerate() {
-        let Some(out) = whole.get_mut(place) else { return simd.partial_store_f64s(rest, vector) };
-        *out = vector;
-    }
-}
-
-struct Nearest<'a> {
-    groups: &'a [Group],
-    centers: &'a Matrix,
-    out: &'a mut [(usize, f64)],
-}
-
-impl WithSimd for Nearest<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let (dimension, width) = (self.centers.columns(), VECTORS * S::F64_LANES);
-        for (index, out) in self.out.chunks_mut(width).enumerate() {
-            let mut race = Race {
-                centers: self.centers.as_slice(),
-                group: &self.groups[index * width / GROUP * dimension..][..dimension],
-                part: index * width % GROUP / width,
-                squares: Group([f64::INFINITY; GROUP]),
-                places: Group::default(),
-            };
-            race.take_all(simd, self.centers.rows());
-            for (out, (place, square)) in
-                out.iter_mut().zip(race.places.0.into_iter().zip(race.squares.0))
-            {
+        let height = TASK_DISTANCES.div_ceil(centers.rows().max(1)).next_multiple_of(WIDEST);
+        nearest.par_chunks_mut(height).enumerate().for_each(|(task, out)| {
+            let (first, padded) = (task * height, out.len().next_multiple_of(WIDEST));
+            let mut room = Vec::new();
+            let (places, squares) = vector::aligned(&mut room, 2 * padded).split_at_mut(padded);
+            squares.fill(f64::INFINITY);
+            arch.dispatch(Sweep {
+                points: self,
+                range: first..first + out.len(),
+                distance: Distance::Euclidean,
+                queries: centers.as_slice(),
+                sink: Nearest { first, places, squares },
+            });
+            for (out, (&place, &square)) in out.iter_mut().zip(places.iter().zip(&*squares)) {
                 *out = (place as usize, square);
             }
-        }
-    }
-}
-
-/// The nearest center so far of each point in one part of a group.
-struct Race<'a> {
-    centers: &'a [f64],
-    group: &'a [Group],
-    part: usize,
-    squares: Group,
-    places: Group,
-}
-
-impl Batched for Race<'_> {
-    #[inline(always)]
-    fn take<S: Simd, const Q: usize>(&mut self, simd: S, first: usize) {
-        let centers = &self.centers[first * self.group.len()..];
-        let sums = measure::<S, Q, false>(simd, centers, self.group, self.part);
-        let squares = S::as_mut_simd_f64s(&mut self.squares.0).0;
-        let places = S::as_mut_simd_f64s(&mut self.places.0).0;
-        for (center, sums) in (first..).zip(sums) {
-            let center = simd.splat_f64s(center as u32 as f64);
-            for (v, sum) in sums.into_iter().enumerate() {
-                places[v] =
-                    simd.select_f64s(simd.less_than_f64s(sum, squares[v]), center, places[v]);
-                squares[v] = simd.min_f64s(sum, squares[v]);
-            }
-        }
+        });
+        nearest
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Random;
 
     const LENGTHS: [usize; 7] = [1, 5, 31, 32, 33, 44, 70];
     const OFFSET: f64 = 1.7e9;
@@ -337,11 +216,7 @@ mod tests {
             let expected =
                 Matrix::from_fn(7, len, |q, i| (3 * q.abs_diff(i).pow(2) * (i + 2)) as f64);
             let mut out = vec![0.0; 7 * len];
-            arch.dispatch(Distances {
-                points: &points,
-                queries: queries.as_slice(),
-                out: &mut out,
-            });
+            arch.dispatch(points.storing(queries.as_slice(), &mut out));
             assert_eq!(out, expected.as_slice());
         }
     }
@@ -354,9 +229,51 @@ mod tests {
         {
             let nearest = |i: usize| (i / 2).min(6);
             let expected = (0..len).map(|i| (nearest(i), (3 * (i - 2 * nearest(i)).pow(2)) as f64));
-            let (points, mut out) = (PointSet::new(&diagonal(len, 1.0)), vec![(0, 0.0); len]);
-            arch.dispatch(Nearest { groups: &points.groups, centers: &centers, out: &mut out });
-            assert_eq!(out, Vec::from_iter(expected));
+            let found = PointSet::new(&diagonal(len, 1.0)).nearest_on(arch, &centers);
+            assert_eq!(found, Vec::from_iter(expected));
+        }
+    }
+
+    /// Normal rows, among which are near-repeats, repeats, timestamps, and lengths that overflow.
+    fn awkward(len: usize, dimension: usize) -> Matrix {
+        let mut random = Random::new(1);
+        let mut rows = Matrix::from_fn(len, dimension, |_, _| random.normal());
+        for i in 1..len {
+            let before = rows.row(i - 1).to_vec();
+            for (j, x) in rows.row_mut(i).iter_mut().enumerate() {
+                *x = match (i % 7, j) {
+                    (1, _) => before[j] + 1e-9 * *x,
+                    (2, _) => before[j],
+                    (3, 0) => OFFSET + i as f64,
+                    (4, 0) => 1e160,
+                    _ => *x,
+                };
+            }
+        }
+        rows
+    }
+
+    #[test]
+    fn in_many_dimensions_each_square_keeps_its_digits_whatever_is_beside_it() {
+        for (len, dimension) in [(45, 16), (100, 300)] {
+            let rows = awkward(len, dimension);
+            let points = PointSet::new(&rows);
+            for arch in architectures() {
+                let mut out = Matrix::zeros(len, len);
+                arch.dispatch(points.storing(rows.as_slice(), out.as_mut_slice()));
+                for (i, k) in (0..len).flat_map(|i| (0..len).map(move |k| (i, k))) {
+                    let gaps = rows.row(i).iter().zip(rows.row(k));
+                    let exact: f64 = gaps.map(|(a, b)| (a - b).powi(2)).sum();
+                    assert!(out[(i, k)] == exact || (out[(i, k)] / exact - 1.0).abs() < 1e-13);
+                }
+            }
+            let (mut all, mut alone) = (Matrix::zeros(len, len), vec![0.0; len]);
+            points.squared_distances(rows.as_slice(), all.as_mut_slice());
+            assert_eq!(all, all.transposed());
+            for (row, expected) in rows.iter_rows().zip(all.iter_rows()) {
+                points.squared_distances(row, &mut alone);
+                assert_eq!(alone, expected);
+            }
         }
     }
 }
