@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rbfnet_core::{KdTree, Matrix, Monitor, Result};
 use rbfnet_solvers::{Entries, Operator};
-use rbfnet_summation::{FastSum, Radial, Reach};
+use rbfnet_summation::{DirectSum, FastSum, MOST_DIMENSIONS, Radial, Reach};
 
 use crate::Basis;
 
@@ -12,19 +12,29 @@ use crate::Basis;
 pub struct KernelOperator<'a> {
     radial: Radial,
     points: Matrix,
-    is_fast: bool,
+    /// What makes the products, unless they are fast.
+    direct: Option<DirectSum>,
     /// The tree of the last product, and the error that it was made for.
     last: Mutex<Option<(f64, Arc<FastSum>)>>,
     monitor: &'a Monitor,
 }
 
 impl<'a> KernelOperator<'a> {
-    /// With `is_fast`, products are by the fast multipole method. Also returns the center of each row:
+    /// With `is_fast`, products are by the fast multipole method. In many dimensions, they may keep so many bytes of
+    /// `memory`. Also returns the center of each row:
     /// near ones follow each other, so that work on a neighborhood stays in the cache.
-    pub fn new(basis: &Basis, is_fast: bool, monitor: &'a Monitor) -> (Self, Vec<usize>) {
+    pub fn new(
+        basis: &Basis,
+        is_fast: bool,
+        memory: u64,
+        monitor: &'a Monitor,
+    ) -> (Self, Vec<usize>) {
         let order = KdTree::new(&basis.scaled_centers).order().to_vec();
         let points = basis.scaled_centers.select_rows(&order);
-        (Self { radial: basis.radial(), points, is_fast, last: Mutex::default(), monitor }, order)
+        // In few dimensions, direct sums are asked for to be exact.
+        let memory = if points.columns() > MOST_DIMENSIONS { memory } else { 0 };
+        let direct = (!is_fast).then(|| DirectSum::new(basis.radial(), &points, memory));
+        (Self { radial: basis.radial(), points, direct, last: Mutex::default(), monitor }, order)
     }
 
     /// The lock is not held while a tree is built, since its threads may take up other products.
@@ -49,14 +59,14 @@ impl Operator for KernelOperator<'_> {
     }
 
     fn multiply(&self, vectors: &Matrix, error: f64) -> Result<Matrix> {
-        match self.is_fast {
-            true => self.fast_sum(error)?.multiply(vectors, self.monitor),
-            false => self.radial.multiply(&self.points, vectors, self.monitor),
+        match &self.direct {
+            Some(direct) => direct.multiply(&self.points, vectors, error, self.monitor),
+            None => self.fast_sum(error)?.multiply(vectors, self.monitor),
         }
     }
 
     fn is_exact(&self) -> bool {
-        !self.is_fast
+        self.direct.as_ref().is_some_and(DirectSum::is_exact)
     }
 
     fn entries(&self) -> Option<&dyn Entries> {

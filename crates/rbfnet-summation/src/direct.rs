@@ -3,17 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use rbfnet_core::{
-    Distance, Matrix, MatrixView, Monitor, PointSet, Result, Scaling, sum_over_ranges, vector,
-};
+use rbfnet_core::{Distance, Matrix, MatrixView, PointSet, Scaling, vector};
 use rbfnet_kernels::Kernel;
+
+use crate::symmetric::{STRIP_ROWS, multiply_both_ways};
 
 /// Sources taken at a time: few enough for their kernel values to stay in the first-level cache.
 pub(crate) const BLOCK: usize = 384;
 const AT_ONCE: usize = PointSet::QUERIES_AT_ONCE;
-/// A symmetric product is cut into this many parts, each with sums of its own.
-const PARTS: usize = 32;
 
 /// Which derivative of a sum is wanted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,60 +52,61 @@ impl Radial {
         matrix
     }
 
-    /// Each row of `weights` times the kernel matrix of the `points`, of which half is computed.
-    pub fn multiply(&self, points: &Matrix, weights: &Matrix, monitor: &Monitor) -> Result<Matrix> {
-        let starts = (0..points.rows()).step_by(BLOCK);
-        let ranges = Vec::from_iter(starts.map(|start| start..points.rows().min(start + BLOCK)));
-        let factors = vec![self.epsilon * self.epsilon; BLOCK];
-        let identity = Scaling::identity(points.columns());
-        let pack = |range: &Range<usize>| {
-            PointSet::scaled(points.view().row_range(range.clone()), &identity)
-                .with_factors(&factors)
-                .measuring(self.distance)
-        };
-        let blocks = Vec::from_par_iter(ranges.par_iter().map(pack));
-
-        let sum_part = |part: Range<usize>| {
-            let mut sums = Matrix::zeros(weights.rows(), points.rows());
-            for own in (part.start..ranges.len()).step_by(PARTS) {
-                for (block, columns) in blocks.iter().zip(&ranges).skip(own) {
-                    monitor.check()?;
-                    let rows = ranges[own].clone();
-                    self.add_tile(points, rows, block, columns.clone(), weights, &mut sums);
-                }
-            }
-            Ok(sums)
-        };
-        sum_over_ranges(0..PARTS.min(ranges.len()), 1, &sum_part)
-    }
-
-    /// Adds what a tile of the matrix and its mirror image give. `block` holds the `columns`.
-    fn add_tile(
+    /// For each row of `weights`, what the `others` among the `points` add at its `own`, and what those add at the others.
+    pub(crate) fn sums_both_ways(
         &self,
-        points: &Matrix,
-        rows: Range<usize>,
-        block: &PointSet,
-        columns: Range<usize>,
-        weights: &Matrix,
-        sums: &mut Matrix,
-    ) {
-        let mut room = Vec::new();
-        for start in rows.clone().step_by(AT_ONCE) {
-            let count = AT_ONCE.min(rows.end - start);
-            let values = vector::aligned(&mut room, count * columns.len());
-            let queries = &points.as_slice()[start * points.columns()..];
-            block.squared_distances(&queries[..count * points.columns()], values);
-            self.kernel.values(values);
-            for (output, weights) in weights.iter_rows().enumerate() {
-                let sums = sums.row_mut(output);
-                for (row, values) in (start..).zip(values.chunks_exact(columns.len())) {
-                    sums[row] += vector::dot(values, &weights[columns.clone()]);
-                    if rows != columns {
-                        vector::add_scaled(&mut sums[columns.clone()], weights[row], values);
-                    }
+        (points, weights): (&Matrix, &Matrix),
+        own: Range<usize>,
+        others: &[usize],
+    ) -> [Matrix; 2] {
+        let dimension = points.columns();
+        let scaling =
+            Scaling::diagonal(points.row(own.start).to_vec(), vec![self.epsilon; dimension]);
+        let queries = scaling.apply(points.view().row_range(own.clone()));
+        let padded = own.len().next_multiple_of(STRIP_ROWS);
+        let mut forth = Matrix::zeros(weights.rows(), padded);
+        let (mut back, mut room) = (Matrix::zeros(weights.rows(), others.len()), Vec::new());
+        let left = Matrix::from_fn(weights.rows(), padded, |output, i| {
+            weights.row(output)[own.clone()].get(i).copied().unwrap_or(0.0)
+        });
+        for (start, block) in (0..).step_by(BLOCK).zip(others.chunks(BLOCK)) {
+            let axes = Matrix::from_fn(dimension, block.len(), |j, k| {
+                points.as_slice()[block[k] * dimension + j]
+            });
+            let packed = PointSet::scaled(axes.view().t(), &scaling);
+            let right = Matrix::from_fn(weights.rows(), block.len(), |output, k| {
+                weights[(output, block[k])]
+            });
+            for (place, queries) in queries.as_slice().chunks(STRIP_ROWS * dimension).enumerate() {
+                let strip = self.strips(&packed, queries, block.len(), dimension, &mut room);
+                for (output, right) in right.iter_rows().enumerate() {
+                    let left = left.row(output).as_chunks().0[place];
+                    let back = &mut back.row_mut(output)[start..][..block.len()];
+                    let sums = multiply_both_ways(strip, right, left, back);
+                    let forth = &mut forth.row_mut(output)[place * STRIP_ROWS..];
+                    forth.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
                 }
             }
         }
+        [forth, back]
+    }
+
+    /// The kernel between some `queries` and the `count` points that are `packed`, with zeros up to a whole strip.
+    pub(crate) fn strips<'r>(
+        &self,
+        packed: &PointSet,
+        queries: &[f64],
+        count: usize,
+        dimension: usize,
+        room: &'r mut Vec<f64>,
+    ) -> &'r [f64] {
+        let rows = queries.len() / dimension;
+        let all = vector::aligned(room, rows.next_multiple_of(STRIP_ROWS) * count);
+        let (values, padding) = all.split_at_mut(rows * count);
+        packed.squared_distances(queries, values);
+        self.kernel.values(values);
+        padding.fill(0.0);
+        all
     }
 
     /// Adds to each row of `out` the sums at that row of `queries`, for each row of `weights`.

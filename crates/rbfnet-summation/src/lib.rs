@@ -12,11 +12,13 @@ mod direct;
 mod multipole;
 mod products;
 mod series;
+mod symmetric;
 mod translation;
 
 pub use boxes::Reach;
 pub use direct::{Order, Radial};
 pub use multipole::{FastSum, Field};
+pub use symmetric::DirectSum;
 
 /// In more dimensions than this, a box has too many neighbors and a series too many terms.
 pub const MOST_DIMENSIONS: usize = 3;

@@ -1,5 +1,7 @@
 //! The passes of the method: moments up the tree, series down it, and sums in its leaves.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, MatrixView, Monitor, Result, vector};
 
@@ -11,6 +13,10 @@ use crate::{Order, Radial, Reach};
 
 /// Queries of one leaf that a thread takes at a time.
 const TASK_QUERIES: usize = 256;
+
+/// A product is cut into parts of about this many points, but at least this many parts.
+const PART_POINTS: usize = 1 << 15;
+const FEWEST_PARTS: usize = 16;
 
 /// Sums of a kernel over fixed sources in up to three dimensions, for any weights.
 #[derive(Debug)]
@@ -61,20 +67,63 @@ impl FastSum {
         let mut leaves = Vec::new();
         for (level, boxes) in self.tree.levels.iter().enumerate() {
             let own = boxes.targets.iter().map(|target| boxes.source_in(target)).enumerate();
-            leaves.extend(own.filter_map(|(target, own)| Some((Leaf { level, target }, own?))));
+            leaves.extend(
+                own.filter_map(|(target, own)| Some((own?.points.clone(), Leaf { level, target }))),
+            );
         }
-        let sum = |&(leaf, own): &(Leaf, &Source)| {
-            let queries = self.points.view().row_range(own.points.clone()).to_matrix();
-            monitor.check().map(|()| self.sums(&field, Order::Value, Some(leaf), &queries))
-        };
-        let sums: Vec<Matrix> = leaves.par_iter().map(sum).collect::<Result<_>>()?;
+        leaves.sort_unstable_by_key(|(points, _)| points.start);
+        let parts = FEWEST_PARTS.max(self.points.rows() / PART_POINTS);
+        let parts = leaves.par_chunks(leaves.len().div_ceil(parts)).with_max_len(1);
+        let sums: Vec<Matrix> =
+            parts.map(|part| self.sums_in_part(&field, part, monitor)).collect::<Result<_>>()?;
         let mut products = Matrix::zeros(weights.rows(), weights.columns());
-        for ((_, own), sums) in leaves.iter().zip(&sums) {
-            for (&row, sums) in self.tree.order[own.points.clone()].iter().zip(sums.iter_rows()) {
-                sums.iter().enumerate().for_each(|(output, &sum)| products[(output, row)] = sum);
-            }
+        for output in 0..weights.rows() {
+            let sorted = sums.iter().flat_map(|part| part.row(output));
+            sorted.zip(&self.tree.order).for_each(|(&sum, &row)| products[(output, row)] = sum);
         }
         Ok(products)
+    }
+
+    /// A row for each output, with its sums at the points of some `leaves` that follow each other. The kernel
+    /// between two of those leaves is computed once for both.
+    fn sums_in_part(
+        &self,
+        field: &Field,
+        leaves: &[(Range<usize>, Leaf)],
+        monitor: &Monitor,
+    ) -> Result<Matrix> {
+        let first = leaves[0].0.start;
+        let mut sums = Matrix::zeros(field.weights.rows(), leaves[leaves.len() - 1].0.end - first);
+        for (own, leaf) in leaves {
+            monitor.check()?;
+            let level = &self.tree.levels[leaf.level];
+            let is_partner = |points: &Range<usize>| {
+                let found = leaves.binary_search_by_key(&points.start, |(it, _)| it.start);
+                points != own && found.is_ok_and(|place| leaves[place].1.level == leaf.level)
+            };
+            let near = level.targets[leaf.target].near.iter();
+            let near = near.map(|&source| level.sources[source as usize].points.clone());
+            let (mut partners, others): (Vec<_>, Vec<_>) = near.partition(is_partner);
+            partners.retain(|points| points.start > own.start);
+            let sources = Vec::from_iter(partners.iter().chain(&others).cloned().flatten());
+            let mutual = partners.iter().map(Range::len).sum();
+
+            let queries = self.points.view().row_range(own.clone()).to_matrix();
+            let mut far = Matrix::zeros(own.len(), sums.rows());
+            self.add_far(field, Order::Value, *leaf, &queries, &mut far);
+            let points = (&self.points, &field.weights);
+            let [near, back] = self.radial.sums_both_ways(points, own.clone(), &sources);
+            for output in 0..sums.rows() {
+                let sums = sums.row_mut(output);
+                for (i, point) in own.clone().enumerate() {
+                    sums[point - first] += near[(output, i)] + far[(i, output)];
+                }
+                for (source, sum) in sources[..mutual].iter().zip(back.row(output)) {
+                    sums[source - first] += sum;
+                }
+            }
+        }
+        Ok(sums)
     }
 
     /// The sums for each row of `weights`.
@@ -213,7 +262,7 @@ impl FastSum {
         field: &Field,
         order: Order,
         origin: &[f64],
-        near: impl Iterator<Item = std::ops::Range<usize>>,
+        near: impl Iterator<Item = Range<usize>>,
         queries: &Matrix,
         out: &mut Matrix,
     ) {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rbfnet_core::{Distance, Matrix, Monitor, Random};
 use rbfnet_kernels::{Cubic, Gaussian, Kernel, Linear, ThinPlate, Wendland};
-use rbfnet_summation::{FastSum, Radial, Reach};
+use rbfnet_summation::{DirectSum, FastSum, Radial, Reach};
 
 /// Half of the points fill a cube far from the origin, a quarter a tiny ball, and the rest repeat.
 fn uneven_points(rows: usize, columns: usize, random: &mut Random) -> Matrix {
@@ -53,13 +53,17 @@ fn the_error_follows_what_is_asked_for_every_kind_of_kernel() {
 }
 
 #[test]
-fn a_symmetric_product_is_exact_across_its_blocks() {
+fn a_symmetric_product_is_as_exact_as_asked_across_its_blocks_in_any_memory() {
     let mut random = Random::new(2);
     let radial = Radial { kernel: Arc::new(Gaussian), epsilon: 1.5, distance: Distance::Euclidean };
     for rows in [1, 385, 1300] {
         let points = uneven_points(rows, 5, &mut random);
         let weights = Matrix::from_fn(2, rows, |_, _| random.normal());
-        let products = radial.multiply(&points, &weights, &Monitor::default()).unwrap();
-        assert!(error(&radial, &points, &weights, &products) < 1e-11);
+        for (memory, asked) in [(0, 1e-9), (3 << 20, 1e-9), (1 << 30, 1e-9), (1 << 30, 0.0)] {
+            let sum = DirectSum::new(radial.clone(), &points, memory);
+            let products = sum.multiply(&points, &weights, asked, &Monitor::default()).unwrap();
+            let got = error(&radial, &points, &weights, &products);
+            assert!(got < if sum.is_exact() { 1e-11 } else { 1e-11 + 30.0 * asked }, "{got:e}");
+        }
     }
 }

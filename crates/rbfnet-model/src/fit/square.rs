@@ -104,7 +104,10 @@ fn iterate(
     algebra: &Algebra,
 ) -> Result<Solution> {
     let is_fast = plan.summation.is_fast(basis, sites.len() >= FAST_SITES)?;
-    let (operator, order) = KernelOperator::new(basis, is_fast, &algebra.monitor);
+    // A preconditioner may take half of the memory, and the iteration's own needs come out of the other half.
+    let needed = solver.operator_memory(sites.len(), sites.points.columns(), plan.offsets.len());
+    let spare = (algebra.memory / 2).saturating_sub(needed.unwrap_or(0));
+    let (operator, order) = KernelOperator::new(basis, is_fast, spare, &algebra.monitor);
     let nuggets = plan.nuggets(sites);
     let nuggets = Vec::from_iter(order.iter().map(|&site| nuggets[site]));
     let targets = plan.offsets.len();

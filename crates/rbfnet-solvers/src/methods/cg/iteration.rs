@@ -61,7 +61,7 @@ pub(super) fn solve(
         iterate: Iterate::start("cg", system),
         searches: vec![Search::default(); system.right().rows()],
         step_error: error,
-        fine_error: error,
+        fine_error: finer(error, 1.0),
         allowed_drift: DRIFT_SHARE * system.tolerance(),
         least: f64::INFINITY,
         quotients: [preconditioner.resolution(), 0.0],
@@ -74,13 +74,19 @@ pub(super) fn solve(
         // One approximation that was far too coarse does not yet show that a finer one is no help.
         let is_stuck = setbacks > 1 && iteration.least > before / 2.0;
         let is_at_rounding = iteration.allowed_drift > system.tolerance();
-        if is_stuck || is_at_rounding || system.operator().is_exact() {
+        if is_stuck || is_at_rounding || system.operator().is_exact() || iteration.step_error == 0.0
+        {
             break;
         }
         iteration.start_again()?;
     }
     let (steps, residual) = (iteration.iterate.steps, iteration.least);
     Err(Error::NotConverged { steps, residual, tolerance: system.tolerance() })
+}
+
+/// This `share` of an `error`. After one that has no bound comes none at all.
+fn finer(error: f64, share: f64) -> f64 {
+    if error.is_finite() { share * error } else { 0.0 }
 }
 
 impl Iteration<'_> {
@@ -196,7 +202,7 @@ impl Iteration<'_> {
     /// Goes on with finer steps, from zero if the weights have gone astray.
     fn start_again(&mut self) -> Result<()> {
         let system = self.system;
-        self.step_error *= TIGHTENING;
+        self.step_error = finer(self.step_error, TIGHTENING);
         self.fine_error = self.fine_error.min(self.step_error);
         self.searches.fill(Search::default());
         self.recompute(self.step_error)?;

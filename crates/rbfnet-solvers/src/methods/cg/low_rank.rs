@@ -4,8 +4,10 @@
 //! in Nyström's method. What it leaves is local, so a sparse factor inverts that (Zhao, Xu, Huang, Chow
 //! and Xi, 2024).
 
+use std::ops::Range;
+
 use rayon::prelude::*;
-use rbfnet_core::{Error, Matrix, Random, Result, vector};
+use rbfnet_core::{Error, Matrix, Random, Result, reduce_ranges, vector};
 
 use super::sparse::{Neighbors, SparseFactor};
 use super::{Preconditioner, SystemMatrix};
@@ -132,9 +134,23 @@ impl Preconditioner for LowRank<'_> {
         let lower = Triangle::lower(self.lower.view());
         let mut smooth = lower.solve(algebra, at(landmarks));
         let mut left = at(others);
-        algebra.multiply_add(left.view_mut(), -1.0, below.view(), smooth.view());
+        left.as_mut_slice().par_iter_mut().enumerate().with_min_len(BAND).for_each(
+            |(row, left)| {
+                *left -= vector::dot(below.row(row), smooth.as_slice());
+            },
+        );
         let of_others = self.rest.as_ref().map_or(Vec::new(), |rest| rest.apply(left.as_slice()));
-        algebra.multiply_add(smooth.view_mut(), -1.0, below.view().t(), (&of_others).into());
+        let sum_of = |rows: Range<usize>| {
+            let mut sums = vec![0.0; landmarks.len()];
+            rows.for_each(|row| vector::add_scaled(&mut sums, of_others[row], below.row(row)));
+            sums
+        };
+        let add = |mut first: Vec<f64>, second: Vec<f64>| {
+            vector::add_scaled(&mut first, 1.0, &second);
+            first
+        };
+        let sums = reduce_ranges(0..others.len(), BAND, &sum_of, &add);
+        vector::add_scaled(smooth.as_mut_slice(), -1.0, &sums);
         let of_landmarks = lower.t().solve(algebra, smooth).into_vec();
 
         let mut weights = vec![0.0; residual.len()];

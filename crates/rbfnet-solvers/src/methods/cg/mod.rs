@@ -33,7 +33,7 @@ trait Preconditioner {
     fn apply(&self, residual: &[f64]) -> Vec<f64>;
 
     /// The variance that is typically left of a site, given its neighbors. Errors in the kernel must
-    /// be well below that, unless products are exact anyway.
+    /// be well below that. Where it is not known, the first steps take whatever products are quickest.
     fn resolution(&self) -> f64 {
         f64::INFINITY
     }
