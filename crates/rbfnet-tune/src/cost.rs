@@ -7,7 +7,8 @@ use crate::left_out::spectrum::RIDGES;
 
 /// What one kernel value costs, with the passes that scale and copy it.
 const KERNEL_VALUE: f64 = 60.0;
-/// What each feature adds to that.
+/// What a distance costs, and what each feature adds to that.
+const DISTANCE: f64 = 16.0;
 const COORDINATE: f64 = 3.0;
 /// An eigendecomposition of size `n` costs this many times `n³`.
 const EIGENDECOMPOSITION: f64 = 12.0;
@@ -139,7 +140,7 @@ impl Dimensions {
     }
 
     fn distances(&self, n: f64, k: f64) -> f64 {
-        n * k * COORDINATE * self.features
+        n * k * (DISTANCE + COORDINATE * self.features)
     }
 
     fn activations(&self, n: f64, k: f64) -> f64 {

@@ -153,15 +153,34 @@ impl Placer<'_> {
                 return Ok(Placed { placement, ..self.on_every_site(shape)? });
             }
 
+            // Where the budget has no room to try the next size and still fit a larger one, the final fit gets
+            // all that is left, untried. Its own error is measured afterwards.
             let step = searched.holdout(training.len(), next);
-            let room = next <= training.len()
-                && fits(SUMMARY_COPIES, next + (data.outputs + data.terms) as usize);
-            let with_final_fit = step.then(data.least_squares_fit(validator.rows, next));
-            if !room || !limits.allows(step) || with_final_fit.flops > flops {
+            let final_fit = |centers: usize| data.least_squares_fit(validator.rows, centers);
+            let is_affordable = |centers: usize, spent: f64| {
+                centers <= training.len()
+                    && fits(SUMMARY_COPIES, centers + (data.outputs + data.terms) as usize)
+                    && spent + final_fit(centers).flops <= flops
+            };
+            let may_try = limits.allows(step) && is_affordable(next, step.flops);
+            let awaits_rival = chosen.len() < MANY_CENTERS && self.study.may_iterate(&self.start);
+            let may_leap = !is_first && !awaits_rival && !self.study.is_measured_ahead();
+            let sizes = Vec::from_iter((next * 3 / 4..=2 * next).step_by(next / 8));
+            let leap = sizes.into_iter().rfind(|&size| may_leap && is_affordable(size, 0.0));
+            let leap = leap.filter(|&size| {
+                !may_try || (size > next && step.flops + final_fit(size).flops > flops)
+            });
+            if !may_try && leap.is_none() {
                 return Ok(grown);
             }
+            let more = leap.unwrap_or(next) - reserved.len() - chosen.len();
             let chances = self.chances(training, &residuals, &[&chosen[..], &reserved].concat());
-            chosen.extend(random.weighted_subset(&chances, chosen.len()));
+            chosen.extend(random.weighted_subset(&chances, more));
+            if leap.is_some() {
+                let centers = self.sites.points.select_rows(&chosen).stacked(&reserved_points);
+                let basis = shape.candidate.basis(&centers, training, &validator.algebra)?;
+                return Ok(Placed { basis, ..grown });
+            }
             best = Some(grown);
         }
     }
