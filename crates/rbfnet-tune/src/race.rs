@@ -12,7 +12,7 @@ use crate::candidate::Candidate;
 use crate::cost::Cost;
 use crate::limits::FEWEST_SITES;
 use crate::parallel::map_at_once;
-use crate::proposers::{HEATS, Heat};
+use crate::proposers::{HEATS, Heat, PILOT_SITES};
 use crate::score::{Losses, simplest_of_the_best};
 use crate::split::Method;
 use crate::study::Study;
@@ -121,12 +121,15 @@ fn leader(field: &[Entry]) -> usize {
 }
 
 /// The `count` best entries and the leader, in their order. The first entry stays too, since what pays on
-/// few sites may be needless on many.
+/// few sites may be needless on many, unless it has fallen far behind on more than a pilot.
 fn survivors(field: Vec<Entry>, count: usize) -> Vec<Entry> {
     let mut kept = Vec::from_iter(0..field.len());
     kept.sort_by(|&a, &b| field[a].loss().total_cmp(&field[b].loss()));
     kept.truncate(count);
-    kept.extend([0, leader(&field)]);
+    let leader = leader(&field);
+    let is_hopeless = field[0].sites > PILOT_SITES
+        && field[leader].losses.lead_over(&field[0].losses) > OVERRULING_LEAD;
+    kept.extend([leader].into_iter().chain((!is_hopeless).then_some(0)));
     field.into_iter().enumerate().filter(|(place, _)| kept.contains(place)).map(|it| it.1).collect()
 }
 

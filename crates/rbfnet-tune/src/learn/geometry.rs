@@ -12,6 +12,7 @@ use super::map::{LOG_RATE, Map, TINY_GRADIENT};
 use super::thresholds::{self, Threshold};
 use crate::adam::Adam;
 use crate::candidate::{Candidate, Metric};
+use crate::cost::Cost;
 use crate::descend::unless_broken;
 use crate::study::Study;
 use crate::validation::mean;
@@ -33,9 +34,23 @@ const UNSPLIT: f64 = 0.1;
 
 /// The number of steps in a heat of this many `sites`, and the sites of each step. A batch is half of them,
 /// within its bounds.
-pub(super) fn extent(sites: usize) -> (usize, usize) {
+fn extent(sites: usize) -> (usize, usize) {
     let size = (sites / 2).clamp(BATCH_SITES[0], BATCH_SITES[1]).min(sites);
     ((EPOCHS * sites / size).max(FEWEST_STEPS), size)
+}
+
+/// What [`learn`] costs.
+pub(super) fn cost(study: &Study, start: &Candidate, heat_sites: usize) -> Cost {
+    let (searched, (steps, size)) = (study.searched(), extent(heat_sites));
+    let sites = study.sites.len().min(TREE_SITES);
+    let trees = if start.metric == Metric::Thresholds { trees(study) } else { 0 };
+    searched.likelihood(size).times(steps).then(thresholds::cost(sites, searched.features, trees))
+}
+
+fn trees(study: &Study) -> usize {
+    let outputs =
+        if study.score.classes == Some(2) { 1 } else { study.searched().outputs as usize };
+    TREES * outputs.min(3)
 }
 
 /// Learns from `sites`, which are in random order, in a heat of `heat_sites`.
@@ -136,6 +151,5 @@ fn find_thresholds(study: &Study, sites: &Sites) -> Result<Vec<Vec<Threshold>>> 
     if study.score.classes == Some(2) {
         targets = targets.into_block(0..some.len(), 0..1);
     }
-    let trees = TREES * targets.columns().min(3);
-    thresholds::find(&some.points, &targets, &some.weights, trees, &study.algebra.monitor)
+    thresholds::find(&some.points, &targets, &some.weights, trees(study), &study.algebra.monitor)
 }

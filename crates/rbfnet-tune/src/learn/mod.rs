@@ -19,6 +19,8 @@ pub(crate) use scales::{STEPS, ScaleSearch};
 
 use crate::candidate::{Candidate, Metric};
 use crate::cost::Cost;
+use crate::proposers::PILOT_SITES;
+use crate::split::Method;
 use crate::study::Study;
 
 /// Newton's method sees a quarter of the sites, within these bounds. More hardly change a few scales.
@@ -26,8 +28,11 @@ const NEWTON_SITES: [usize; 2] = [1000, 2000];
 /// A fold has missed what all sites show if its evidence on them is lower by this much for each, as a logarithm.
 const MISSED: f64 = 0.5;
 
-/// How many of a heat's `sites` Newton's method sees. They are fewer where it runs for several searches.
+/// How many of a heat's `sites` Newton's method sees. They are fewer where it runs for several searches. A large
+/// table ends with a heat on many sites, so the earlier ones need only pick who runs in that.
 fn newton_sites(study: &Study, sites: usize) -> usize {
+    let is_large = study.split.method == Method::Holdout;
+    let sites = if is_large { sites.min(PILOT_SITES.max(sites / 2)) } else { sites };
     let alone = (study.sites.len() / 4).clamp(NEWTON_SITES[0], NEWTON_SITES[1]);
     sites.min((alone as f64 / (study.split.withheld.len() as f64).sqrt()) as usize)
 }
@@ -123,7 +128,7 @@ pub(crate) fn cost(study: &Study, start: &Candidate, sites: usize) -> Cost {
         _ if start.seen >= few => return Cost::NONE,
         Metric::TrendAlone => return Cost::NONE,
         Metric::Turned => (turn::ROUNDS * STEPS[1], few),
-        Metric::Thresholds | Metric::Full { .. } => geometry::extent(sites),
+        Metric::Thresholds | Metric::Full { .. } => return geometry::cost(study, start, sites),
         _ => (
             scales::typical_evaluations(start)
                 + study.score.classes.map_or(0, |_| smoothing::TRIALS),

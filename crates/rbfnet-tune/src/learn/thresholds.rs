@@ -4,10 +4,15 @@
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, Monitor, Result};
 
+use crate::cost::Cost;
+
 const DEPTH: usize = 6;
 const FEWEST_IN_A_LEAF: usize = 5;
 /// Each tree takes this share off the residuals.
 const SHRINKAGE: f64 = 0.2;
+
+/// What a site of one column costs at each level of a tree, in the flops of a matrix product.
+const SCAN_FLOPS: f64 = 200.0;
 
 /// The sites of one node of a tree, or those of them that a scan has passed.
 #[derive(Clone, Copy, Default)]
@@ -30,6 +35,12 @@ struct Split {
 pub(super) struct Threshold {
     pub value: f64,
     pub gain: f64,
+}
+
+/// What [`find`] costs.
+pub(super) fn cost(sites: usize, columns: f64, trees: usize) -> Cost {
+    let entries = sites as f64 * columns;
+    Cost { flops: SCAN_FLOPS * entries * (DEPTH * trees) as f64, floats: 3.0 * entries }
 }
 
 /// The thresholds of each column of `points`, the largest gain first. The `trees` take the columns of
