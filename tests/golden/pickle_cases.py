@@ -84,6 +84,8 @@ def add_a_batch(estimator):
 def answers(model):
     """The model's public attributes, and the results of its methods on new rows, as lists."""
     x = frame(QUERIES) if hasattr(model, "feature_names_in_") else points(QUERIES)
+    # The report is among the attributes once it has been asked for.
+    getattr(model, "report_", None)
     found = {name: value for name, value in vars(model).items() if not name.startswith("_")}
     for method in "__call__ predict predict_proba decision_function transform gradient".split():
         if hasattr(model, method):

@@ -118,6 +118,10 @@ impl Model {
         self.0.ranges()
     }
 
+    fn ridge(&self) -> f64 {
+        self.0.report().ridge
+    }
+
     fn outputs(&self) -> usize {
         self.0.outputs().len()
     }

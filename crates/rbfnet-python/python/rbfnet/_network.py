@@ -1,6 +1,7 @@
 """What the three estimators share."""
 
 import copy
+import functools
 import json
 import threading
 import weakref
@@ -145,6 +146,12 @@ class Network(BaseEstimator):
         check_is_fitted(self)
         self._model_to_save().save(path)
 
+    @functools.cached_property
+    def report_(self) -> dict[str, Any]:
+        """It is made when asked for, since it holds any centers that were given."""
+        check_is_fitted(self)
+        return dict(json.loads(self._model.report()))
+
     @property
     def components_(self) -> list[dict[str, Any]]:
         """The components as the model file has them, with arrays for their matrices."""
@@ -252,12 +259,12 @@ class Network(BaseEstimator):
         earlier = self._model.warnings() if self.__sklearn_is_fitted__() else []
         self._model: _native.Model = model
         self._by_name = by_name
-        self.report_: dict[str, Any] = json.loads(model.report())
+        self.__dict__.pop("report_", None)
         self.largest_residuals_: list[dict[str, Any]] = json.loads(model.largest_residuals())
         self.centers_, weights = model.centers(), model.weights()
         self.weights_ = None if weights is None else self._in_order(weights)
         self.columns_ = model.columns()
-        self.ridge_: float = self.report_["ridge"]
+        self.ridge_: float = model.ridge()
         warn([] if by_name else [found for found in self._warnings() if found not in earlier])
         return self
 
