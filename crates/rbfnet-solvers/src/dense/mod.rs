@@ -113,8 +113,8 @@ impl Algebra {
     pub fn gram_of_lower(&self, lower: &Matrix) -> Matrix {
         let size = lower.rows();
         let mut out = Matrix::zeros(size, size);
-        for start in (0..size).step_by(BAND) {
-            let end = size.min(start + BAND);
+        for start in (0..size).step_by(stair(size)) {
+            let end = size.min(start + stair(size));
             self.add_outer(out.block_mut(0..end, 0..end), 1.0, lower.block(start..end, 0..end).t());
         }
         out.mirror_lower();
@@ -128,6 +128,12 @@ impl Algebra {
         out.mirror_lower();
         out
     }
+}
+
+/// The width of the steps that stand in for the edge of a triangle. Wide ones multiply many zeros, and narrow ones
+/// make poor products.
+fn stair(size: usize) -> usize {
+    (size / 8).next_multiple_of(48).clamp(48, BAND)
 }
 
 /// Even bands of one to two times [`BAND`] rows, cut at whole SIMD vectors.

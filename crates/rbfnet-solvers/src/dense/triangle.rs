@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Matrix, MatrixView, MatrixViewMut, vector};
 
-use super::{Algebra, spectral_radius};
+use super::{Algebra, spectral_radius, stair};
 
 /// Up to this size substitution is faster than splitting into products.
 const SUBSTITUTION_SIZE: usize = 16;
@@ -86,11 +86,10 @@ impl<'a> Triangle<'a> {
 
     /// `T^-1`, in a third of the work of solving for an identity matrix.
     pub fn inverse(self, algebra: &Algebra) -> Matrix {
-        const PANEL: usize = 256;
         let size = self.size();
         let mut inverse = Matrix::identity(size);
-        for start in (0..size).step_by(PANEL) {
-            let panel = start..size.min(start + PANEL);
+        for start in (0..size).step_by(stair(size)) {
+            let panel = start..size.min(start + stair(size));
             let rows = if self.lower { start..size } else { 0..panel.end };
             self.part(rows.clone()).solve_in_place(algebra, inverse.block_mut(rows, panel));
         }
