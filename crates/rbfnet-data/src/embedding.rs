@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rbfnet_core::{Error, Matrix, MatrixView, Result};
 
 use crate::date;
@@ -10,6 +11,8 @@ use crate::schema::Encoded;
 
 /// The sphere's radius, at which a short distance on it is an angle in degrees.
 const RADIUS: f64 = 360.0 / TAU;
+/// Rows that one thread takes at a time.
+const BAND_ROWS: usize = 256;
 
 /// With no parts, the coordinates are the columns themselves.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -67,6 +70,14 @@ impl Part {
             | Self::Warp { column, .. }
             | Self::Circle { column, .. } => [column; 2],
         }
+    }
+
+    /// Writes its coordinates of one of the `rows` into `out`.
+    #[inline]
+    fn write(&self, rows: MatrixView, row: usize, out: &mut [f64]) {
+        let [first, second] = self.columns();
+        let (point, _) = self.at([rows.get(row, first), rows.get(row, second)]);
+        out.iter_mut().zip(point).for_each(|(out, x)| *out = x);
     }
 
     pub fn is_gap(&self) -> bool {
@@ -200,7 +211,15 @@ impl Embedding {
             return Encoded::Borrowed(rows);
         }
         let mut points = Matrix::zeros(rows.rows(), self.width(rows.columns()));
-        (0..rows.rows()).for_each(|row| self.apply_to_row(rows, row, points.row_mut(row)));
+        // A part takes all rows of a band in turn, so that the knots of a warp stay in the cache.
+        points.view_mut().into_bands(BAND_ROWS).into_par_iter().for_each(|(range, mut band)| {
+            let rows = rows.row_range(range);
+            for (part, places) in self.places() {
+                for row in 0..rows.rows() {
+                    part.write(rows, row, &mut band.row_mut(row)[places.clone()]);
+                }
+            }
+        });
         Encoded::Owned(points)
     }
 
@@ -210,8 +229,7 @@ impl Embedding {
             out.iter_mut().enumerate().for_each(|(j, out)| *out = rows.get(row, j));
         }
         for (part, places) in self.places() {
-            let (point, _) = part.at(part.columns().map(|column| rows.get(row, column)));
-            out[places].copy_from_slice(&point[..part.width()]);
+            part.write(rows, row, &mut out[places]);
         }
     }
 

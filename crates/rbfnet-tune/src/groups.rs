@@ -115,8 +115,8 @@ fn in_space(sites: &Sites, sample: &Sample, schema: &Schema, frame: &Frame) -> O
     // Along a skewed feature, the many small values would be one cluster.
     let even = unskewed(frame, sites, sample);
     let frame = even.as_deref().unwrap_or(frame);
-    let own = frame.embedding.apply(sites.points.view()).into_matrix();
-    let examined = own.view().row_range(0..own.rows().min(EXAMINED_SITES)).to_matrix();
+    let first = |count: usize| frame.embedding.apply(sites.points.view().row_range(0..count));
+    let examined = first(sites.len().min(EXAMINED_SITES)).into_matrix();
 
     // A fit may learn to ignore a category or a switch, so rows that differ only in that are neighbors too.
     let mut scaling = frame.standard_scaling();
@@ -127,10 +127,10 @@ fn in_space(sites: &Sites, sample: &Sample, schema: &Schema, frame: &Frame) -> O
             levels.len() >= count
         })
     };
-    let mut used = Vec::from_iter((0..own.columns()).filter(|&j| has_levels(j, 3)));
+    let mut used = Vec::from_iter((0..examined.columns()).filter(|&j| has_levels(j, 3)));
     let is_map = used.len() <= MAP_DIMENSIONS;
     used.retain(|&j| is_map || has_levels(j, FEWEST_CLUSTERS));
-    (0..own.columns()).filter(|j| !used.contains(j)).for_each(|j| scaling.factor[j] = 0.0);
+    (0..examined.columns()).filter(|j| !used.contains(j)).for_each(|j| scaling.factor[j] = 0.0);
     if used.is_empty() {
         return None;
     }
@@ -147,8 +147,8 @@ fn in_space(sites: &Sites, sample: &Sample, schema: &Schema, frame: &Frame) -> O
         let spacing = quantile(neighbors.iter().map(|&(_, square)| square).collect());
         let places = PointSet::scaled(places_between(&examined, frame).view(), &scaling);
         let gap = quantile(places.nearest(&points).iter().map(|&(_, square)| square).collect());
-        let members =
-            (gap > GAP * spacing).then(|| linked(&scaling.apply(own.view()), gap / GAP))?;
+        let members = (gap > GAP * spacing)
+            .then(|| linked(&scaling.apply(first(sites.len()).view()), gap / GAP))?;
         let fewest = match sample.classes {
             None if is_map && spacing > 0.0 => FEWEST_TRACKS,
             classes => FEWEST_CLUSTERS.max(FEWEST_TRACKS * classes.unwrap_or(0)),

@@ -25,7 +25,7 @@ const FEWEST_STEPS: usize = 60;
 /// The noise at the start and at its least, as a share of the signal's variance.
 const NOISE: [f64; 2] = [0.08, 1e-4];
 /// More columns than this get no mixing, whose entries would outnumber any table's sites.
-const MOST_MIXED: usize = 128;
+pub(crate) const MOST_MIXED: usize = 128;
 /// Thresholds come from this many trees for each of up to three outputs, on at most this many sites.
 const TREES: usize = 80;
 const TREE_SITES: usize = 10_000;

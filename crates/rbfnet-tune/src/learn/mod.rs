@@ -13,6 +13,7 @@ mod thresholds;
 mod turn;
 
 pub(crate) use axis::normal_scores;
+pub(crate) use geometry::MOST_MIXED;
 use rbfnet_core::{Result, Sites};
 use rbfnet_data::Transform;
 pub(crate) use scales::{STEPS, ScaleSearch};

@@ -25,6 +25,7 @@ pub(crate) use unskew::unskewed;
 
 use crate::candidate::Candidate;
 use crate::frame::Frame;
+use crate::learn::MOST_MIXED;
 use crate::study::Study;
 
 /// Fewer sites than this cannot show that a proposal pays.
@@ -99,13 +100,15 @@ impl Study<'_> {
             && self.kernels[0].check_dimension(columns).is_ok()
     }
 
-    /// Whether a geometry of many parameters may pay beside the `leader`.
+    /// Whether a geometry of many parameters may pay beside the `leader`. Of very many numbers, as in an image, each
+    /// says too little to learn a warp from.
     fn may_learn_geometry(&self, leader: &Candidate) -> bool {
         let is_smooth_and_exact = !leader.has_cusp() && leader.ridge < EXACT * self.mean_weight();
         self.may_shape()
             && self.choices.has_open_metric()
             && self.choices.has_covariance()
             && !is_smooth_and_exact
+            && self.start.frame.plain_numbers().len() <= MOST_MIXED
             && !self.may_iterate(leader)
     }
 
