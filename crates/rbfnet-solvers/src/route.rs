@@ -15,9 +15,10 @@ const ENTRIES_PER_TARGET: usize = 4_000_000;
 /// A step with exact products takes ten seconds at this many sites, so `auto` goes no further.
 const MOST_WITH_EXACT_PRODUCTS: usize = 1 << 17;
 /// The floats that a fit and its operator hold for a site, beside the solver's, and how many more for
-/// each coordinate, target and term of the tail.
+/// each coordinate and target, and for each term of the tail.
 const FLOATS_PER_SITE: usize = 48;
 const FLOATS_PER_COLUMN: usize = 8;
+const FLOATS_PER_TERM: usize = 2;
 
 /// What decides how a square system is solved.
 #[doc(hidden)]
@@ -80,8 +81,9 @@ impl SquareSize {
     }
 
     fn reserve(&self, solver_bytes: u64, algebra: &Algebra) -> Result<()> {
-        let columns = self.dimension + self.targets + self.terms;
-        let own = (FLOATS_PER_SITE + FLOATS_PER_COLUMN * columns) as f64 * self.sites as f64;
+        let columns =
+            FLOATS_PER_COLUMN * (self.dimension + self.targets) + FLOATS_PER_TERM * self.terms;
+        let own = (FLOATS_PER_SITE + columns) as f64 * self.sites as f64;
         let what = || format!("a center on each of {} rows", self.sites);
         Error::check_memory(
             what,
