@@ -4,6 +4,7 @@
 //! the study's split keeps each group together. The user may name the groups, and otherwise they are looked
 //! for in the features.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -53,19 +54,19 @@ pub(crate) struct Groups {
 }
 
 /// The `sites`, cut so that each has rows of only one named group.
-pub(crate) fn within_named(sites: &Sites, sample: &Sample) -> Sites {
-    let Some(labels) = &sample.groups else { return sites.clone() };
+pub(crate) fn within_named<'a>(sites: &'a Sites, sample: &Sample) -> Cow<'a, Sites> {
+    let Some(labels) = &sample.groups else { return Cow::Borrowed(sites) };
     let mut members = Vec::new();
     for rows in &sites.members {
         let parts = gathered(rows.iter().map(|&row| labels[row]));
         members.extend(parts.iter().map(|part| Vec::from_iter(part.iter().map(|&at| rows[at]))));
     }
-    Sites::from_groups(
+    Cow::Owned(Sites::from_groups(
         sample.features.view(),
         sample.targets.view(),
         sample.weights.as_deref(),
         members,
-    )
+    ))
 }
 
 /// The groups of some `sites` that are in random order, if they have any.
