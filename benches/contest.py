@@ -4,6 +4,7 @@ Each contestant has a process of its own, one after the other. A child inherits 
 memory, so this script imports nothing large.
 """
 
+import functools
 import itertools
 import json
 import os
@@ -25,10 +26,13 @@ CLOSE = 1e-6
 INERTIA = 0.02
 # Each job's peers, and how many times faster than each we mean to be at each size.
 TARGETS: dict[str, dict[str, dict[str, float]]] = {
-    "normal": {"Ridge": {"A": 3.5, "B": 2, "C": 5}, "NumPy": {"A": 1, "B": 1, "C": 1}},
+    "normal": {
+        "Ridge": {"A": 3.5, "B": 2, "C": 5, "D": 2, "E": 1.3},
+        "NumPy": {"A": 1, "B": 1, "C": 1, "D": 1, "E": 1},
+    },
     "svd": {"lstsq": {"A": 6, "B": 3, "C": 12}},
     "leave_one_out": {"RidgeCV": {"A": 15, "B": 10, "C": 20}},
-    "predict": {"rbf_kernel": {"A": 8, "B": 6, "C": 9}},
+    "predict": {"rbf_kernel": {"A": 8, "B": 6, "C": 9, "D": 3, "E": 1.3}},
     "k_means": {"KMeans": {"A": 10, "B": 10, "C": 10}, "MiniBatchKMeans": {"A": 1, "B": 1, "C": 1}},
     "thin_plate_fit": {"SciPy": {"3-D": 1.5}},
     "thin_plate_evaluation": {"SciPy": {"3-D": 15}},
@@ -53,11 +57,20 @@ LIMITED_FITS = [
     ("categories:100000", 0.75, 10, ""),
     ("targets:400", 0.1, 5, ""),
 ]
-# Kernel, dimension and points. We mean to be twice as fast as ferreus_rbf on each.
-MANY_POINTS = [("thin-plate", 2, 1_000_000), ("linear", 3, 1_000_000), ("cubic", 3, 100_000)]
-MANY_POINTS_TARGET = 2
+# Kernel, dimension and points, and how many times faster than ferreus_rbf we mean to be.
+MANY_POINTS = {
+    ("thin-plate", 2, 1_000_000): 5,
+    ("linear", 3, 1_000_000): 3,
+    ("cubic", 3, 100_000): 6,
+}
 # Ten times the points may take this many times as long.
-GROWTH = 13
+GROWTH = 12
+MOST_POINTS, MOST_MEBIBYTES = 10_000_000, 12 * 1024
+# Jobs of `defaults.py`, their peers, and how many times faster than those we mean to be.
+DEFAULT_FITS = {
+    **dict.fromkeys(["diamonds", "elevators", "churn", "magic"], ("CatBoost", 0.5)),
+    "fashion": ("NumPy", 1),
+}
 RESULTS = "Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference"
 
 
@@ -65,6 +78,8 @@ class Run(NamedTuple):
     seconds: float
     mebibytes: float
     answer: list[float]
+    # Of the rate of a matrix product.
+    share: float | None = None
 
 
 def script(name: str, *arguments: object) -> list[str]:
@@ -103,6 +118,10 @@ def heading(titles: str, names: int) -> None:
     print("\n| " + " | ".join(cells) + " |\n|" + "---|" * names + "--:|" * (len(cells) - names))
 
 
+def against(ratio: float, target: float) -> str:
+    return f"{target:g}" + ("" if ratio >= target else ", missed")
+
+
 def judge(job: str, labels: list[str], ours: Run, theirs: Run, target: float | None) -> bool:
     """Prints a row of the `RESULTS` after its `labels`, and returns whether the answers agree."""
     ratio = theirs.seconds / ours.seconds
@@ -110,7 +129,7 @@ def judge(job: str, labels: list[str], ours: Run, theirs: Run, target: float | N
     row(
         *labels,
         *(f"{ours.seconds:.3f}", f"{theirs.seconds:.3f}", f"{ratio:.1f}"),
-        "" if target is None else f"{target:g}" + ("" if ratio >= target else ", missed"),
+        "" if target is None else against(ratio, target),
         *(f"{ours.mebibytes:.0f}", f"{theirs.mebibytes:.0f}"),
         gap + ("" if agrees else ", too large"),
     )
@@ -123,7 +142,8 @@ def race(job: str) -> bool:
     for size in next(iter(TARGETS[job].values())):
         ours = run_job(job, size, "rbfnet")
         for peer, targets in TARGETS[job].items():
-            labels = [job.replace("_", " "), size, peer]
+            share = "" if ours.share is None else f"{ours.share:.0%}"
+            labels = [job.replace("_", " "), size, peer, share]
             all_agree &= judge(job, labels, ours, run_job(job, size, peer), targets[size])
     return all_agree
 
@@ -199,17 +219,18 @@ def limits(command: str, folder: Path) -> None:
         row(table, options, *figures)
 
 
+@functools.cache
 def interpolate(*arguments: object) -> Run:
     return Run(**json.loads(subprocess.check_output(script("scattered.py", *arguments))))
 
 
 def scattered(_command: str, _folder: Path) -> None:
     heading(f"Kernel, Dimensions, Points, {RESULTS}", names=1)
-    for kernel, dimension, count in MANY_POINTS:
+    for (kernel, dimension, count), target in MANY_POINTS.items():
         ours = interpolate(kernel, dimension, count, "uniform", "rbfnet")
         theirs = interpolate(kernel, dimension, count, "uniform", "ferreus_rbf")
         labels = [kernel, str(dimension), f"{count:,}"]
-        if not judge("scattered", labels, ours, theirs, MANY_POINTS_TARGET):
+        if not judge("scattered", labels, ours, theirs, target):
             sys.exit("the answers disagree: scattered")
 
 
@@ -227,20 +248,44 @@ def growth(_command: str, _folder: Path) -> None:
         row(kernel, layout, dimension, f"{count // 10:,}", *figures, verdict)
 
 
+def most_points(_command: str, _folder: Path) -> None:
+    heading("Kernel, Dimensions, Points, Seconds, MiB, Allowed MiB", names=1)
+    run = interpolate("thin-plate", 2, MOST_POINTS, "uniform", "rbfnet")
+    peak = f"{run.mebibytes:.0f}" + ("" if run.mebibytes <= MOST_MEBIBYTES else ", too large")
+    row("thin-plate", 2, f"{MOST_POINTS:,}", f"{run.seconds:.0f}", peak, MOST_MEBIBYTES)
+
+
+def defaults(_command: str, _folder: Path) -> None:
+    def fit(job: str, who: str) -> Run:
+        return Run(**json.loads(subprocess.check_output(script("defaults.py", job, who))))
+
+    heading("Table, Peer, Our s, Peer's s, Ratio, Target, Our error, Peer's error", names=2)
+    for job, (peer, target) in DEFAULT_FITS.items():
+        runs = fit(job, "rbfnet"), fit(job, peer)
+        ratio = runs[1].seconds / runs[0].seconds
+        seconds = [f"{run.seconds:.1f}" for run in runs]
+        errors = [f"{run.answer[0]:.4g}" for run in runs]
+        row(job, peer, *seconds, f"{ratio:.2f}", against(ratio, target), *errors)
+    alone = fit("kin40k", "rbfnet")
+    row("kin40k", "", f"{alone.seconds:.1f}", "", "", "", f"{alone.answer[0]:.4g}", "")
+
+
 def main(command: str, *jobs: str) -> None:
     tables: dict[str, Callable[[str, Path], None]] = {
         "same_fit": same_fit,
         "files": stream,
         "limits": limits,
+        "defaults": defaults,
         "scattered": scattered,
         "growth": growth,
+        "most_points": most_points,
     }
     known = [*TARGETS, *tables]
     if unknown := set(jobs) - set(known):
         sys.exit(f"there is no job {unknown.pop()}; there are {', '.join(known)}")
     races = [job for job in TARGETS if job in jobs or not jobs]
     if races:
-        heading(f"Job, Size, Peer, {RESULTS}", names=3)
+        heading(f"Job, Size, Peer, Our share, {RESULTS}", names=3)
     disputed = [job for job in races if not race(job)]
     for job, measure in tables.items():
         if job in jobs or not jobs:

@@ -1,13 +1,15 @@
 """One job of `cargo xtask bench`, by one contestant, in a process of its own.
 
 `jobs.py JOB SIZE CONTESTANT` prints the best time, the peak memory and the answer as JSON. The
-answer is some predictions, or for k-means the inertia.
+answer is some predictions, or for k-means the inertia. A dense job of ours also gets its share of
+the rate of a matrix product.
 """
 
 import json
 import resource
 import sys
 import time
+import timeit
 import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -31,9 +33,14 @@ SIZES = {
     "A": (200_000, 8, 256),
     "B": (200_000, 32, 1024),
     "C": (1_000_000, 2, 100),
+    "D": (50_000, 128, 1024),
+    "E": (20_000, 768, 2048),
     "3-D": (100_000, 3, 5000),
 }
 RIDGE = 1e-2
+# The flops of a dense job, beside those of its distances, over the rows times the squared centers.
+GRAMS = {"predict": 0, "normal": 1, "svd": 2}
+PRODUCT_SIZE = 3000
 CHUNK_ROWS = 4096
 PROBES = 1000
 # A job is repeated up to this many times, while it has taken less than this many seconds.
@@ -130,6 +137,12 @@ class Problem:
         return lambda: surface(self.x), lambda values: values
 
 
+def product_rate() -> float:
+    """The flops a second of NumPy's matrix product, at the best of three."""
+    left, right = np.random.default_rng(0).random((2, PRODUCT_SIZE, PRODUCT_SIZE))
+    return 2 * PRODUCT_SIZE**3 / min(timeit.repeat(lambda: left @ right, repeat=3, number=1))
+
+
 def main(job: str, size: str, who: str) -> None:
     warnings.simplefilter("ignore", RBFWarning)
     work, answer = getattr(Problem(size), job)(who)
@@ -141,7 +154,12 @@ def main(job: str, size: str, who: str) -> None:
         times.append(time.perf_counter() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     values = np.ravel(answer(result))[-PROBES:].tolist()
-    print(json.dumps({"seconds": min(times), "mebibytes": peak, "answer": values}))
+    run = {"seconds": min(times), "mebibytes": peak, "answer": values}
+    if who == "rbfnet" and job in GRAMS:
+        rows, features, centers = SIZES[size]
+        flops = rows * centers * (2 * features + GRAMS[job] * centers)
+        run["share"] = flops / min(times) / product_rate()
+    print(json.dumps(run))
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ Array: TypeAlias = NDArray[np.float64]
 Fit: TypeAlias = Callable[[Array, Array], Callable[[Array], Array]]
 
 TOLERANCE = 1e-6
+GIBIBYTES = 12
 PROBES = 1000
 CLUSTERS = 40
 
@@ -40,7 +41,7 @@ def smooth(x: Array) -> Array:
 def ours(kernel: str) -> Fit:
     from rbfnet import RBFInterpolator
 
-    return lambda x, y: RBFInterpolator(x, y, kernel=kernel, tolerance=TOLERANCE)
+    return lambda x, y: RBFInterpolator(x, y, kernel=kernel, tolerance=TOLERANCE, memory=GIBIBYTES)
 
 
 def ferreus(kernel: str) -> Fit:

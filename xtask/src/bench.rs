@@ -10,13 +10,14 @@ use crate::shell::{cargo, pip, root, run};
 /// These jobs run only the command.
 const COMMAND_JOBS: [&str; 3] = ["same_fit", "files", "limits"];
 
-/// The peer on very many points. It is large, and nothing else needs it.
-const PEER: &str = "ferreus_rbf==0.3.0";
+/// The jobs that have a large peer of their own, and what installs it.
+const PEERS: [(&str, &str); 2] =
+    [("scattered", "ferreus_rbf==0.3.0"), ("defaults", "catboost==1.2.10")];
 
 #[derive(Args)]
 pub struct Bench {
     /// Only these: normal, svd, leave_one_out, predict, k_means, thin_plate_fit,
-    /// thin_plate_evaluation, same_fit, files, limits, scattered or growth
+    /// thin_plate_evaluation, same_fit, files, limits, defaults, scattered, growth or most_points
     jobs: Vec<String>,
 }
 
@@ -28,8 +29,12 @@ impl Bench {
             let mut install = pip("python3".as_ref(), "install --no-deps --target");
             run(install.arg(site.path()).arg(root()))?;
         }
-        if self.jobs.is_empty() || self.jobs.iter().any(|job| job == "scattered") {
-            run(pip("python3".as_ref(), "install --no-deps --target").arg(site.path()).arg(PEER))?;
+        for (job, peer) in PEERS {
+            if self.jobs.is_empty() || self.jobs.iter().any(|it| it == job) {
+                run(pip("python3".as_ref(), "install --no-deps --target")
+                    .arg(site.path())
+                    .arg(peer))?;
+            }
         }
         run(&mut cargo("build --quiet --release -p rbfnet-cli --features parquet"))?;
         if self.jobs.is_empty() {
