@@ -224,12 +224,15 @@ impl Placer<'_> {
     }
 
     /// A flat kernel may be the best with a center on each site, and yet need a smaller ridge than
-    /// least squares can bear. This walks to the width that is best under a ridge that it can.
+    /// least squares can bear. This narrows it to the width that is best under a ridge that it can.
     fn with_better_width(&self, basis: &Basis) -> Result<Option<Basis>> {
         let sites = self
             .sites
             .first(self.least_squares_sites(basis.centers().rows(), WIDTH_REACH as usize));
         let attempt = |step: i32| {
+            if step < 0 {
+                return Ok((step, f64::INFINITY));
+            }
             let basis = self.completed(&narrowed(basis, 2_f64.powi(step))?, &sites)?;
             Ok((step, self.validator.assess(&basis, &sites)?.loss))
         };
