@@ -31,7 +31,8 @@ def test_ctrl_c_stops_a_fit_and_other_threads_run_meanwhile(interruptible):
 
 def weights(n_jobs):
     x = np.random.default_rng(0).random((20_000, 3))
-    return RBFRegressor(centers=30, n_jobs=n_jobs).fit(x, np.sin(x).sum(axis=1)).weights_
+    model = RBFRegressor(centers=30, budget=2, n_jobs=n_jobs)
+    return model.fit(x, np.sin(x).sum(axis=1)).weights_
 
 
 def test_threads_and_forks_change_no_bit():
