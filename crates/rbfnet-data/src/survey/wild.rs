@@ -19,7 +19,7 @@ const GAP_TO_NINES: f64 = 0.5;
 /// It grows from the middle outward for as long as no gap is too wide. A repeated value counts once,
 /// so a mark is found however often it stands.
 pub fn ordinary_range(mut values: Vec<f64>) -> Option<RangeInclusive<f64>> {
-    if values.len() < VALUES_PER_WILD {
+    if values.len() < VALUES_PER_WILD || has_close_ends(&values) {
         return None;
     }
     values.sort_unstable_by(f64::total_cmp);
@@ -47,6 +47,23 @@ pub fn ordinary_range(mut values: Vec<f64>) -> Option<RangeInclusive<f64>> {
         if high == last || (low > 0 && gap_below <= gap_above) { low -= 1 } else { high += 1 }
     }
     None
+}
+
+/// Whether the outermost `values` lie too near the others for any to be wild. Most columns pass this, which takes
+/// no sorting.
+fn has_close_ends(values: &[f64]) -> bool {
+    let outermost = |sign: f64| {
+        let mut least = [f64::INFINITY; MOST_WILD + 1];
+        for value in values.iter().map(|value| sign * value) {
+            if value < least[MOST_WILD] && !least.contains(&value) {
+                least[MOST_WILD] = value;
+                least.sort_unstable_by(f64::total_cmp);
+            }
+        }
+        [sign * least[0], sign * least[MOST_WILD]]
+    };
+    let ([lowest, low], [highest, high]) = (outermost(1.0), outermost(-1.0));
+    (low - lowest).max(highest - high) <= GAP_TO_NINES * (high - low)
 }
 
 /// Whether `value` is spelled as marks for a missing value are: in nines, or as the fill value of a
