@@ -95,8 +95,8 @@ impl DirectSum {
                 for column in row..count {
                     monitor.check()?;
                     let tile = Tile { of: self, points, rows: self.ranges[row].clone(), column };
-                    let kept =
-                        self.kept[row].get(column - row).map(|it| it.get_or_init(|| tile.keep()));
+                    let room_to_keep = self.kept[row].get(column - row).filter(|_| error > 0.0);
+                    let kept = room_to_keep.map(|it| it.get_or_init(|| tile.keep()));
                     tile.add(
                         kept.filter(|it| ROUNDING * it.unit <= error),
                         weights,
