@@ -134,6 +134,12 @@ impl SubtractRows<'_> {
     }
 }
 
+/// `first` with `second` added, for merging the results of threads.
+pub fn sum(mut first: Vec<f64>, second: Vec<f64>) -> Vec<f64> {
+    add_scaled(&mut first, 1.0, &second);
+    first
+}
+
 /// Multiplies each value by `factor`.
 pub fn scale(values: &mut [f64], factor: f64) {
     vectorized(

@@ -8,16 +8,19 @@
 use rbfnet_core::{Error, Matrix, Result, vector};
 
 use super::Preconditioner;
-use crate::{Iterate, OperatorSystem};
+use crate::{Entries, Iterate, OperatorSystem};
 
 /// The shares of the tolerance that the carried residual and its drift from the true one may take.
 const CARRIED_SHARE: f64 = 0.5;
 const DRIFT_SHARE: f64 = 0.25;
 /// A larger drift is corrected once the residual is down to this many times it.
 const DRIFT_MARGIN: f64 = 100.0;
-/// At first the kernel may be off by this share of the preconditioner's resolution...
+/// At first the kernel may be off by this share of the preconditioner's resolution.
 const FIRST_ERROR: f64 = 2e-4;
-/// ...and after each setback by this much less.
+/// In three dimensions a fast sum has so many approximate parts that their errors, which add up like noise, would
+/// stall the steps. So with more sites than this, the first error falls as their root.
+const FEW_SITES: f64 = 40_000.0;
+/// After each setback, the error is this share of the one before.
 const TIGHTENING: f64 = 3e-3;
 const MOST_SETBACKS: usize = 4;
 const MOST_STEPS: usize = 2000;
@@ -46,15 +49,16 @@ struct Iteration<'a> {
     allowed_drift: f64,
     /// The least true residual so far.
     least: f64,
-    /// The least and the greatest Rayleigh quotient so far, which lie within the eigenvalues.
-    quotients: [f64; 2],
 }
 
 pub(super) fn solve(
     system: &OperatorSystem,
     preconditioner: &dyn Preconditioner,
 ) -> Result<Iterate> {
-    let error = FIRST_ERROR * preconditioner.resolution();
+    let in_space = system.operator().entries().map(Entries::points).filter(|it| it.columns() == 3);
+    let crowding =
+        in_space.map_or(1.0, |points| (points.rows() as f64 / FEW_SITES).max(1.0).sqrt());
+    let error = FIRST_ERROR * preconditioner.resolution() / crowding;
     let mut iteration = Iteration {
         system,
         preconditioner,
@@ -64,7 +68,6 @@ pub(super) fn solve(
         fine_error: finer(error, 1.0),
         allowed_drift: DRIFT_SHARE * system.tolerance(),
         least: f64::INFINITY,
-        quotients: [preconditioner.resolution(), 0.0],
     };
     for setbacks in 0..=MOST_SETBACKS {
         let before = iteration.least;
@@ -155,18 +158,11 @@ impl Iteration<'_> {
             if !(curvature > 0.0 && length.is_finite()) {
                 return Ok(false);
             }
-            self.update_condition(curvature / vector::dot(direction, direction));
             vector::add_scaled(self.iterate.weights.row_mut(target), length, direction);
             vector::add_scaled(self.iterate.remainder.row_mut(target), -length, image);
             self.searches[target] = Search { direction: direction.to_vec(), image: image.to_vec() };
         }
         Ok(!open.is_empty())
-    }
-
-    fn update_condition(&mut self, quotient: f64) {
-        let [least, greatest] = self.quotients;
-        self.quotients = [least.min(quotient), greatest.max(quotient)];
-        self.iterate.condition = self.quotients[1] / self.quotients[0];
     }
 
     /// How far the carried residual is from the true one.

@@ -145,11 +145,7 @@ impl Preconditioner for LowRank<'_> {
             rows.for_each(|row| vector::add_scaled(&mut sums, of_others[row], below.row(row)));
             sums
         };
-        let add = |mut first: Vec<f64>, second: Vec<f64>| {
-            vector::add_scaled(&mut first, 1.0, &second);
-            first
-        };
-        let sums = reduce_ranges(0..others.len(), BAND, &sum_of, &add);
+        let sums = reduce_ranges(0..others.len(), BAND, &sum_of, &vector::sum);
         vector::add_scaled(smooth.as_mut_slice(), -1.0, &sums);
         let of_landmarks = lower.t().solve(algebra, smooth).into_vec();
 

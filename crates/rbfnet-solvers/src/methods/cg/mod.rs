@@ -6,16 +6,19 @@ mod ordering;
 mod sparse;
 
 use low_rank::LowRank;
-use rbfnet_core::{Error, Matrix, Result};
+use rbfnet_core::{Error, Matrix, Random, Result, vector};
 use sparse::{Neighbors, SparseFactor};
 
 use super::triangular::cholesky;
-use crate::{Entries, Factorization, Form, Iterate, OperatorSystem, Solver, System};
+use crate::dense::spectral_radius;
+use crate::{Algebra, Entries, Factorization, Form, Iterate, OperatorSystem, Solver, System};
 
 /// Up to this many dimensions, a site's near neighbors tell nearly all that the other sites do.
 const FEW_DIMENSIONS: usize = 3;
 /// The vectors that the iteration holds for each target.
 const VECTORS: usize = 10;
+/// The norm of a system is estimated on this many of its sites.
+const NORM_SITES: usize = 256;
 
 /// Conjugate gradients, which need only products with the matrix.
 ///
@@ -77,12 +80,12 @@ impl Solver for Cg {
         let matrix = SystemMatrix { entries, nuggets: system.nuggets() };
         let points = entries.points();
         if points.columns() > FEW_DIMENSIONS {
-            return iteration::solve(system, &LowRank::new(matrix, system.tail(), system.algebra)?);
+            return matrix.solve(system, &LowRank::new(matrix, system.tail(), system.algebra)?);
         }
         let neighbors = Neighbors::in_dimension(points.columns());
         let block = |sites: &[usize]| matrix.block(sites, sites);
         let factor = SparseFactor::new(points, system.tail(), neighbors, &block, system.monitor())?;
-        iteration::solve(system, &factor)
+        matrix.solve(system, &factor)
     }
 }
 
@@ -94,6 +97,26 @@ struct SystemMatrix<'a> {
 }
 
 impl SystemMatrix<'_> {
+    fn solve(
+        self,
+        system: &OperatorSystem,
+        preconditioner: &dyn Preconditioner,
+    ) -> Result<Iterate> {
+        let iterate = iteration::solve(system, preconditioner)?;
+        Ok(Iterate { condition: self.condition(system.algebra, preconditioner)?, ..iterate })
+    }
+
+    /// An estimate from below. The steps tell nothing of it, since they see only the preconditioned system. So
+    /// the norm is that of a block, and the inverse's is the growth of a random vector under the preconditioner.
+    fn condition(self, algebra: &Algebra, preconditioner: &dyn Preconditioner) -> Result<f64> {
+        let (size, mut random) = (self.nuggets.len(), Random::new(0));
+        let sites = random.subset(size, NORM_SITES);
+        let block = self.block(&sites, &sites)?;
+        let norm = spectral_radius(sites.len(), |x| algebra.product(block.view(), x.view()));
+        let once = preconditioner.apply(&Vec::from_iter((0..size).map(|_| random.uniform() - 0.5)));
+        Ok((norm * vector::norm(&preconditioner.apply(&once)) / vector::norm(&once)).max(1.0))
+    }
+
     /// The `rows` and the `columns` are the same sites, or have none in common.
     fn block(self, rows: &[usize], columns: &[usize]) -> Result<Matrix> {
         let mut block = self.entries.block(rows, columns);

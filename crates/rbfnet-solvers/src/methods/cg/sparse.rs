@@ -131,7 +131,7 @@ impl Factorizer<'_> {
         for place in places {
             let count = self.neighbors.at(place, self.order.len());
             let rows = self.rows(tree, place, count, &mut reach);
-            let Kriging { weights, variance } = self.kriging(&rows)?;
+            let Kriging { weights, variance, .. } = self.kriging(&rows)?;
             let own = variance.sqrt().recip();
             columns.lengths.push(rows.len());
             columns.rows.extend(rows.iter().map(|&row| row as u32));
@@ -189,12 +189,8 @@ impl Preconditioner for SparseFactor {
             }
             sums
         };
-        let add = |mut first: Vec<f64>, second: Vec<f64>| {
-            vector::add_scaled(&mut first, 1.0, &second);
-            first
-        };
         let chunks = self.chunks.len();
-        let sums = reduce_ranges(0..chunks, chunks.div_ceil(PARTS), &apply_part, &add);
+        let sums = reduce_ranges(0..chunks, chunks.div_ceil(PARTS), &apply_part, &vector::sum);
         let mut weights = vec![0.0; residual.len()];
         self.order.iter().zip(sums).for_each(|(&site, sum)| weights[site] = sum);
         weights
