@@ -24,7 +24,7 @@ pub struct Panel {
 pub struct Layer {
     pub mark: Mark,
     pub color: Color,
-    /// Its entry in the legend, unless an earlier layer has the same.
+    /// Its entry in the legend, which layers with the same label share.
     pub label: Option<String>,
 }
 

@@ -1,6 +1,7 @@
 //! Drawing a figure.
 
 use std::io;
+use std::mem::discriminant;
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
@@ -20,9 +21,11 @@ const TITLE_HEIGHT: f64 = 36.0;
 const MARGIN: f64 = 10.0;
 const RIGHT_MARGIN: f64 = 16.0;
 const LEGEND_ROW: f64 = 17.0;
-const LEGEND_ROWS: usize = 20;
+const LEGEND_ROWS: usize = 22;
+const LEGEND_COLUMNS: usize = 2;
 /// Longer names are cut to this many characters.
 const NAME: usize = 24;
+const LEGEND_NAME: usize = 36;
 const TITLE: usize = 60;
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
@@ -56,8 +59,8 @@ fn fitted(text: &str, characters: usize) -> String {
     }
 }
 
-fn width_of<'a>(texts: impl Iterator<Item = &'a String>) -> f64 {
-    texts.map(|text| CHARACTER * text.chars().count().min(NAME) as f64).fold(0.0, f64::max)
+fn width_of<'a>(texts: impl Iterator<Item = &'a String>, most: usize) -> f64 {
+    texts.map(|text| CHARACTER * text.chars().count().min(most) as f64).fold(0.0, f64::max)
 }
 
 impl Figure {
@@ -100,21 +103,29 @@ impl Axis {
 }
 
 impl Panel {
-    fn legend(&self) -> Vec<(&String, &Layer)> {
-        let mut entries = Vec::<(&String, &Layer)>::new();
+    /// Each label, with the first layer of each kind of mark that has it.
+    fn legend(&self) -> Vec<(&String, Vec<&Layer>)> {
+        let mut entries = Vec::<(&String, Vec<&Layer>)>::new();
         for (label, layer) in
             self.layers.iter().filter_map(|layer| Some((layer.label.as_ref()?, layer)))
         {
-            if entries.iter().all(|entry| entry.0 != label) {
-                entries.push((label, layer));
+            let is_alike = |other: &&Layer| discriminant(&other.mark) == discriminant(&layer.mark);
+            match entries.iter_mut().find(|entry| entry.0 == label) {
+                Some((_, layers)) if layers.iter().any(is_alike) => {}
+                Some((_, layers)) => layers.push(layer),
+                None => entries.push((label, vec![layer])),
             }
         }
         entries
     }
 
+    fn legend_column_width(&self) -> f64 {
+        36.0 + width_of(self.legend().iter().map(|entry| entry.0), LEGEND_NAME)
+    }
+
     fn legend_width(&self) -> f64 {
-        let legend = self.legend();
-        if legend.is_empty() { 0.0 } else { 36.0 + width_of(legend.iter().map(|entry| entry.0)) }
+        let columns = self.legend().len().div_ceil(LEGEND_ROWS).min(LEGEND_COLUMNS);
+        columns as f64 * self.legend_column_width()
     }
 
     fn draw(&self, area: &Area) -> Drawn {
@@ -122,7 +133,7 @@ impl Panel {
             area.split_horizontally(area.dim_in_pixel().0 as i32 - units(self.legend_width()));
         let (mut x, mut y) = (self.x.scale(), self.y.scale());
         let [x_width, y_width] =
-            [&x, &y].map(|scale| width_of(scale.ticks.iter().map(|tick| &tick.1)));
+            [&x, &y].map(|scale| width_of(scale.ticks.iter().map(|tick| &tick.1), NAME));
         let room = f64::from(plot.dim_in_pixel().0) / ZOOM - y_width - 60.0;
         let upright =
             matches!(self.x.ticks, Ticks::Names(_)) && x_width * x.ticks.len() as f64 > room;
@@ -193,24 +204,29 @@ impl Panel {
     fn draw_legend(&self, area: &Area) -> Drawn {
         let (entries, style) =
             (self.legend(), font(11.0, Color::BLACK).pos(Pos::new(HPos::Left, VPos::Center)));
-        let place = |&(x, y): &Point| (units(x), units(y));
-        for (row, (label, layer)) in entries.iter().enumerate().take(LEGEND_ROWS + 1) {
-            let y = 22.0 + LEGEND_ROW * row as f64;
-            if row == LEGEND_ROWS {
-                return area.draw_text(
-                    &format!("and {} more", entries.len() - row),
-                    &style,
-                    place(&(0.0, y)),
-                );
+        let (room, width) = (LEGEND_ROWS * LEGEND_COLUMNS, self.legend_column_width());
+        for (number, (label, layers)) in entries.iter().enumerate().take(room) {
+            let (left, y) = (
+                width * (number / LEGEND_ROWS) as f64,
+                22.0 + LEGEND_ROW * (number % LEGEND_ROWS) as f64,
+            );
+            let place = |&(x, y): &Point| (units(left + x), units(y));
+            if number + 1 == room && entries.len() > room {
+                let rest = format!("and {} more", entries.len() - number);
+                return area.draw_text(&rest, &style, place(&(0.0, y)));
             }
-            let sample = match layer.mark {
-                Mark::Line(_, width) => Mark::Line(vec![(0.0, y), (18.0, y)], width),
-                Mark::Dots(_, _, shape) => Mark::Dots(vec![(9.0, y)], 3.5, shape),
-                Mark::Crosses(_) => Mark::Crosses(vec![(9.0, y)]),
-                Mark::Areas(_) | Mark::Text(..) => Mark::rectangle([0.0, 18.0], [y - 7.0, y + 7.0]),
-            };
-            draw_mark(area, &sample, layer.color, &|_| true, &place)?;
-            area.draw_text(&fitted(label, NAME), &style, place(&(24.0, y)))?;
+            for layer in layers {
+                let sample = match layer.mark {
+                    Mark::Line(_, width) => Mark::Line(vec![(0.0, y), (18.0, y)], width),
+                    Mark::Dots(_, _, shape) => Mark::Dots(vec![(9.0, y)], 3.5, shape),
+                    Mark::Crosses(_) => Mark::Crosses(vec![(9.0, y)]),
+                    Mark::Areas(_) | Mark::Text(..) => {
+                        Mark::rectangle([0.0, 18.0], [y - 7.0, y + 7.0])
+                    }
+                };
+                draw_mark(area, &sample, layer.color, &|_| true, &place)?;
+            }
+            area.draw_text(&fitted(label, LEGEND_NAME), &style, place(&(24.0, y)))?;
         }
         Ok(())
     }
