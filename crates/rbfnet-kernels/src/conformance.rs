@@ -21,10 +21,11 @@ type Check = fn(&dyn Kernel) -> Result<(), Violation>;
 
 /// The parts of the contract, each with its name.
 #[doc(hidden)]
-pub const CHECKS: [(&str, Check); 5] = [
+pub const CHECKS: [(&str, Check); 6] = [
     ("description", is_well_described),
     ("values", |kernel| probe_distances().try_for_each(|s| values_agree(kernel, s))),
     ("slopes", |kernel| probe_distances().skip(1).try_for_each(|s| derivatives_agree(kernel, s))),
+    ("curvature", |kernel| probe_distances().skip(1).try_for_each(|s| curvature_agrees(kernel, s))),
     ("scale", scale_does_not_matter),
     ("definiteness", definiteness_holds),
 ];
@@ -88,6 +89,19 @@ fn derivatives_agree(kernel: &dyn Kernel, s: f64) -> Result<(), Violation> {
     Ok(())
 }
 
+fn curvature_agrees(kernel: &dyn Kernel, s: f64) -> Result<(), Violation> {
+    // A kink has no second derivative, and tends to lie at a round number.
+    let s = 1.0137 * s;
+    let (slope, second, step) =
+        (kernel.derivative(s), kernel.second_derivative(s), 1e-3 * s.clamp(0.1, 1.0));
+    let left = (slope - kernel.derivative((s - step).max(s / 2.0))) / step.min(s / 2.0);
+    let right = (kernel.derivative(s + step) - slope) / step;
+    // A numerical first derivative is off by this share of the value, and a difference divides that by its step.
+    let noise = 1e-8 * kernel.value(s).abs() / step;
+    let allowed = DIFFERENCING * second.abs() + (left - right).abs() + noise;
+    close("second_derivative", s, second, left.midpoint(right), allowed)
+}
+
 /// Doubling epsilon must only multiply a scale-free kernel and add an even polynomial, which the
 /// tail absorbs. The combination below is blind to 1, s² and s⁴.
 fn scale_does_not_matter(kernel: &dyn Kernel) -> Result<(), Violation> {
@@ -120,6 +134,7 @@ mod tests {
         Values,
         Expression,
         Derivative,
+        SecondDerivative,
         Definiteness,
         ScaleFree,
     }
@@ -146,6 +161,11 @@ mod tests {
             self.value(s) * s.powi(3) * if *self == Self::Derivative { 4.0 } else { -4.0 }
         }
 
+        fn second_derivative(&self, s: f64) -> f64 {
+            let lost = if *self == Self::SecondDerivative { 0.0 } else { 12.0 * s * s };
+            self.value(s) * (16.0 * s.powi(6) - lost)
+        }
+
         fn is_scale_free(&self) -> bool {
             *self == Self::ScaleFree
         }
@@ -161,6 +181,7 @@ mod tests {
             (Faulty::Values, "values gives"),
             (Faulty::Expression, "the expression gives"),
             (Faulty::Derivative, "derivative gives"),
+            (Faulty::SecondDerivative, "second_derivative gives"),
             (Faulty::Definiteness, "Positive is claimed"),
             (Faulty::ScaleFree, "is_scale_free"),
         ] {

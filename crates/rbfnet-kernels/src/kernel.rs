@@ -19,7 +19,7 @@ pub trait Kernel: Send + Sync {
     fn value(&self, s: f64) -> f64;
 
     /// The profile as a formula. It gives [`values`](Self::values) and [`slopes`](Self::slopes) by
-    /// SIMD, an exact [`derivative`](Self::derivative), and comparisons in other precisions.
+    /// SIMD, exact derivatives, and comparisons in other precisions.
     ///
     /// Those defaults ask for it on every call, so parse it once and return a clone.
     fn expression(&self) -> Option<Expression> {
@@ -57,6 +57,15 @@ pub trait Kernel: Send + Sync {
         match self.expression() {
             Some(expression) => expression.derivative(s),
             None => differentiate(|s| self.value(s), s),
+        }
+    }
+
+    /// `phi''(s)`, and at 0 its limit if it has one. Hessians, stencils and fits to gradients use it. With no
+    /// expression the default is numerical, and good to about five digits.
+    fn second_derivative(&self, s: f64) -> f64 {
+        match self.expression() {
+            Some(expression) => expression.second_derivative(s),
+            None => differentiate_again(|s| self.derivative(s), s),
         }
     }
 
@@ -168,6 +177,10 @@ macro_rules! forward {
                 (**self).derivative(s)
             }
 
+            fn second_derivative(&self, s: f64) -> f64 {
+                (**self).second_derivative(s)
+            }
+
             fn slopes(&self, squares: &mut [f64]) {
                 (**self).slopes(squares)
             }
@@ -207,11 +220,21 @@ impl std::fmt::Debug for dyn Kernel {
     }
 }
 
-/// A second-order difference that never steps below zero, where a profile is not defined.
+/// The derivative of a `function` that is exact but for rounding.
 fn differentiate(function: impl Fn(f64) -> f64, s: f64) -> f64 {
     // The cube root of the unit roundoff balances truncation against rounding.
-    let step = f64::EPSILON.cbrt() * s.max(0.01);
-    if s >= step {
+    difference(function, s, f64::EPSILON.cbrt() * s.max(0.01))
+}
+
+/// The derivative of a `function` that may itself be a difference, and so needs a longer step.
+pub(crate) fn differentiate_again(function: impl Fn(f64) -> f64, s: f64) -> f64 {
+    const STEP: f64 = 1e-3;
+    difference(function, s.max(f64::MIN_POSITIVE), STEP * s.clamp(0.1, 1.0))
+}
+
+/// A second-order difference that never steps down to zero, where a derivative is not defined.
+fn difference(function: impl Fn(f64) -> f64, s: f64, step: f64) -> f64 {
+    if s > step {
         (function(s + step) - function(s - step)) / (2.0 * step)
     } else {
         (4.0 * function(s + step) - 3.0 * function(s) - function(s + 2.0 * step)) / (2.0 * step)
@@ -250,6 +273,8 @@ mod tests {
         for s in [1e-9_f64, 1e-3, 0.5, 1.0, 30.0] {
             let exact = -2.0 * s / (1.0 + s * s).powi(2);
             assert!((Cauchy.derivative(s) - exact).abs() < 1e-8, "at {s}");
+            let exact = (6.0 * s * s - 2.0) / (1.0 + s * s).powi(3);
+            assert!((Cauchy.second_derivative(s) - exact).abs() < 1e-4, "at {s}");
         }
     }
 }

@@ -5,6 +5,7 @@
 mod builtin;
 pub mod conformance;
 mod definiteness;
+mod derivatives;
 mod expression;
 mod formula;
 mod kernel;
@@ -25,6 +26,7 @@ pub use parameters::Parameters;
 #[doc(hidden)]
 pub use {
     definiteness::{HIGHEST_DIMENSION, first_failure},
+    derivatives::{Derivatives, check_smoothness, smoothness},
     expression::syntax,
     kernel::can_be_negative,
     real::{Extended, Real},

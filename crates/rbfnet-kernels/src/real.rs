@@ -44,6 +44,10 @@ pub trait Real:
     fn sin(self) -> Self;
     fn cos(self) -> Self;
     fn tanh(self) -> Self;
+    fn sinh(self) -> Self;
+    fn cosh(self) -> Self;
+    fn atan(self) -> Self;
+    fn erf(self) -> Self;
 }
 
 macro_rules! primitive {
@@ -60,18 +64,29 @@ macro_rules! primitive {
                 f64::from(self).into()
             }
 
+            fn erf(self) -> Self {
+                libm::erf(self.into()) as $float
+            }
+
             $(fn $function(self) -> Self {
                 $float::$function(self)
             })*
         }
     };
 }
-primitive!(f32: exp, ln, sqrt, sin, cos, tanh);
-primitive!(f64: exp, ln, sqrt, sin, cos, tanh);
+primitive!(f32: exp, ln, sqrt, sin, cos, tanh, sinh, cosh, atan);
+primitive!(f64: exp, ln, sqrt, sin, cos, tanh, sinh, cosh, atan);
 
-/// Within this distance of their zeros, `ln` and `tanh` are summed as series. Their formulas by
+/// Within this distance of their zeros, `ln`, `sinh` and `tanh` are summed as series. Their formulas by
 /// `exp` would cancel there.
 const NEAR_ZERO: f64 = 0.5;
+/// Beyond this, `erf` is 1 to every digit.
+const ERF_END: f64 = 8.5;
+
+/// That of `erf` at 0, `2 / sqrt(pi)`.
+pub(crate) fn erf_slope() -> Extended {
+    Extended::from(2.0) / Extended::PI.sqrt()
+}
 
 impl Real for Extended {
     const EPSILON: f64 = Extended::EPSILON.0;
@@ -132,24 +147,61 @@ impl Real for Extended {
 
     fn tanh(self) -> Self {
         if self.0.abs() < NEAR_ZERO {
-            let sinh = series(self, |k| self * self / Self::from(k * (k + 1.0)));
+            let sinh = Real::sinh(self);
             return sinh / Real::sqrt(Self::ONE + sinh * sinh);
         }
         let decay = Real::exp(self.abs() * Self::from(-2.0));
         Self::from(self.0.signum()) * (Self::ONE - decay) / (Self::ONE + decay)
+    }
+
+    fn sinh(self) -> Self {
+        if self.0.abs() < NEAR_ZERO {
+            return series(self, |k| self * self / Self::from(k * (k + 1.0)));
+        }
+        half_sum_of_exponentials(self, -1.0)
+    }
+
+    fn cosh(self) -> Self {
+        half_sum_of_exponentials(self, 1.0)
+    }
+
+    fn atan(self) -> Self {
+        // The tangent of what a rough angle lacks is that angle itself, to this precision.
+        let rough = Self::from(self.0.atan());
+        let (sin, cos) = (Real::sin(rough), Real::cos(rough));
+        rough + (self * cos - sin) / (cos + self * sin)
+    }
+
+    fn erf(self) -> Self {
+        if self.0.abs() > ERF_END {
+            return self.0.signum().into();
+        }
+        // This series has no terms that cancel.
+        let sum = series(self, |k| (self + self) * self / Self::from(k + 1.0));
+        erf_slope() * Real::exp(-self * self) * sum
+    }
+}
+
+fn half_sum_of_exponentials(x: Extended, sign: f64) -> Extended {
+    let sum = Real::exp(x) + Extended::from(sign) * Real::exp(-x);
+    // A double-double turns an overflow into NaN.
+    if sum.is_finite() {
+        sum * Extended::from(0.5)
+    } else {
+        ((x.0.exp() + sign * (-x.0).exp()) / 2.0).into()
     }
 }
 
 /// The sum of a series whose term after the `first` is the one before times `ratio(2)`, the next
 /// times `ratio(4)`, and so on.
 fn series(first: Extended, ratio: impl Fn(f64) -> Extended) -> Extended {
-    const MOST_TERMS: u8 = 50;
+    const MOST_TERMS: u16 = 300;
     let mut term = first;
     let mut sum = first;
     for count in 1..MOST_TERMS {
         term *= ratio(f64::from(2 * count));
         sum += term;
-        if term.0.abs() <= 0.1 * <Extended as Real>::EPSILON * first.0.abs() {
+        if term.0.abs() <= 0.1 * <Extended as Real>::EPSILON * first.0.abs().max(sum.0.abs()) {
             break;
         }
     }
@@ -254,5 +306,49 @@ mod tests {
             [400.0, 1.0, 0.0],
         ];
         assert_30_digits(Real::tanh, &cases);
+    }
+
+    #[test]
+    fn sinh_has_30_digits() {
+        let cases = [
+            [1e-09, 1e-09, 1.6666666666666669e-28],
+            [0.49, 0.5098449128854814, 4.6725770534418455e-17],
+            [-0.51, -0.5323978080668101, -5.1962683106829034e-17],
+            [12.5, 134168.6432585739, 7.037565501168231e-12],
+        ];
+        assert_30_digits(Real::sinh, &cases);
+    }
+
+    #[test]
+    fn cosh_has_30_digits() {
+        let cases = [
+            [1e-09, 1.0, 5e-19],
+            [-0.7, 1.255169005630943, -3.986629140481058e-17],
+            [12.5, 134168.64326230055, 2.031150791614586e-12],
+        ];
+        assert_30_digits(Real::cosh, &cases);
+    }
+
+    #[test]
+    fn atan_has_30_digits() {
+        let cases = [
+            [1e-09, 1e-09, -3.3333333333333338e-28],
+            [0.7, 0.6107259643892086, 2.2418914462967458e-17],
+            [-2.5, -1.1902899496825317, -7.683333629842069e-17],
+            [1000000000000.0, 1.5707963267938967, -7.191168262665204e-17],
+        ];
+        assert_30_digits(Real::atan, &cases);
+    }
+
+    #[test]
+    fn erf_has_30_digits() {
+        let cases = [
+            [1e-09, 1.1283791670955127e-09, -1.624992790279848e-26],
+            [0.7, 0.6778011938374184, 5.860416063065593e-18],
+            [-2.5, -0.999593047982555, -4.6925151097042234e-17],
+            [5.5, 0.9999999999999927, -3.03759554483649e-17],
+            [9.5, 1.0, -3.7692144856548797e-41],
+        ];
+        assert_30_digits(Real::erf, &cases);
     }
 }

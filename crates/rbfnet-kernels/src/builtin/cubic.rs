@@ -29,6 +29,10 @@ impl Kernel for Cubic {
         3.0 * s * s
     }
 
+    fn second_derivative(&self, s: f64) -> f64 {
+        6.0 * s
+    }
+
     fn is_scale_free(&self) -> bool {
         true
     }

@@ -2,6 +2,8 @@
 //!
 //! All of it is inlined, because it also runs on SIMD vectors.
 
+use std::f64::consts::FRAC_2_SQRT_PI;
+
 use crate::{Extended, Real};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -22,6 +24,10 @@ pub enum Function {
     Sin,
     Cos,
     Tanh,
+    Sinh,
+    Cosh,
+    Atan,
+    Erf,
 }
 
 /// A kind of number that a program can run on. Infinities and NaN behave as in IEEE 754.
@@ -105,6 +111,10 @@ impl Function {
             Self::Sin => argument.sin(),
             Self::Cos => argument.cos(),
             Self::Tanh => argument.tanh(),
+            Self::Sinh => argument.sinh(),
+            Self::Cosh => argument.cosh(),
+            Self::Atan => argument.atan(),
+            Self::Erf => argument.erf(),
         }
     }
 }
@@ -128,7 +138,7 @@ impl<T: Arithmetic> Dual<T> {
 /// A product that is zero if either factor is, though the other be infinite. So `sqrt(max(0, 1-s))`
 /// has a slope of 0 beyond its support, and `1/(1+exp(s))` where its `exp` overflows.
 #[inline(always)]
-fn chain<T: Arithmetic>(first: T, second: T) -> T {
+pub(super) fn chain<T: Arithmetic>(first: T, second: T) -> T {
     let zero = first.constant(Extended::ZERO);
     let least = first.constant(Extended::MIN_POSITIVE);
     let product = second.magnitude().if_less(least, zero, first.apply(Operator::Multiply, second));
@@ -168,6 +178,14 @@ impl<T: Arithmetic> Arithmetic for Dual<T> {
             Function::Sin => self.value.call(Function::Cos),
             Function::Cos => self.value.call(Function::Sin).times(-1.0),
             Function::Tanh => one.apply(Operator::Subtract, value.power(2)),
+            Function::Sinh => self.value.call(Function::Cosh),
+            Function::Cosh => self.value.call(Function::Sinh),
+            Function::Atan => {
+                one.apply(Operator::Divide, one.apply(Operator::Add, self.value.power(2)))
+            }
+            Function::Erf => {
+                self.value.power(2).times(-1.0).call(Function::Exp).times(FRAC_2_SQRT_PI)
+            }
         };
         Self { value, slope: chain(outer, self.slope) }
     }

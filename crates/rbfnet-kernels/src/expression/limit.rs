@@ -13,11 +13,19 @@ const DEEPEST: i32 = 450;
 const SETTLED: f64 = 1e-9;
 /// A bound below this share of a value leaves it exact for any use.
 const NEGLIGIBLE: f64 = 1e-28;
+/// Rounding below this share of the size of the profile does no harm.
+const HARMLESS: f64 = 1e-13;
 
-pub(super) fn at_zero(program: &Program) -> Option<Extended> {
+pub(super) struct Limit {
+    pub value: Extended,
+    /// The `s²` up to which the limit is nearer to the truth than what rounding leaves of the formula in `f64`.
+    pub reach: f64,
+}
+
+pub(super) fn at_zero(program: &Program) -> Option<Limit> {
     let direct = program.run(Extended::ZERO, Extended::ZERO);
     if !direct.is_nan() {
-        return direct.is_finite().then_some(direct);
+        return direct.is_finite().then_some(Limit { value: direct, reach: 0.0 });
     }
     let at = |k: i32| {
         let exact = |value: f64| Bounded { value: value.into(), error: 0.0 };
@@ -30,7 +38,13 @@ pub(super) fn at_zero(program: &Program) -> Option<Extended> {
         let magnitude = inner.value.0.abs();
         if inner.error.is_finite() && inner.error <= change.max(NEGLIGIBLE * magnitude.max(size)) {
             let limit = if magnitude <= SETTLED * size { Extended::ZERO } else { inner.value };
-            return (change <= SETTLED * magnitude.max(size)).then_some(limit);
+            let is_swamped = |&k: &i32| {
+                let error = at(k).error * (f64::EPSILON / <Extended as Real>::EPSILON);
+                error > (at(k).value - limit).0.abs().max(HARMLESS * size)
+            };
+            let reach = (0..=k).find(is_swamped).map_or(0.0, |k| 4_f64.powi(-k));
+            return (change <= SETTLED * magnitude.max(size))
+                .then_some(Limit { value: limit, reach });
         }
     }
     None

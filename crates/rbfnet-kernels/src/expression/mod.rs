@@ -1,12 +1,15 @@
 //! A profile as a formula in `s`.
 //!
 //! The text is parsed into a tree, and that is compiled into a [`Program`]. One interpreter runs it
-//! on every kind of number: floats of three precisions, SIMD vectors, and either with a derivative.
+//! on every kind of number: floats of three precisions, SIMD vectors, and either with derivatives.
 
 mod arithmetic;
+mod jet;
 mod limit;
+mod near;
 mod parse;
 mod program;
+mod series;
 mod tree;
 mod vector;
 
@@ -15,11 +18,16 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use arithmetic::Dual;
+use jet::Jet;
+use limit::Limit;
 use program::Program;
 use rbfnet_core::{Error, Result};
 use tree::Tree;
 
 use crate::{Extended, Real};
+
+/// Below this `s`, the derivatives of a smooth kernel cancel, so they are computed in double-double.
+pub(crate) const CANCELS: f64 = 0.01;
 
 /// The parts of a parsed formula, for writing it in another language.
 pub mod syntax {
@@ -29,9 +37,9 @@ pub mod syntax {
 
 /// A formula in the scaled distance `s`, made by [`str::parse`].
 ///
-/// It may use numbers, `+ - * / ^`, parentheses, `exp ln sqrt abs sin cos tanh`, and `min` and `max`
-/// of two arguments, in at most 1,000 characters and 32 levels of nesting. Where it has no value at
-/// 0, as `s^2*ln(s)`, its limit is taken. A clone is cheap.
+/// It may use numbers, `pi`, `+ - * / ^`, parentheses, `exp ln log sqrt abs sin cos atan sinh cosh tanh erf`, and
+/// `min` and `max` of two arguments, in at most 1,000 characters and 32 levels of nesting. Where it has no value
+/// at 0, as `(1-cos(s))/s^2`, its limit is taken, and its power series near 0. A clone is cheap.
 ///
 /// ```
 /// # use rbfnet_kernels::Expression;
@@ -63,6 +71,19 @@ impl Expression {
         self.0.program.run(distance, square).slope
     }
 
+    /// The exact second derivative at `s >= 0`. At 0 it is the limit, if there is one.
+    pub fn second_derivative(&self, s: f64) -> f64 {
+        /// So near to 0, a derivative that has a limit has reached it.
+        const LEAST: f64 = 1e-40;
+        if s < CANCELS { self.jet(Extended::from(s.max(LEAST)))[2].0 } else { self.jet(s)[2] }
+    }
+
+    /// The value and the first three derivatives at `s > 0`, with every step in that precision.
+    pub(crate) fn jet<T: Real>(&self, s: T) -> [T; 4] {
+        let (distance, square) = Jet::variables(s);
+        self.0.program.run(distance, square).0
+    }
+
     /// The value where `s²` is `square`, with every step in that precision.
     #[doc(hidden)]
     pub fn value_in<T: Real>(&self, square: T) -> T {
@@ -92,12 +113,15 @@ impl FromStr for Expression {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let tree = parse::parse(text)?;
-        let program = Program::compile(&tree);
+        let tree = near::mended(parse::parse(text)?);
         let text = String::from_iter(text.split_whitespace());
-        let at_zero = limit::at_zero(&program).ok_or_else(|| {
-            Error::invalid("formula", format!("{text} has no finite value or limit at s = 0"))
-        })?;
+        let Limit { value: at_zero, reach } =
+            limit::at_zero(&Program::compile(&tree)).ok_or_else(|| {
+                Error::invalid("formula", format!("{text} has no finite value or limit at s = 0"))
+            })?;
+        let limit = Tree::Leaf(tree::Leaf::Number(at_zero));
+        let tree = if reach > 0.0 { Tree::Near(reach, limit.into(), tree.into()) } else { tree };
+        let program = Program::compile(&tree);
         Ok(Self(Arc::new(Compiled { text, tree, program, at_zero })))
     }
 }

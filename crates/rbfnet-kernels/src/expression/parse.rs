@@ -4,7 +4,7 @@
 //! sum     = product {("+" | "-") product}
 //! product = signed {("*" | "/") signed}
 //! signed  = ("-" | "+") signed | operand ["^" signed]
-//! operand = number | "s" | "(" sum ")" | function "(" sum ["," sum] ")"
+//! operand = number | "s" | "pi" | "(" sum ")" | function "(" sum ["," sum] ")"
 //! ```
 
 use rbfnet_core::{Error, Result};
@@ -16,12 +16,13 @@ use winnow::{Parser, Result as Parsed};
 
 use super::arithmetic::{Function, Operator};
 use super::tree::{Binary, Leaf, Tree, Unary};
+use crate::Extended;
 
 const MOST_CHARACTERS: usize = 1000;
 /// Parentheses, signs and exponents each open a level.
 const MOST_LEVELS: usize = 32;
 const OPERAND: &str = "expected a number, s, a function or (";
-const NAMES: &str = "expected s, or one of exp, ln, sqrt, abs, sin, cos, tanh, min and max";
+const NAMES: &str = "expected s, or one of exp, ln, log, sqrt, abs, sin, cos, atan, sinh, cosh, tanh, erf, min, max and pi";
 
 pub(super) fn parse(text: &str) -> Result<Tree> {
     if text.chars().nth(MOST_CHARACTERS).is_some() {
@@ -112,15 +113,20 @@ fn operand(input: &mut &str, level: usize) -> Parsed<Tree> {
     };
     let unary = match name {
         "s" => return alpha1.value(Tree::Leaf(Leaf::Distance)).parse_next(input),
+        "pi" => return alpha1.value(Tree::Leaf(Leaf::Number(Extended::PI))).parse_next(input),
         "min" => return two_arguments(input, level, Binary::Min),
         "max" => return two_arguments(input, level, Binary::Max),
         "abs" => Unary::Abs,
         "exp" => Unary::Call(Function::Exp),
-        "ln" => Unary::Call(Function::Ln),
+        "ln" | "log" => Unary::Call(Function::Ln),
         "sqrt" => Unary::Call(Function::Sqrt),
         "sin" => Unary::Call(Function::Sin),
         "cos" => Unary::Call(Function::Cos),
         "tanh" => Unary::Call(Function::Tanh),
+        "sinh" => Unary::Call(Function::Sinh),
+        "cosh" => Unary::Call(Function::Cosh),
+        "atan" => Unary::Call(Function::Atan),
+        "erf" => Unary::Call(Function::Erf),
         _ => return failure(NAMES),
     };
     open_call(input)?;

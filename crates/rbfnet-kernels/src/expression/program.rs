@@ -4,8 +4,9 @@ use super::arithmetic::Arithmetic;
 use super::tree::{Binary, Leaf, Tree, Unary};
 
 /// The most values that wait at once. The larger operand is computed first, so that `n` waiting
-/// values take a formula of `2^n` operands (Sethi and Ullman, 1970), more than its length allows.
-const STACK: usize = 10;
+/// values take a formula of `2^n` operands (Sethi and Ullman, 1970), more than its length allows,
+/// even with series in it.
+const STACK: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Program {
@@ -22,10 +23,17 @@ enum Step {
     Unary(Unary),
     /// Combines the running value with a leaf, or else with the value last set aside.
     Binary {
-        binary: Binary,
+        join: Join,
         other: Option<Leaf>,
         other_is_left: bool,
     },
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Join {
+    Binary(Binary),
+    /// As [`Tree::Near`].
+    Near(f64),
 }
 
 impl Program {
@@ -40,22 +48,25 @@ impl Program {
                 program
             }
             Tree::Binary(binary, left, right) => {
-                Self::joined(*binary, Self::compile(left), Self::compile(right))
+                Self::joined(Join::Binary(*binary), Self::compile(left), Self::compile(right))
+            }
+            Tree::Near(end, near, far) => {
+                Self::joined(Join::Near(*end), Self::compile(near), Self::compile(far))
             }
         }
     }
 
-    fn joined(binary: Binary, left: Self, right: Self) -> Self {
+    fn joined(join: Join, left: Self, right: Self) -> Self {
         let left_is_first = left.steps.len() >= right.steps.len();
         let (mut program, second) = if left_is_first { (left, right) } else { (right, left) };
         program.uses_distance |= second.uses_distance;
         if second.steps.is_empty() {
             let other = Some(second.first);
-            program.steps.push(Step::Binary { binary, other, other_is_left: !left_is_first });
+            program.steps.push(Step::Binary { join, other, other_is_left: !left_is_first });
         } else {
             program.steps.push(Step::Push(second.first));
             program.steps.extend(second.steps);
-            program.steps.push(Step::Binary { binary, other: None, other_is_left: left_is_first });
+            program.steps.push(Step::Binary { join, other: None, other_is_left: left_is_first });
         }
         program
     }
@@ -83,7 +94,7 @@ impl Program {
                     read(leaf, distance, square)
                 }
                 Step::Unary(unary) => unary.on(value),
-                Step::Binary { binary, other, other_is_left } => {
+                Step::Binary { join, other, other_is_left } => {
                     let other = match other {
                         Some(leaf) => read(leaf, distance, square),
                         None => {
@@ -91,7 +102,16 @@ impl Program {
                             stack[waiting]
                         }
                     };
-                    if other_is_left { binary.on(other, value) } else { binary.on(value, other) }
+                    match (join, other_is_left) {
+                        (Join::Binary(binary), true) => binary.on(other, value),
+                        (Join::Binary(binary), false) => binary.on(value, other),
+                        (Join::Near(end), true) => {
+                            square.if_less(square.constant(end.into()), other, value)
+                        }
+                        (Join::Near(end), false) => {
+                            square.if_less(square.constant(end.into()), value, other)
+                        }
+                    }
                 }
             };
         }

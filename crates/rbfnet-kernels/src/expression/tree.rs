@@ -9,6 +9,8 @@ pub enum Tree {
     Leaf(Leaf),
     Unary(Unary, Box<Tree>),
     Binary(Binary, Box<Tree>, Box<Tree>),
+    /// The first tree where `s²` is below the number, and otherwise the second.
+    Near(f64, Box<Tree>, Box<Tree>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -135,7 +135,7 @@ impl<S: Simd, const N: usize> Arithmetic for Block<S, N> {
             Function::Exp => each!(self, |i| self.0[i].exp_of_any()),
             Function::Ln => each!(self, |i| self.0[i].ln_of_any()),
             Function::Sqrt => each!(self, |i| self.0[i].sqrt()),
-            Function::Sin | Function::Cos | Function::Tanh => {
+            _ => {
                 let mut block = self;
                 block.call_singly(function);
                 block

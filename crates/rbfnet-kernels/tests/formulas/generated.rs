@@ -1,5 +1,6 @@
 //! Properties of generated formulas, each of which comes with a function that computes it.
 
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use proptest::prelude::*;
@@ -52,6 +53,9 @@ impl Generated {
             9 => (format!("ln(1+{base}^2)"), Operand, |a, _| (1.0 + a * a).ln()),
             10 => (format!("sqrt(1+abs({a}))"), Operand, |a, _| (1.0 + a.abs()).sqrt()),
             11 => (format!("min({a}, {b})"), Operand, f64::min),
+            12 => (format!("atan(pi*{})", self.at_least(Sign)), Operand, |a, _| (PI * a).atan()),
+            13 => (format!("sinh(sin({a}))"), Operand, |a, _| a.sin().sinh()),
+            14 => (format!("log(cosh(cos({a})))"), Operand, |a, _| a.cos().cosh().ln()),
             _ => (format!("max({a},{b})"), Operand, f64::max),
         };
         let function = Arc::new(move |s| operation((self.function)(s), (other.function)(s)));
@@ -67,7 +71,7 @@ fn formulas() -> impl Strategy<Value = Generated> {
         Generated { text: number.to_string(), binding, function: Arc::new(move |_| number) }
     });
     prop_oneof![2 => Just(distance), 1 => number].prop_recursive(4, 16, 2, |parts| {
-        (parts.clone(), parts, 0..13_usize).prop_map(|(a, b, choice)| a.combined(b, choice))
+        (parts.clone(), parts, 0..16_usize).prop_map(|(a, b, choice)| a.combined(b, choice))
     })
 }
 

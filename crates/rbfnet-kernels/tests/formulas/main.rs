@@ -3,4 +3,5 @@
 mod built_in;
 mod claims;
 mod generated;
+mod near_zero;
 mod text;
