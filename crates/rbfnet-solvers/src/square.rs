@@ -162,6 +162,13 @@ impl SquareSolution {
         let (_, free) = self.projected.split(indicators);
         self.factorization.inverse_forms(free)
     }
+
+    /// The entries of the inverse system between these `rows` of it.
+    pub fn inverse_block(&self, rows: &[usize], algebra: &Algebra) -> Matrix {
+        let units = Matrix::identity(rows.len()).scatter_rows(rows, self.projected.balance.len());
+        let (_, free) = self.projected.split(units);
+        algebra.product(free.view().t(), self.factorization.apply_inverse(free.clone()).view())
+    }
 }
 
 impl Projected {
