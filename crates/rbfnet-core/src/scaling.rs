@@ -8,6 +8,8 @@ use crate::{Matrix, MatrixView, reduce_ranges, vector};
 const ROWS_PER_TASK: usize = 8192;
 /// Rows that stay in the cache while their columns are gone through one by one.
 const CACHED_ROWS: usize = 128;
+/// From this many columns on, going along the rows is faster. The sums have the same bits either way.
+const WIDE_ROW: usize = 8;
 
 /// The range, weighted mean and weighted standard deviation of each column. Rows of weight zero do
 /// not count.
@@ -101,6 +103,20 @@ impl Pass<'_> {
             for start in rows.clone().step_by(CACHED_ROWS) {
                 let block = self.values.row_range(start..rows.end.min(start + CACHED_ROWS));
                 let weight = |row| self.weights.map_or(1.0, |weights| weights[start + row]);
+                if block.is_row_major() && block.columns() >= WIDE_ROW {
+                    let (entries, stride) = block.storage();
+                    let mut own = vec![neutral; block.columns()];
+                    for row in (0..block.rows()).filter(|&row| weight(row) > 0.0) {
+                        let values = own.iter_mut().zip(&entries[row * stride..]).enumerate();
+                        let weight = weight(row);
+                        values.for_each(|(j, (own, &x))| *own = combine(*own, term(j, x, weight)));
+                    }
+                    totals
+                        .iter_mut()
+                        .zip(own)
+                        .for_each(|(total, own)| *total = combine(*total, own));
+                    continue;
+                }
                 for (j, total) in totals.iter_mut().enumerate() {
                     let counted = block.column(j).enumerate().filter(|&(row, _)| weight(row) > 0.0);
                     let terms = counted.map(|(row, value)| term(j, value, weight(row)));
@@ -139,6 +155,15 @@ impl Scaling {
         self
     }
 
+    /// Turns a `step` along the columns into the same step along the scaled coordinates.
+    pub fn push_forward(&self, step: &mut [f64]) {
+        vector::multiply(step, &self.factor);
+        if let Some(mixing) = &self.mixing {
+            let mixed = Vec::from_iter(mixing.iter_rows().map(|row| vector::dot(row, step)));
+            step.copy_from_slice(&mixed);
+        }
+    }
+
     /// Turns derivatives by the scaled coordinates into those by the columns.
     pub fn pull_back(&self, gradient: &mut [f64]) {
         if let Some(mixing) = &self.mixing {
@@ -149,6 +174,15 @@ impl Scaling {
             gradient.copy_from_slice(&mixed);
         }
         gradient.iter_mut().zip(&self.factor).for_each(|(part, factor)| *part *= factor);
+    }
+
+    /// The same for second derivatives.
+    pub fn pull_back_hessian(&self, mut hessian: Matrix) -> Matrix {
+        for _ in 0..2 {
+            (0..hessian.rows()).for_each(|row| self.pull_back(hessian.row_mut(row)));
+            hessian.transpose_square();
+        }
+        hessian
     }
 
     pub fn identity(columns: usize) -> Self {
@@ -256,5 +290,15 @@ mod tests {
         assert!((profile.deviation[0] - 2.0).abs() < 1e-14);
         assert!((profile.deviation[1] / 1e200 - 2.0).abs() < 1e-14);
         assert_eq!((profile.mean[2], profile.deviation[2]), (0.1, 0.0));
+    }
+
+    #[test]
+    fn a_wide_matrix_has_the_same_profile_by_rows_and_by_columns() {
+        let mut random = crate::Random::new(0);
+        let by_rows = Matrix::from_fn(300, 11, |_, _| random.normal());
+        let weights = Vec::from_iter((0..300).map(|row| f64::from(row % 3)));
+        let by_columns = by_rows.transposed();
+        let profile = |view| Profile::new(view, Some(&weights));
+        assert_eq!(profile(by_rows.view()), profile(by_columns.view().t()));
     }
 }

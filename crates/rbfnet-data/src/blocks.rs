@@ -105,16 +105,16 @@ impl Dataset<'_> {
     }
 }
 
-/// The slice has no groups, which only a survey reads.
+/// The slice has no groups or gradients, which are read from whole batches.
 fn with_rows<T>(dataset: &Dataset, rows: Range<usize>, work: impl FnOnce(&Dataset) -> T) -> T {
     let weights = dataset.weights.map(|weights| &weights[rows.clone()]);
     with_slice(dataset.features, rows.clone(), |features| match dataset.targets {
         Targets::Numbers(targets) => with_slice(targets, rows, |targets| {
-            work(&Dataset { features, targets: Targets::Numbers(targets), weights, groups: None })
+            work(&Dataset { weights, ..Dataset::regression(features, targets) })
         }),
         Targets::Classes(labels) => {
             let labels: Column = labels.select(&Vec::from_iter(rows));
-            work(&Dataset { features, targets: Targets::Classes(&labels), weights, groups: None })
+            work(&Dataset { weights, ..Dataset::classification(features, &labels) })
         }
     })
 }

@@ -15,6 +15,8 @@ pub struct Dataset<'a> {
     pub weights: Option<&'a [f64]>,
     #[doc(hidden)]
     pub groups: Option<&'a Column>,
+    #[doc(hidden)]
+    pub gradients: Option<Data<'a>>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -32,6 +34,7 @@ impl<'a> Dataset<'a> {
             targets: Targets::Numbers(targets.into()),
             weights: None,
             groups: None,
+            gradients: None,
         }
     }
 
@@ -42,6 +45,7 @@ impl<'a> Dataset<'a> {
             targets: Targets::Classes(labels),
             weights: None,
             groups: None,
+            gradients: None,
         }
     }
 
@@ -56,6 +60,14 @@ impl<'a> Dataset<'a> {
     #[must_use]
     pub fn groups(self, groups: &'a Column) -> Self {
         Self { groups: Some(groups), ..self }
+    }
+
+    /// Gives the rows the derivatives of their targets, which a fit then matches too. NaN is one that is not known.
+    ///
+    /// They are a matrix that is laid out as `Network::gradient` gives it, or any of the columns `d(TARGET)/d(FEATURE)`.
+    #[must_use]
+    pub fn gradients(self, gradients: impl Into<Data<'a>>) -> Self {
+        Self { gradients: Some(gradients.into()), ..self }
     }
 }
 
@@ -76,6 +88,15 @@ impl Dataset<'_> {
         self.groups
             .iter()
             .try_for_each(|it| Error::check_shape("rows of groups", rows, it.rows()))?;
+        if let Some(gradients) = self.gradients {
+            Error::check_shape("rows of gradients", rows, gradients.rows()?)?;
+            if let Targets::Classes(_) = self.targets {
+                return Err(Error::invalid(
+                    "gradients",
+                    "they are for regression, not for classes",
+                ));
+            }
+        }
         let Some(weights) = self.weights else { return Ok(rows) };
         Error::check_shape("sample weights", rows, weights.len())?;
         MatrixView::from(weights)

@@ -125,6 +125,25 @@ impl Part {
             }
         }
     }
+
+    /// The second derivatives of its coordinates by each pair of its [`columns`](Self::columns). A warp is
+    /// straight between its knots.
+    fn bends(&self, values: [f64; 2]) -> [[[f64; 3]; 2]; 2] {
+        const NONE: [f64; 3] = [0.0; 3];
+        let (point, [first, second]) = self.at(values);
+        match self {
+            Self::Circle { period, .. } => {
+                let speed = first[0].hypot(first[1]) * TAU / period;
+                [[point.map(|it| -speed * speed * it), NONE], [NONE; 2]]
+            }
+            Self::Sphere { .. } => {
+                let inward = point.map(|it| -it / (RADIUS * RADIUS));
+                let mixed = [-second[1] / RADIUS, second[0] / RADIUS, 0.0];
+                [[[inward[0], inward[1], 0.0], mixed], [mixed, inward]]
+            }
+            _ => [[NONE; 2]; 2],
+        }
+    }
 }
 
 /// The sine and cosine of `x`. The remainder is exact, so a whole `period` changes no bit.
@@ -233,6 +252,23 @@ impl Embedding {
         }
     }
 
+    /// The derivatives of the coordinates at one of the `rows`, each as a coordinate, a column and a slope. Those
+    /// that are not listed are zero.
+    pub fn jacobian(&self, rows: MatrixView, row: usize) -> Vec<(usize, usize, f64)> {
+        if self.is_identity() {
+            return (0..rows.columns()).map(|j| (j, j, 1.0)).collect();
+        }
+        let mut entries = Vec::new();
+        for (part, places) in self.places() {
+            let (_, slopes) = part.at(part.columns().map(|column| rows.get(row, column)));
+            for (column, slopes) in part.columns().into_iter().zip(slopes) {
+                let own = places.clone().zip(slopes).filter(|&(_, slope)| slope != 0.0);
+                entries.extend(own.map(|(coordinate, slope)| (coordinate, column, slope)));
+            }
+        }
+        entries
+    }
+
     /// Turns derivatives by the coordinates into those by the columns of `rows`. Each row of
     /// `gradients` holds those of one output after another.
     pub fn pull_back(&self, rows: MatrixView, gradients: Matrix) -> Matrix {
@@ -242,13 +278,45 @@ impl Embedding {
         let width = self.width(rows.columns());
         let mut pulled = Matrix::zeros(rows.rows(), gradients.columns() / width * rows.columns());
         for row in 0..rows.rows() {
-            for (part, places) in self.places() {
-                let (_, slopes) = part.at(part.columns().map(|column| rows.get(row, column)));
-                let outputs = pulled.row_mut(row).chunks_mut(rows.columns());
-                for (out, gradient) in outputs.zip(gradients.row(row).chunks(width)) {
-                    for (column, slopes) in part.columns().into_iter().zip(slopes) {
-                        let terms = gradient[places.clone()].iter().zip(slopes);
-                        out[column] += terms.map(|(a, b)| a * b).sum::<f64>();
+            let jacobian = self.jacobian(rows, row);
+            let outputs = pulled.row_mut(row).chunks_mut(rows.columns());
+            for (out, gradient) in outputs.zip(gradients.row(row).chunks(width)) {
+                for &(coordinate, column, slope) in &jacobian {
+                    out[column] += gradient[coordinate] * slope;
+                }
+            }
+        }
+        pulled
+    }
+
+    /// The same for `hessians`, to which the `gradients` by the coordinates add where those are curved.
+    pub fn pull_back_hessians(
+        &self,
+        rows: MatrixView,
+        gradients: &Matrix,
+        hessians: &Matrix,
+    ) -> Matrix {
+        let (width, columns) = (self.width(rows.columns()), rows.columns());
+        let mut pulled =
+            Matrix::zeros(rows.rows(), gradients.columns() / width * columns * columns);
+        for row in 0..rows.rows() {
+            let jacobian = self.jacobian(rows, row);
+            let given =
+                gradients.row(row).chunks(width).zip(hessians.row(row).chunks(width * width));
+            for (out, (gradient, hessian)) in
+                pulled.row_mut(row).chunks_mut(columns * columns).zip(given)
+            {
+                for &(i, a, left) in &jacobian {
+                    for &(j, b, right) in &jacobian {
+                        out[a * columns + b] += left * hessian[i * width + j] * right;
+                    }
+                }
+                for (part, places) in self.places() {
+                    let own = part.columns();
+                    let bends = part.bends(own.map(|column| rows.get(row, column)));
+                    for (a, b) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+                        let terms = gradient[places.clone()].iter().zip(bends[a][b]);
+                        out[own[a] * columns + own[b]] += terms.map(|(x, y)| x * y).sum::<f64>();
                     }
                 }
             }

@@ -13,6 +13,7 @@ mod dataset;
 #[doc(hidden)]
 pub mod date;
 mod embedding;
+mod gradients;
 mod holdout;
 mod labels;
 #[doc(hidden)]
@@ -41,6 +42,7 @@ pub use {
     blocks::{Blocks, for_each_slice},
     dataset::{Targets, check_counts, classes_of},
     embedding::{Embedding, Part},
+    gradients::{GradientsOf, gradient_name},
     holdout::Holdout,
     of_targets::OfTargets,
     sample::{FEW_ROWS, SAMPLE_ROWS, Sample},

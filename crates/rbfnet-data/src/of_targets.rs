@@ -4,7 +4,7 @@ use rbfnet_core::{Column, Result};
 
 use crate::{Batches, Dataset, Targets, schema};
 
-/// The same batches with only the `chosen` targets. A row that lacks one of those has a weight of zero.
+/// The same batches with only the `chosen` targets, and no gradients. A row that lacks one of those has a weight of zero.
 pub struct OfTargets<'a> {
     pub batches: &'a dyn Batches,
     /// Those of all targets.
@@ -34,6 +34,7 @@ impl Batches for OfTargets<'_> {
             let columns = Vec::from_iter(self.chosen.iter().map(column));
             visit(&Dataset {
                 targets: Targets::Numbers((&columns).into()),
+                gradients: None,
                 ..batch.weights(&weights)
             })
         })
