@@ -1,5 +1,6 @@
 //! The functions that a network adds up.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,12 +10,12 @@ use rbfnet_core::{
 };
 use rbfnet_kernels::Kernel;
 
-use crate::{Polynomials, Strip};
+use crate::{BasisKind, Polynomials, Series, Slopes, Strip};
 
 /// Activations that one thread takes at a time.
 const TASK_ENTRIES: usize = 1 << 17;
 
-/// One basis function for each center, then the terms of the tail: the columns of the design
+/// One basis function for each center and for each slope, then the terms of the tail: the columns of the design
 /// matrix. Inputs are in the data's own units.
 #[derive(Debug, Clone)]
 pub struct Basis {
@@ -22,6 +23,12 @@ pub struct Basis {
     pub tail: Polynomials,
     /// Whether the activations of a row are divided by their sum.
     pub normalized: bool,
+    /// In the stable basis, the terms that take the place of the centers' own functions.
+    pub series: Option<Series>,
+    /// The derivatives of the centers' functions that are functions of the basis too.
+    pub(crate) slopes: Slopes,
+    /// Their directions, scaled and times epsilon.
+    pub(crate) steps: Matrix,
     distance: Distance,
     scaling: Scaling,
     centers: Matrix,
@@ -56,6 +63,9 @@ impl Basis {
             kernel,
             tail: Polynomials::none(features),
             normalized: false,
+            series: None,
+            slopes: Slopes::default(),
+            steps: Matrix::zeros(0, features),
             distance: Distance::Euclidean,
             packed: PointSet::new(&scaled_centers).with_factors(&squares),
             scaled_centers,
@@ -78,6 +88,24 @@ impl Basis {
             normalized: self.normalized,
             ..bare.measuring(self.distance)
         })
+    }
+
+    /// The same with the centers' own functions alone, in place of any series or slopes.
+    pub fn of_kernels(&self) -> Cow<'_, Self> {
+        if self.is_of_kernels() {
+            return Cow::Borrowed(self);
+        }
+        let steps = Matrix::zeros(0, self.centers.columns());
+        Cow::Owned(Self { series: None, slopes: Slopes::default(), steps, ..self.clone() })
+    }
+
+    /// Whether its functions are those of the centers, and no others.
+    pub fn is_of_kernels(&self) -> bool {
+        self.series.is_none() && self.slopes.is_empty()
+    }
+
+    pub fn slopes(&self) -> &Slopes {
+        &self.slopes
     }
 
     pub fn measuring(mut self, distance: Distance) -> Self {
@@ -111,9 +139,20 @@ impl Basis {
         self.epsilon.iter().all(|&epsilon| epsilon == self.epsilon[0]).then(|| self.epsilon[0])
     }
 
+    pub fn kind(&self) -> BasisKind {
+        if self.series.is_some() { BasisKind::Stable } else { BasisKind::Kernel }
+    }
+
+    /// The number of columns before those of the tail.
+    pub fn functions(&self) -> usize {
+        self.series
+            .as_ref()
+            .map_or(self.centers.rows() + self.slopes.len(), |series| series.degrees().len())
+    }
+
     /// The number of columns of the design matrix.
     pub fn columns(&self) -> usize {
-        self.centers.rows() + self.tail.len()
+        self.functions() + self.tail.len()
     }
 
     /// What to take off targets with these `means` before solving: the means, if the tail has a
@@ -127,7 +166,7 @@ impl Basis {
     pub fn coefficients(&self, weights: &Matrix, offsets: &[f64]) -> Matrix {
         let mut coefficients = weights.transposed();
         for (output, offset) in offsets.iter().enumerate().filter(|_| self.tail.has_constant()) {
-            coefficients[(output, self.centers.rows())] += offset;
+            coefficients[(output, self.functions())] += offset;
         }
         coefficients
     }
@@ -139,9 +178,9 @@ impl Basis {
         design
     }
 
-    /// The columns of the design matrix that belong to the centers.
+    /// The columns of the design matrix before those of the tail.
     pub fn activations(&self, x: MatrixView) -> Matrix {
-        let mut activations = Matrix::zeros(x.rows(), self.centers.rows());
+        let mut activations = Matrix::zeros(x.rows(), self.functions());
         self.for_each_strip(x, activations.view_mut(), |strip, x, out| strip.write(x, out));
         activations
     }
@@ -151,7 +190,7 @@ impl Basis {
         self.for_each_strip(x, out, |strip, x, mut out| {
             strip.write(x, out.reborrow());
             for row in 0..x.rows() {
-                self.tail.evaluate(x, row, &mut out.row_mut(row)[self.centers.rows()..]);
+                self.tail.evaluate(x, row, &mut out.row_mut(row)[self.functions()..]);
             }
         });
     }
@@ -159,7 +198,7 @@ impl Basis {
     /// Writes the design matrix of `x` into `out`, column after column, with the bits that
     /// [`fill`](Self::fill) gives. The rows then share the SIMD vectors, and nothing is copied.
     pub(crate) fn fill_columns(&self, x: MatrixView, out: &mut [f64]) {
-        if self.normalized {
+        if self.normalized || !self.is_of_kernels() {
             return MatrixViewMut::new(out, self.columns(), x.rows())
                 .copy_from(self.matrix(x).view().t());
         }
@@ -206,8 +245,7 @@ impl Basis {
         out: MatrixViewMut,
         work: impl Fn(Range<usize>, MatrixViewMut) + Sync,
     ) {
-        let height =
-            TASK_ENTRIES.div_ceil(self.centers.rows()).next_multiple_of(Strip::height(self));
+        let height = TASK_ENTRIES.div_ceil(self.functions()).next_multiple_of(Strip::height(self));
         if out.rows() <= height {
             return work(0..out.rows(), out);
         }

@@ -41,6 +41,10 @@ impl Summation {
             Some("at most 3 columns")
         } else if basis.shared_epsilon().is_none() {
             Some("one width for all centers")
+        } else if basis.series.is_some() {
+            Some("the kernel basis")
+        } else if !basis.slopes.is_empty() {
+            Some("a network without functions for gradients")
         } else if basis.distance() != Distance::Euclidean {
             Some("the Euclidean distance")
         } else {

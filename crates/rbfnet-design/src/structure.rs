@@ -1,12 +1,12 @@
 //! Which tail and which penalty go with a kernel.
 
 use rbfnet_core::{
-    Distance, Error, Matrix, MatrixView, Profile, Result, Scaling, named_options, vector,
+    Distance, Error, Matrix, MatrixView, Profile, Result, RowSource, Scaling, named_options, vector,
 };
 use rbfnet_kernels::{Definiteness, Kernel};
 use rbfnet_solvers::{self as solvers, Algebra, SquareSize};
 
-use crate::{Basis, Polynomials, Summation};
+use crate::{Basis, Polynomials, SlopeRows, Summation};
 
 named_options! {
     /// The polynomial added to the basis functions. It is never penalized.
@@ -183,12 +183,14 @@ impl Structure {
         if !self.uses_kernel_penalty(basis, false)? {
             return Ok(solvers::Penalty::default());
         }
-        let tail = self.side_condition(basis);
-        let centers = basis.centers().view();
-        solvers::Penalty::kernel(
-            basis.activations(centers),
-            tail.map(|tail| tail.matrix(centers)).as_ref(),
-        )
+        let side = self.side_condition(basis);
+        let mut own = basis.clone();
+        own.tail = side.clone().unwrap_or(Polynomials::none(basis.centers().columns()));
+        let (functions, columns) = (own.functions(), own.columns());
+        let mut rows = Matrix::zeros(functions, columns);
+        SlopeRows::of_basis(&own).fill(0, rows.view_mut())?;
+        let terms = side.map(|_| rows.block(0..functions, functions..columns).to_matrix());
+        solvers::Penalty::kernel(rows.into_block(0..functions, 0..functions), terms.as_ref())
     }
 }
 

@@ -48,11 +48,37 @@ impl Polynomials {
         self.terms.first().is_some_and(Vec::is_empty)
     }
 
+    /// For each term, the power of each feature.
+    pub fn powers(&self) -> Vec<Vec<usize>> {
+        let of_term = |term: &Vec<usize>| {
+            let mut powers = vec![0; self.scaling.factor.len()];
+            term.iter().for_each(|&feature| powers[feature] += 1);
+            powers
+        };
+        self.terms.iter().map(of_term).collect()
+    }
+
     /// The terms at each row of `x`.
     pub fn matrix(&self, x: MatrixView) -> Matrix {
         let mut terms = Matrix::zeros(x.rows(), self.len());
         (0..x.rows()).for_each(|row| self.evaluate(x, row, terms.row_mut(row)));
         terms
+    }
+
+    /// A row for each term of a [`complete`](Self::complete) tail, from a row for each of the mapped `features`.
+    pub(crate) fn by_rows(&self, features: &Matrix) -> Matrix {
+        let count = features.columns();
+        let mut rows = Matrix::from_fn(self.len(), count, |_, _| 1.0);
+        // Each term is an earlier one times a feature, and those earlier ones come in order.
+        let mut lower = 0;
+        for (place, term) in self.terms.iter().enumerate() {
+            let Some((&feature, rest)) = term.split_last() else { continue };
+            lower += usize::from(!self.terms[lower].iter().eq(rest));
+            let (earlier, own) = rows.as_mut_slice().split_at_mut(place * count);
+            let factors = earlier[lower * count..].iter().zip(features.row(feature));
+            own.iter_mut().zip(factors).for_each(|(value, (a, b))| *value = a * b);
+        }
+        rows
     }
 
     /// Fills `out` with the terms at one row of `x`.
@@ -85,6 +111,21 @@ impl Polynomials {
                 let others = term[..skipped].iter().chain(&term[skipped + 1..]);
                 let product: f64 = others.map(|&other| self.mapped(x, row, other)).product();
                 visit(index, feature, product * self.scaling.factor[feature]);
+            }
+        }
+    }
+
+    /// Adds the Hessian of the polynomial with these `coefficients`, at the one row of `x`.
+    pub(crate) fn add_hessian(&self, x: MatrixView, coefficients: &[f64], hessian: &mut Matrix) {
+        let factor = &self.scaling.factor;
+        for (term, coefficient) in self.terms.iter().zip(coefficients) {
+            for (i, j) in (0..term.len()).flat_map(|i| (0..i).map(move |j| (i, j))) {
+                let others = (0..term.len()).filter(|&k| k != i && k != j);
+                let product: f64 = others.map(|k| self.mapped(x, 0, term[k])).product();
+                let (a, b) = (term[i], term[j]);
+                let part = coefficient * product * factor[a] * factor[b];
+                hessian[(a, b)] += part;
+                hessian[(b, a)] += part;
             }
         }
     }

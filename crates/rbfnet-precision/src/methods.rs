@@ -54,7 +54,13 @@ fn solve<T: Real>(name: &str, system: &System<T>, svd: &Svd<T>) -> Result<Solved
         _ => return Err(Error::invalid("solver", "only normal, qr and svd run in this precision")),
     };
     let weights = system.weights(&solution)?;
-    Ok(Solved { weights, rank: rank + system.fixed, condition: svd.condition(), seconds })
+    Ok(Solved {
+        weights,
+        rank: rank + system.fixed,
+        columns: system.matrix.width() + system.fixed,
+        condition: svd.condition(),
+        seconds,
+    })
 }
 
 fn normal<T: Real>(system: &System<T>, condition: f64) -> Result<Dense<T>> {

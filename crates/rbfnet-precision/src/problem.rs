@@ -41,6 +41,8 @@ pub struct Solved {
     /// Those of each target.
     pub weights: Vec<Vec<Extended>>,
     pub rank: usize,
+    /// The rank that would be full.
+    pub columns: usize,
     pub condition: f64,
     pub seconds: f64,
 }
