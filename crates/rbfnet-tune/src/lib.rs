@@ -13,6 +13,7 @@ mod cost;
 mod curve;
 mod descend;
 mod frame;
+mod gradients;
 mod groups;
 mod guard;
 mod learn;
@@ -39,6 +40,7 @@ pub use {
     centers::{Placed, Placement},
     choices::Choices,
     curve::Curve,
+    gradients::{Equations as GradientEquations, Gradients, Noise, search_with_gradients},
     groups::Grouping,
     guard::{Guard, Pilot},
     left_out::{Factors, LeftOut, Problem, spectrum::ridge_by_gcv},

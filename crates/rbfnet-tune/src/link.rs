@@ -85,6 +85,16 @@ impl Link {
         }
     }
 
+    /// Its second derivative. The curve of a logarithm is straight between its knots.
+    pub fn curvature(&self, sum: f64) -> f64 {
+        let slope = self.slope(sum);
+        if self.log_factor.is_some() && slope != 0.0 {
+            slope * (slope / self.mean(sum))
+        } else {
+            0.0
+        }
+    }
+
     /// The target that stands for the quantile which lies so far `above` a `sum`.
     pub fn quantile(&self, sum: f64, above: f64) -> f64 {
         self.bounded(self.transform().undo(self.capped(sum) + above))

@@ -61,6 +61,11 @@ impl Centers {
     }
 
     #[doc(hidden)]
+    pub fn is_all(&self) -> bool {
+        matches!(self.0, CenterChoice::All)
+    }
+
+    #[doc(hidden)]
     pub fn is_auto(&self) -> bool {
         matches!(self.0, CenterChoice::Auto)
     }

@@ -19,7 +19,7 @@ use crate::study::Study;
 use crate::{learn, left_out};
 
 /// The likeliest entry leads unless another is ahead on left-out sites by this many standard errors.
-const OVERRULING_LEAD: f64 = 2.0;
+pub(crate) const OVERRULING_LEAD: f64 = 2.0;
 /// An entry has no share in a blend if its evidence is below the leader's by this much, as a logarithm.
 const IMPLAUSIBLE: f64 = 3.0;
 
@@ -41,7 +41,7 @@ pub(crate) struct Entry {
 }
 
 impl Entry {
-    fn new(candidates: Vec<Candidate>) -> Self {
+    pub fn new(candidates: Vec<Candidate>) -> Self {
         Self {
             candidates,
             sites: 0,

@@ -58,6 +58,25 @@ pub enum Placement {
 }
 
 impl Placed {
+    /// One that nothing has assessed.
+    pub(crate) fn new(
+        basis: Basis,
+        candidate: Candidate,
+        ridge: f64,
+        placement: Placement,
+    ) -> Self {
+        Self {
+            candidate: Candidate { ridge, ..candidate },
+            assessment: Assessment::none(ridge),
+            wanted_centers: 0,
+            offset_columns: Vec::new(),
+            predicted: None,
+            basis,
+            placement,
+            ridge,
+        }
+    }
+
     pub fn embedding(&self) -> &Embedding {
         &self.candidate.frame.embedding
     }

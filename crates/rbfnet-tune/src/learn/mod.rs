@@ -7,6 +7,7 @@ mod axis;
 mod geometry;
 mod likelihood;
 mod map;
+pub(crate) mod newton;
 mod scales;
 mod smoothing;
 mod thresholds;

@@ -1,7 +1,4 @@
 //! The likeliest kernel, noise and scales of a candidate.
-//!
-//! On exact data the likelihood has a long, curved valley toward flat kernels and no noise, which
-//! gradients alone follow slowly. So the steps are damped Newton steps.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,6 +8,7 @@ use rbfnet_kernels::Kernel;
 use rbfnet_solvers::Algebra;
 
 use super::likelihood::{Observed, Process};
+use super::newton::{Newton, Point};
 use crate::candidate::{Candidate, Metric};
 use crate::descend::{descend, unless_broken};
 use crate::left_out::LEAST_SQUARE_RIDGE;
@@ -18,13 +16,6 @@ use crate::validation::mean;
 
 /// The most steps from a guess, and from what fewer sites have taught.
 pub(crate) const STEPS: [usize; 2] = [25, 8];
-/// The search ends once a step promises less than this log likelihood for each site.
-const TOLERANCE: f64 = 1e-3;
-/// The least damping is about the curvature of the prior.
-const LEAST_DAMPING: f64 = 0.3;
-/// The standard deviation of the prior that holds the log scales near their mean. One ten times as wide
-/// keeps all logs finite where the data say nothing.
-const PRIOR_SPREAD: f64 = 2.0;
 /// Labels are never exact. With no noise, the scales would collapse onto any rounded feature whose
 /// values happen to sort the classes.
 const LEAST_CLASS_NOISE: f64 = 1e-3;
@@ -139,7 +130,14 @@ impl ScaleSearch<'_> {
     fn refine(&self, start: &Candidate, steps: usize) -> Result<Learnt> {
         let posterior = Posterior::new(self, start);
         let steps = if posterior.observed.varies() { steps } else { 0 };
-        let best = posterior.minimize(posterior.logs_of(start), steps, self.monitor)?;
+        let newton = Newton {
+            noises: 1,
+            observations: self.sites.len(),
+            algebra: self.algebra,
+            monitor: self.monitor,
+        };
+        let best =
+            newton.minimize(posterior.logs_of(start), steps, |logs| posterior.evaluate(logs))?;
         Ok(Learnt { candidate: posterior.candidate(&best.logs), cost: best.cost })
     }
 }
@@ -157,15 +155,6 @@ struct Posterior<'a> {
     least_noise: f64,
     mean_weight: f64,
     algebra: &'a Algebra,
-}
-
-#[derive(Default)]
-struct Point {
-    logs: Vec<f64>,
-    cost: f64,
-    gradient: Vec<f64>,
-    /// `U`, with a row for each site, whose `U'U` stands in for the Hessian.
-    information: Matrix,
 }
 
 impl<'a> Posterior<'a> {
@@ -255,7 +244,7 @@ impl<'a> Posterior<'a> {
     fn evaluate(&self, logs: &[f64]) -> Result<Point> {
         let process = self.process(logs);
         let slope = process.slope()?;
-        let (mut cost, by_noise) = (slope.cost, slope.by_noise);
+        let (cost, by_noise) = (slope.cost, slope.by_noise);
         let mut by_scales = slope.by_points.clone();
         vector::multiply(by_scales.as_mut_slice(), process.points.as_slice());
         let by_each = process.information(slope);
@@ -272,60 +261,6 @@ impl<'a> Posterior<'a> {
         };
         let mut gradient = vec![moved * by_noise];
         gradient.extend(self.groups.iter().map(of_group));
-
-        let middle = mean(&logs[1..]);
-        let anchor = 10.0 * PRIOR_SPREAD;
-        for (j, (entry, log)) in gradient.iter_mut().zip(logs).enumerate() {
-            let apart = if j == 0 { 0.0 } else { (log - middle) / PRIOR_SPREAD };
-            cost += (apart * apart + (log / anchor).powi(2)) / 2.0;
-            *entry += apart / PRIOR_SPREAD + log / anchor.powi(2);
-        }
         Ok(Point { logs: logs.to_vec(), cost, gradient, information })
-    }
-
-    fn minimize(&self, start: Vec<f64>, steps: usize, monitor: &Monitor) -> Result<Point> {
-        let mut best = Point { logs: start.clone(), cost: f64::INFINITY, ..Point::default() };
-        let mut next = start;
-        // No log scale moves further than `longest`, and the log of the noise three times as far.
-        let (mut damping, mut longest) = (LEAST_DAMPING, 1.0_f64);
-        for done in 0..steps {
-            monitor.report("learning feature scales", done, steps)?;
-            let is_better = |point: &Point| point.cost < best.cost && point.information.is_finite();
-            match unless_broken(self.evaluate(&next))?.filter(is_better) {
-                Some(point) => {
-                    best = point;
-                    (damping, longest) =
-                        (LEAST_DAMPING.max(damping / 4.0), (2.0 * longest).min(1.0));
-                }
-                None if done == 0 => break,
-                None => (damping, longest) = (4.0 * damping, longest / 2.0),
-            }
-            let Some(mut step) = unless_broken(best.step(damping, self.algebra))? else { break };
-            let excess = (vector::max_abs(&step[1..]).max(step[0].abs() / 3.0) / longest).max(1.0);
-            vector::scale(&mut step, excess.recip());
-            if -vector::dot(&step, &best.gradient) < TOLERANCE * self.points.rows() as f64 {
-                break;
-            }
-            next = best.logs.iter().zip(step).map(|(log, step)| log + step).collect();
-        }
-        Ok(best)
-    }
-}
-
-impl Point {
-    /// The solution of `(U'U + damping) step = -gradient`, by the smaller of `U'U` and `U U'`.
-    fn step(&self, damping: f64, algebra: &Algebra) -> Result<Vec<f64>> {
-        let root = self.information.view();
-        let solve = |mut matrix: Matrix, right| {
-            matrix.add_to_diagonal(|_| damping);
-            algebra.solve_definite(matrix, right)
-        };
-        let mut downhill = Matrix::from_fn(self.logs.len(), 1, |j, _| -self.gradient[j]);
-        if root.columns() <= root.rows() {
-            return Ok(solve(algebra.outer(root.t()), downhill)?.column(0));
-        }
-        let within = solve(algebra.outer(root), algebra.product(root, downhill.view()))?;
-        algebra.multiply_add(downhill.view_mut(), -1.0, root.t(), within.view());
-        Ok(downhill.as_slice().iter().map(|entry| entry / damping).collect())
     }
 }

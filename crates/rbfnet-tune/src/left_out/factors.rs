@@ -22,6 +22,11 @@ const FEWEST_TO_CORRECT: usize = 500;
 pub enum Factors {
     LeastSquares(Box<(LeastSquares, LeastSquaresSolution)>),
     Square(Box<SquareSolution>),
+    /// Of least squares in the stable basis: a `B`, with a row for each column of the design matrix, whose `B B'`
+    /// stands for `(A'A)^-1`.
+    Root(Matrix),
+    /// An interpolant in the stable basis has no weights of its sites, which a left-out residual is made from.
+    Lacking,
     /// An iteration on a square system leaves none. It may leave a noisy but unbiased estimate of the
     /// diagonal of the inverse.
     None {
@@ -137,8 +142,11 @@ impl Problem<'_> {
     /// For fewer centers than sites. `None` if the sites that alone determine a weight are
     /// more than the tail has terms.
     pub fn of_least_squares(&self, sites: &Sites, algebra: &Algebra) -> Result<Option<LeftOut>> {
-        let Factors::LeastSquares(factors) = self.factors else { return Ok(None) };
-        let root = factors.0.inverse_root(&factors.1)?;
+        let root = match self.factors {
+            Factors::LeastSquares(factors) => factors.0.inverse_root(&factors.1)?,
+            Factors::Root(root) => root.clone(),
+            _ => return Ok(None),
+        };
         let mut residuals = Matrix::zeros(sites.len(), self.offsets.len());
         let (mut variances, mut alone) = (Vec::new(), Vec::new());
         for (range, mut band) in residuals.view_mut().into_bands(2 * BLOCK_SITES) {

@@ -65,7 +65,7 @@ pub(crate) fn norm(candidate: &Candidate, sites: &Sites) -> Result<f64> {
 
 /// A plain Cholesky factorization, whatever solvers are compiled. It estimates no condition, since a
 /// search judges a fit by what it predicts.
-struct Cholesky<'a>(&'a Algebra);
+pub(crate) struct Cholesky<'a>(pub &'a Algebra);
 
 struct Factor {
     lower: Matrix,

@@ -6,7 +6,7 @@
 
 mod full_metric;
 mod gaps;
-mod log;
+pub(crate) mod log;
 mod scales;
 mod season;
 mod smoothness;
