@@ -2,7 +2,7 @@
 
 use rbfnet_core::{Error, Matrix, Result, RowPasses, RowSource, vector};
 use rbfnet_data::{Blocks, Sample};
-use rbfnet_design::{SUMMARY_COPIES, Tail};
+use rbfnet_design::{BasisKind, SUMMARY_COPIES, Tail};
 use rbfnet_precision::{Design, Equations, Problem};
 use rbfnet_solvers::{Algebra, Layout, LeastSquares, Penalty, Solver};
 use rbfnet_tune::{Ridge, Scale};
@@ -49,7 +49,8 @@ impl Builder {
             monitor: &runner.algebra.monitor,
         };
         let common = Trial { ridge, ..Trial::default() };
-        runner.run(&Case { problem, solve: &solve, scales: &lengths, common })
+        let case = Case { problem, solve: &solve, scales: &lengths, common };
+        runner.run(&case, &runner.judges(&case)?)
     }
 
     /// Fails if an option of the basis was given.
@@ -63,6 +64,7 @@ impl Builder {
             ("tail", !matches!(choices.tail, Tail::Auto | Tail::None)),
             ("penalty", choices.penalty == rbfnet_design::Penalty::Kernel),
             ("normalized", choices.normalized),
+            ("basis", self.bases.contains(&BasisKind::Stable)),
         ];
         let ignored =
             Vec::from_iter(options.iter().filter(|option| option.1).map(|option| option.0));

@@ -1,15 +1,20 @@
 //! Every solver on one design matrix, or on each of a sweep.
 
+mod convergence;
 mod linear;
 mod measure;
 mod options;
 mod runner;
 mod trial;
+mod truth;
+
+use std::time::Instant;
 
 use options::Range;
 pub use options::{Comparison, Sweep};
 use rbfnet_core::{Error, Result};
 use rbfnet_data::{Blocks, Dataset, Sample, Surveyed, Warning};
+use rbfnet_design::{Basis, BasisKind, StableBasis};
 use rbfnet_precision::{self as precision, Design, Problem};
 use rbfnet_solvers::{Algebra, Solver};
 use rbfnet_tune::{Arrival, Scale};
@@ -17,7 +22,7 @@ use runner::{Case, Runner};
 pub use trial::Trial;
 
 use crate::Builder;
-use crate::fit::{Equations, Plan, Recipe};
+use crate::fit::{Equations, Plan, Recipe, StableEquations, between};
 
 impl Builder {
     /// Solves one problem by every solver on every backend, or only by those that were set.
@@ -47,52 +52,112 @@ fn compare(
     test: Option<&Dataset>,
     comparison: &Comparison,
 ) -> Result<Vec<Trial>> {
+    let builder = &comparison.with_bases(builder);
     comparison.check(builder)?;
-    let mut surveyed = builder.surveyed(dataset)?;
-    let mut warnings = std::mem::take(&mut surveyed.warnings);
-    let Surveyed { schema, sample, rows, .. } = &surveyed;
-    let algebra = builder.algebra()?;
-    let blocks = Blocks { batches: dataset, schema, rows: *rows, memory: algebra.memory };
-    let total_weight = weigh(&blocks, &mut warnings)?;
-    let test = test.map(|test| Blocks { batches: test, rows: test.rows(), ..blocks });
-    if let Some(test) = &test {
-        check_test_rows(test, &mut warnings)?;
+    if comparison.sweep == Some(Sweep::Centers) && builder.choices.centers.is_all() {
+        return convergence::study(builder, dataset, test, comparison);
+    }
+    let table = Table::new(builder, dataset, test)?;
+    let base = comparison.with_defaults(builder, table.surveyed.sample.population);
+    let steps = table.steps(base, comparison)?;
+    table.compare(builder, &steps, steps.len(), comparison)
+}
+
+/// The rows that some problems share.
+struct Table<'a> {
+    dataset: &'a Dataset<'a>,
+    test: Option<&'a Dataset<'a>>,
+    surveyed: Surveyed,
+    algebra: Algebra,
+}
+
+impl<'a> Table<'a> {
+    fn new(builder: &Builder, dataset: &'a Dataset, test: Option<&'a Dataset>) -> Result<Self> {
+        Ok(Self {
+            dataset,
+            test,
+            surveyed: builder.surveyed(dataset)?,
+            algebra: builder.algebra()?,
+        })
     }
 
-    let recipe = |builder: &Builder| {
-        let findings = builder.findings(&surveyed, Arrival::AtOnce, &algebra)?;
-        Recipe::new(builder, &surveyed, findings, Arrival::AtOnce)
-    };
-    let steps = steps(comparison.with_defaults(builder, sample.population), comparison, recipe)?;
-    let mut runner = Runner::new(builder, comparison, steps.len(), &algebra);
-    runner.total_weight = total_weight;
-    runner.test = test;
-    if let ([low], [high], None) =
-        (&sample.profile.min[..], &sample.profile.max[..], comparison.sweep)
-    {
-        runner.curve_range = Some([*low, *high]);
+    fn blocks(&self) -> Blocks<'_> {
+        let Surveyed { schema, rows, .. } = &self.surveyed;
+        Blocks { batches: self.dataset, schema, rows: *rows, memory: self.algebra.memory }
     }
 
-    let mut trials = Vec::new();
-    for (number, step) in steps.iter().enumerate() {
-        algebra.monitor.report("comparing", number, steps.len())?;
-        let mut own_warnings = Vec::new();
-        if comparison.linear {
-            builder.check_linear()?;
-            trials.extend(step.compare_linear(sample, &blocks, &runner)?);
-        } else {
-            let recipe = recipe(step)?;
-            own_warnings = [&recipe.warnings[..], &recipe.plans[0].warnings].concat();
-            let common = describe(&recipe.plans[0], step);
-            trials.extend(compare_kernels(&recipe, common, sample, &blocks, &runner)?);
-        }
-        // The ends of a sweep are meant to be extreme, so its middle speaks for the options.
-        if number == steps.len() / 2 {
-            warnings.append(&mut own_warnings);
-        }
+    fn recipe(&self, builder: &Builder) -> Result<Recipe> {
+        let findings = builder.findings(&self.surveyed, Arrival::AtOnce, &self.algebra)?;
+        Recipe::new(builder, &self.surveyed, findings, Arrival::AtOnce)
     }
-    trials.iter_mut().for_each(|trial| trial.warnings.clone_from(&warnings));
-    Ok(trials)
+
+    /// The epsilon that `builder` leads to, with the scale that it is in.
+    fn width(&self, builder: &Builder) -> Result<(f64, Scale)> {
+        let Trial { epsilon, scale, .. } = describe(&self.recipe(builder)?.plans[0], builder);
+        Ok((epsilon.unwrap_or(1.0), scale.unwrap_or_default().parse()?))
+    }
+
+    /// A builder for each problem.
+    fn steps(&self, mut base: Builder, comparison: &Comparison) -> Result<Vec<Builder>> {
+        let Some(sweep) = comparison.sweep else { return Ok(vec![base]) };
+        let range = match (comparison.range, sweep) {
+            (Some(range), _) => range,
+            (None, Sweep::Ridge) => Range::RIDGES,
+            (None, Sweep::Centers) => Range::CENTERS,
+            (None, Sweep::Epsilon) => {
+                let (epsilon, scale) = self.width(&base)?;
+                base.choices.scale = scale;
+                Range::epsilons(epsilon)
+            }
+        };
+        comparison.steps(&base, sweep, range)
+    }
+
+    /// The trials of these `steps`, which are among this many `problems`.
+    fn compare(
+        &self,
+        builder: &Builder,
+        steps: &[Builder],
+        problems: usize,
+        comparison: &Comparison,
+    ) -> Result<Vec<Trial>> {
+        let (blocks, sample) = (self.blocks(), &self.surveyed.sample);
+        let mut warnings = self.surveyed.warnings.clone();
+        let mut runner = Runner::new(builder, comparison, problems, &self.algebra);
+        runner.total_weight = weigh(&blocks, &mut warnings)?;
+        runner.test = self.test.map(|test| Blocks { batches: test, rows: test.rows(), ..blocks });
+        if let Some(test) = &runner.test {
+            check_test_rows(test, &mut warnings)?;
+        }
+        runner.probes = between(sample.features.view());
+        if let ([low], [high], None) =
+            (&sample.profile.min[..], &sample.profile.max[..], comparison.sweep)
+        {
+            runner.curve_range = Some([*low, *high]);
+        }
+
+        let mut trials = Vec::new();
+        for (number, step) in steps.iter().enumerate() {
+            self.algebra.monitor.report("comparing", number, steps.len())?;
+            let mut own_warnings = Vec::new();
+            if comparison.linear {
+                builder.check_linear()?;
+                trials.extend(step.compare_linear(sample, &blocks, &runner)?);
+            } else {
+                let recipe = self.recipe(step)?;
+                own_warnings = [&recipe.warnings[..], &recipe.plans[0].warnings].concat();
+                let common = describe(&recipe.plans[0], step);
+                trials.extend(compare_kernels(&recipe, common, sample, &blocks, &runner)?);
+            }
+            // The ends of a sweep are meant to be extreme, so its middle speaks for the options.
+            if number == steps.len() / 2 {
+                own_warnings.retain(|warning| !warnings.contains(warning));
+                warnings.append(&mut own_warnings);
+            }
+        }
+        trials.iter_mut().for_each(|trial| trial.warnings.clone_from(&warnings));
+        Ok(trials)
+    }
 }
 
 /// The total weight of the rows. Encoding them may add to the `warnings`.
@@ -114,26 +179,6 @@ fn check_test_rows(test: &Blocks, warnings: &mut Vec<Warning>) -> Result<()> {
     }
 }
 
-/// A builder for each problem.
-fn steps(
-    mut base: Builder,
-    comparison: &Comparison,
-    recipe: impl Fn(&Builder) -> Result<Recipe>,
-) -> Result<Vec<Builder>> {
-    let Some(sweep) = comparison.sweep else { return Ok(vec![base]) };
-    let range = match (comparison.range, sweep) {
-        (Some(range), _) => range,
-        (None, Sweep::Ridge) => Range::RIDGES,
-        (None, Sweep::Centers) => Range::CENTERS,
-        (None, Sweep::Epsilon) => {
-            let Trial { epsilon, scale, .. } = describe(&recipe(&base)?.plans[0], &base);
-            base.choices.scale = scale.unwrap_or_default().parse()?;
-            Range::epsilons(epsilon.unwrap_or(1.0))
-        }
-    };
-    comparison.steps(&base, sweep, range)
-}
-
 /// What the trials of a plan have in common.
 fn describe(plan: &Plan, builder: &Builder) -> Trial {
     let basis = &plan.basis;
@@ -147,6 +192,7 @@ fn describe(plan: &Plan, builder: &Builder) -> Trial {
         scale: Some(scale.into()),
         ridge: plan.ridge,
         centers: Some(basis.centers().rows()),
+        basis: Some(BasisKind::Kernel.to_string()),
         ..Trial::default()
     }
 }
@@ -166,7 +212,64 @@ fn compare_kernels(
         equations.clone().solve(solver, refine, algebra).map(|solved| solved.solution)
     };
     let basis = &equations.unknowns().basis;
-    let problem = Problem {
+    let scales = vec![1.0; basis.columns()];
+    let case = Case {
+        problem: problem(&plan, basis, blocks, runner)?,
+        solve: &solve,
+        scales: &scales,
+        common,
+    };
+    let stable = |stretch: f64| {
+        if plan.ridge > 0.0 {
+            return Err(Error::invalid("basis", "stable needs a ridge of 0"));
+        }
+        StableEquations::new(&plan, equations.unknowns(), sample, &rows, stretch, runner.algebra)
+    };
+
+    let mut judges = runner.judges(&case)?;
+    if judges.needs_stable_basis() {
+        let found = stable(StableBasis::OTHER_STRETCH).and_then(|stable| {
+            let solution = stable.solve(&*runner.most_careful(), false, runner.algebra)?.solution;
+            runner.truth(&problem(&plan, &stable.stable.basis, blocks, runner)?, &solution)
+        });
+        match found {
+            Err(Error::Cancelled) => return Err(Error::Cancelled),
+            found => judges.truth = found.ok().or(judges.truth),
+        }
+    }
+
+    let mut trials = Vec::new();
+    for &kind in &runner.bases {
+        if kind != BasisKind::Stable {
+            trials.extend(runner.run(&case, &judges)?);
+            continue;
+        }
+        let start = Instant::now();
+        let stable = stable(StableBasis::STRETCH);
+        let seconds = start.elapsed().as_secs_f64();
+        let solve = |solver: &dyn Solver, refine, algebra: &Algebra| {
+            Ok(stable.as_ref().map_err(Error::clone)?.solve(solver, refine, algebra)?.solution)
+        };
+        let basis = stable.as_ref().map_or(basis, |it| &it.stable.basis);
+        let common = Trial { basis: Some(kind.to_string()), seconds, ..case.common.clone() };
+        let case = Case {
+            problem: problem(&plan, basis, blocks, runner)?,
+            solve: &solve,
+            scales: &[],
+            common,
+        };
+        trials.extend(runner.run_in_stable_basis(&case, judges.truth.as_ref())?);
+    }
+    Ok(trials)
+}
+
+fn problem<'a>(
+    plan: &'a Plan,
+    basis: &'a Basis,
+    blocks: &'a Blocks,
+    runner: &'a Runner,
+) -> Result<Problem<'a>> {
+    Ok(Problem {
         design: Design::Basis(basis),
         equations: match plan.square_sites()? {
             Some(sites) => precision::Equations::Square {
@@ -183,7 +286,5 @@ fn compare_kernels(
         blocks,
         targets: plan.offsets.len(),
         monitor: &runner.algebra.monitor,
-    };
-    let scales = vec![1.0; basis.columns()];
-    runner.run(&Case { problem, solve: &solve, scales: &scales, common })
+    })
 }

@@ -2,6 +2,7 @@
 
 use rbfnet_centers::{KMeans, Spacing};
 use rbfnet_core::{Error, Result, named_options, text};
+use rbfnet_design::BasisKind;
 use rbfnet_precision::Precision;
 use rbfnet_tune::{Centers, Loss, Ridge, Search, Width};
 
@@ -19,6 +20,9 @@ named_options! {
         /// The ridge. By default it takes 11 steps, from 1 down to 1e-20.
         Ridge = "ridge",
         /// The count that the center selector is given. By default it takes 9 steps, from 4 to 64.
+        ///
+        /// With a center on every row it is a convergence study: the count is that of the rows, which are
+        /// taken ever more densely. By default it then takes 7 steps, from a sixteenth of them to all.
         Centers = "centers",
     }
 }
@@ -31,6 +35,7 @@ pub struct Comparison {
     pub(super) range: Option<Range>,
     pub(super) linear: bool,
     precisions: Vec<Precision>,
+    bases: Vec<BasisKind>,
     pub(super) registry: Registry,
 }
 
@@ -71,6 +76,19 @@ impl Comparison {
         Self { precisions: distinct, ..self }
     }
 
+    /// The bases to solve in, in place of the builder's; by default only the kernel basis.
+    pub fn bases(self, bases: impl IntoIterator<Item = BasisKind>) -> Self {
+        Self { bases: bases.into_iter().collect(), ..self }
+    }
+
+    pub(super) fn with_bases(&self, builder: &Builder) -> Builder {
+        let mut builder = builder.clone();
+        if !self.bases.is_empty() {
+            builder.bases.clone_from(&self.bases);
+        }
+        builder
+    }
+
     /// Whether the features themselves are the design matrix, with no kernel, scaling or tail.
     pub fn linear(self, linear: bool) -> Self {
         Self { linear, ..self }
@@ -103,6 +121,12 @@ impl Comparison {
             Some(Sweep::Epsilon) if self.linear => "a linear one has no width to sweep",
             Some(Sweep::Centers) if self.linear => "a linear one has no centers to sweep",
             Some(Sweep::Epsilon) if has_no_width => "this kernel has no width to sweep",
+            Some(Sweep::Ridge) if builder.bases.contains(&BasisKind::Stable) => {
+                "the stable basis has no ridge to sweep"
+            }
+            _ if !is_double && builder.bases == [BasisKind::Stable] => {
+                "the stable basis is in double precision; add the kernel basis for the others"
+            }
             _ if !is_double && has_no_expression => {
                 "this kernel gives no expression, so it can only be evaluated in double precision"
             }
@@ -180,7 +204,7 @@ impl Range {
     }
 
     /// Those between the ends are rounded, so that they are short to print and to type.
-    fn values(self) -> Vec<f64> {
+    pub fn values(self) -> Vec<f64> {
         let last = self.count - 1;
         let value = |step: usize| match step as f64 / last as f64 {
             _ if step == 0 => self.from,

@@ -3,12 +3,16 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use rbfnet_core::{Backend, Error, Result, vector};
+use rbfnet_core::{Backend, Error, Matrix, Result, vector};
 use rbfnet_data::Blocks;
-use rbfnet_precision::{BACKEND, Precision, Problem, Reference, Solved, TEXTBOOK_INVERSE};
-use rbfnet_solvers::{Algebra, Form, Solver, TextbookInverse, only_iterates};
+use rbfnet_design::BasisKind;
+use rbfnet_precision::{
+    BACKEND, Equations, Precision, Problem, Reference, Solved, TEXTBOOK_INVERSE,
+};
+use rbfnet_solvers::{Algebra, Auto, Form, Solver, TextbookInverse, only_iterates};
 
 use super::measure::{self, Weights};
+use super::truth::Truth;
 use super::{Comparison, Trial};
 use crate::Builder;
 use crate::fit::Solution;
@@ -19,6 +23,8 @@ const DEFAULT_BUDGET: f64 = 60.0;
 const REFERENCE_SHARE: f64 = 0.25;
 /// The trials in extended precision and their reference take about this many times the latter alone.
 const EXTENDED_COST: f64 = 3.0;
+/// Above this condition, a fit in double-double has fewer correct digits than one in the stable basis.
+const EXTENDED_CONDITION: f64 = 1e18;
 
 /// One problem of a comparison.
 pub(super) struct Case<'a> {
@@ -27,8 +33,24 @@ pub(super) struct Case<'a> {
     pub solve: &'a dyn Fn(&dyn Solver, bool, &Algebra) -> Result<Solution>,
     /// How much a unit of each weight adds to the fit.
     pub scales: &'a [f64],
-    /// What all its trials have in common.
+    /// What all its trials have in common. Its seconds are added to theirs.
     pub common: Trial,
+}
+
+/// What the trials of one problem are measured against.
+pub(super) struct Judges<'a> {
+    reference: Option<Reference>,
+    /// The true weights, as far as they are known.
+    weights: Option<Weights>,
+    pub truth: Option<Truth<'a>>,
+}
+
+impl Judges<'_> {
+    /// Whether the stable basis, if it applies, would give a truer fit.
+    pub fn needs_stable_basis(&self) -> bool {
+        let least = self.reference.as_ref().and_then(|it| it.singular_values().last().copied());
+        self.truth.is_none() || least.is_some_and(|least| least * EXTENDED_CONDITION < 1.0)
+    }
 }
 
 /// The solvers, backends and precisions to compare, and the rows to measure them on.
@@ -38,6 +60,7 @@ pub(super) struct Runner<'a> {
     solvers: Vec<Arc<dyn Solver>>,
     backends: Vec<Arc<dyn Backend>>,
     precisions: &'a [Precision],
+    pub bases: Vec<BasisKind>,
     refine: bool,
     /// The seconds of the budget for each problem.
     budget: f64,
@@ -45,6 +68,8 @@ pub(super) struct Runner<'a> {
     /// That of the training rows.
     pub total_weight: f64,
     pub test: Option<Blocks<'a>>,
+    /// Where the fits are compared with the true one.
+    pub probes: Matrix,
     /// The range of the one feature, if the trials are to have curves.
     pub curve_range: Option<[f64; 2]>,
 }
@@ -72,46 +97,104 @@ impl<'a> Runner<'a> {
             methods,
             backends: builder.backend.clone().map_or_else(all_backends, |backend| vec![backend]),
             precisions: comparison.chosen_precisions(),
+            bases: match builder.bases.contains(&BasisKind::Stable) {
+                false => vec![BasisKind::Kernel],
+                true if builder.bases.iter().all(|&it| it == BasisKind::Stable) => {
+                    vec![BasisKind::Stable]
+                }
+                true => vec![BasisKind::Kernel, BasisKind::Stable],
+            },
             refine: builder.refine,
             budget: builder.choices.budget.unwrap_or(DEFAULT_BUDGET) / problems as f64,
             algebra,
             total_weight: 1.0,
             test: None,
+            probes: Matrix::default(),
             curve_range: None,
         }
     }
 
-    pub fn run(&self, case: &Case) -> Result<Vec<Trial>> {
+    pub fn judges(&self, case: &Case) -> Result<Judges<'_>> {
         let reference = self.reference(&case.problem)?;
-        let exact = match &reference {
-            Some(reference) => reference.weights.clone(),
-            None => self.refined_weights(case),
-        };
+        let exact = reference.as_ref().and_then(|reference| reference.weights.as_ref());
+        let truth =
+            exact.map(|it| self.truth_in(Precision::Extended, &case.problem, it)).transpose()?;
+        let weights = if reference.is_some() { exact.cloned() } else { self.refined_weights(case) };
+        Ok(Judges { reference, weights, truth })
+    }
+
+    /// From the `solution` of a `problem` in the stable basis.
+    pub fn truth(&self, problem: &Problem, solution: &Solution) -> Result<Truth<'_>> {
+        self.truth_in(Precision::Double, problem, &measure::widened(&solution.weights))
+    }
+
+    fn truth_in(
+        &self,
+        precision: Precision,
+        problem: &Problem,
+        weights: &Weights,
+    ) -> Result<Truth<'_>> {
+        // The training error of an interpolant is zero by definition.
+        let is_interpolant =
+            matches!(&problem.equations, Equations::Square { nuggets, .. } if nuggets[0] == 0.0);
+        let judged = self.test.as_ref().or((!is_interpolant).then_some(problem.blocks));
+        Truth::new(problem, weights, precision, &self.probes, judged)
+    }
+
+    pub fn run(&self, case: &Case, judges: &Judges) -> Result<Vec<Trial>> {
+        let Judges { reference, weights: exact, truth } = judges;
+        let singular_values = Vec::from_iter(reference.iter().flat_map(Reference::singular_values));
         let mut trials = Vec::new();
         for &precision in self.precisions {
-            let mut attempts = match precision {
-                Precision::Double => self.attempt_in_double(case)?,
-                _ => self.attempt_in(precision, case)?,
-            };
-            self.measure_errors(&mut attempts, precision, &case.problem)?;
-            for Attempt { mut trial, weights } in attempts {
-                trial.precision = precision.to_string();
-                trial.cutoff = precision.cutoff();
-                trial.singular_values =
-                    reference.iter().flat_map(Reference::singular_values).collect();
+            for Attempt { mut trial, weights } in self.attempts(case, precision, truth.as_ref())? {
+                trial.singular_values.clone_from(&singular_values);
                 if let Some(weights) = &weights {
                     let digits =
                         |exact| measure::correct_digits(weights, exact, case.scales, precision);
-                    let curve =
-                        |range| measure::curve(case.problem.design, weights, precision, range);
                     trial.digits = exact.as_ref().map(digits);
                     trial.backward_error = reference.as_ref().map(|it| it.backward_error(weights));
-                    trial.curve = self.curve_range.map_or(Vec::new(), curve);
                 }
                 trials.push(trial);
             }
         }
         Ok(trials)
+    }
+
+    /// Its weights are not the kernels', so only its fits are judged.
+    pub fn run_in_stable_basis(&self, case: &Case, truth: Option<&Truth>) -> Result<Vec<Trial>> {
+        Ok(self.attempts(case, Precision::Double, truth)?.into_iter().map(|it| it.trial).collect())
+    }
+
+    /// Those of every solver, with all that is measured on their fits.
+    fn attempts(
+        &self,
+        case: &Case,
+        precision: Precision,
+        truth: Option<&Truth>,
+    ) -> Result<Vec<Attempt>> {
+        let mut attempts = match precision {
+            Precision::Double => self.attempt_in_double(case)?,
+            _ => self.attempt_in(precision, case)?,
+        };
+        self.measure_errors(&mut attempts, precision, &case.problem)?;
+        let design = case.problem.design;
+        for Attempt { trial, weights } in &mut attempts {
+            trial.precision = precision.to_string();
+            trial.cutoff = precision.cutoff();
+            trial.reference = truth.map(|truth| truth.source.into());
+            trial.true_rmse = truth.and_then(|truth| truth.rmse);
+            if let Some(weights) = weights {
+                let curve = |range| measure::curve(design, weights, precision, range);
+                trial.curve = self.curve_range.map_or(Vec::new(), curve);
+                trial.deviation = truth.map(|truth| truth.deviation(design, weights, precision));
+            }
+        }
+        Ok(attempts)
+    }
+
+    pub fn most_careful(&self) -> Arc<dyn Solver> {
+        let found = self.methods.iter().min_by_key(|method| method.form() == Form::Gram);
+        found.cloned().unwrap_or_else(|| Arc::new(Auto::default()))
     }
 
     fn affords_extended(&self, problem: &Problem) -> bool {
@@ -133,8 +216,7 @@ impl<'a> Runner<'a> {
 
     /// The exact weights of the matrix as it is rounded to `f64`, if refinement converges.
     fn refined_weights(&self, case: &Case) -> Option<Weights> {
-        let most_careful = self.methods.iter().min_by_key(|method| method.form() == Form::Gram)?;
-        let solution = (case.solve)(&**most_careful, true, self.algebra).ok()?;
+        let solution = (case.solve)(&*self.most_careful(), true, self.algebra).ok()?;
         solution.refined.then(|| measure::widened(&solution.weights))
     }
 
@@ -144,7 +226,7 @@ impl<'a> Runner<'a> {
             let start = Instant::now();
             let algebra = Algebra { backend: backend.clone(), ..self.algebra.clone() };
             let outcome = (case.solve)(solver, refined, &algebra);
-            trial.seconds = start.elapsed().as_secs_f64();
+            trial.seconds += start.elapsed().as_secs_f64();
             let solved = outcome.and_then(|solution| {
                 let rmse = solution.rmse(self.total_weight)?;
                 trial.rmse = Some(rmse.iter().sum::<f64>() / rmse.len() as f64);
@@ -153,6 +235,7 @@ impl<'a> Runner<'a> {
                 Ok(Solved {
                     weights: measure::widened(&solution.weights),
                     rank: solution.diagnostics.rank,
+                    columns: solution.diagnostics.columns,
                     condition: solution.diagnostics.condition,
                     seconds: trial.seconds,
                 })
@@ -230,7 +313,7 @@ impl<'a> Runner<'a> {
 
 impl Attempt {
     fn new(mut trial: Trial, outcome: Result<Solved>) -> Result<Self> {
-        let Solved { weights, rank, condition, seconds } = match outcome {
+        let Solved { weights, rank, columns, condition, seconds } = match outcome {
             Ok(solved) => solved,
             Err(Error::Cancelled) => return Err(Error::Cancelled),
             Err(error) => {
@@ -245,6 +328,7 @@ impl Attempt {
         trial.seconds = seconds;
         if trial.solver != TEXTBOOK_INVERSE {
             trial.rank = Some(rank);
+            trial.truncated = rank < columns;
             trial.condition = Some(condition.min(f64::MAX));
         }
         let row = |k: usize| weights.iter().map(move |of_target| of_target[k].0);

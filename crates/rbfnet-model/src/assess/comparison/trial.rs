@@ -22,6 +22,8 @@ pub struct Trial {
     pub ridge: f64,
     /// The number of centers, unless the comparison is linear.
     pub centers: Option<usize>,
+    /// `kernel` or `stable`, unless the comparison is linear. The stable basis is always in double precision.
+    pub basis: Option<String>,
     /// Whether refinement was asked of this trial.
     pub refined: bool,
     /// Whether it gave weights.
@@ -32,6 +34,8 @@ pub struct Trial {
     pub seconds: f64,
     /// The rank that the solver found, if it looks for one.
     pub rank: Option<usize>,
+    /// Whether that rank is less than full. The solver then fitted another function than the one asked for.
+    pub truncated: bool,
     /// Its estimate of the condition; for a solver that refused, a lower bound.
     pub condition: Option<f64>,
     /// The training error, as a mean over the outputs.
@@ -40,6 +44,16 @@ pub struct Trial {
     pub test_rmse: Option<f64>,
     /// The largest error on the test rows.
     pub test_max: Option<f64>,
+    /// What gave the true fit, if anything did: `extended` precision, or the `stable` basis.
+    pub reference: Option<String>,
+    /// The true fit's `test_rmse`, or without test rows its `rmse`, unless it is an interpolant.
+    pub true_rmse: Option<f64>,
+    /// The largest distance from the true fit, at points between the rows.
+    pub deviation: Option<f64>,
+    /// In a convergence study, the root mean square distance from a test row to the nearest center.
+    pub spacing: Option<f64>,
+    /// In a convergence study, the power of the spacing that the test error has fallen with, up to this step.
+    pub order: Option<f64>,
     /// The Euclidean length of the weights.
     pub weight_norm: Option<f64>,
     /// The correct digits of the worst weight against the reference, if there is one.
@@ -52,7 +66,7 @@ pub struct Trial {
     /// The share of the largest singular value below which this precision sees zero.
     pub cutoff: f64,
     /// The weights, then the tail's coefficients; with several outputs, row by row. They are rounded
-    /// to `f64`, which loses what extended precision gained.
+    /// to `f64`, which loses what extended precision gained. In the stable basis, they are those of its series.
     pub weights: Vec<f64>,
     /// What may be wrong with the rows or the options. It is the same for all trials.
     #[serde(skip)]
@@ -64,6 +78,13 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// Whether both were solved in the same way.
+    #[doc(hidden)]
+    pub fn has_method_of(&self, other: &Self) -> bool {
+        (&self.solver, &self.backend, &self.precision, &self.basis, self.refined)
+            == (&other.solver, &other.backend, &other.precision, &other.basis, other.refined)
+    }
+
     /// A copy for this solver and backend.
     pub(super) fn by(&self, solver: &str, backend: &str) -> Self {
         Self { solver: solver.into(), backend: backend.into(), ..self.clone() }
