@@ -7,7 +7,7 @@ use rbfnet_core::{Backend, Column, Data, Distance, Error, Monitor, Result};
 use rbfnet_data::{
     Batches, ClassWeight, Dataset, Holdout, Labels, Period, Shaping, Transform, Warp,
 };
-use rbfnet_design::{Penalty, Summation, Tail};
+use rbfnet_design::{BasisKind, Penalty, Summation, Tail, is_gaussian};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, can_be_negative};
 use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver, default_backend};
 use rbfnet_tune::{Bounds, Centers, Choices, Loss, Ridge, Scale, Search, Width};
@@ -26,6 +26,8 @@ pub struct Builder {
     pub(crate) labels: Labels,
     pub(crate) solver: Option<Arc<dyn Solver>>,
     pub(crate) backend: Option<Arc<dyn Backend>>,
+    /// Only a comparison takes more than one.
+    pub(crate) bases: Vec<BasisKind>,
     pub(crate) refine: bool,
     pub(crate) uncertainty: bool,
     pub(crate) file_habits: BTreeMap<String, String>,
@@ -173,6 +175,12 @@ impl Builder {
         Self { solver: Some(Arc::new(solver)), ..self }
     }
 
+    /// The functions in which Gaussians are solved for. [`BasisKind::Stable`] makes the kernel Gaussian and the
+    /// ridge 0, where those are left open.
+    pub fn basis(self, basis: BasisKind) -> Self {
+        Self { bases: vec![basis], ..self }
+    }
+
     /// For an iterative solver: the largest residual of the equations, as a share of the target's
     /// range; 1e-6 by default.
     pub fn tolerance(self, tolerance: f64) -> Self {
@@ -254,7 +262,9 @@ impl Builder {
     /// for a sample and once for each component's weights, and again if the solver, refinement or the
     /// training error of a blend needs it.
     pub fn fit_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Network> {
-        crate::fit::fit(self, &batches, None)
+        self.check()?;
+        self.chosen_basis()?;
+        crate::fit::fit(&self.suited_to_basis(), &batches, None)
     }
 
     /// Fails on options that cannot work with any data. Every fit starts with this.
@@ -269,9 +279,8 @@ impl Builder {
             );
             return Err(Error::invalid("kernel", reason));
         }
-        self.choices.width.check(
-            [0.5, 1.0, 2.0].iter().all(|&s| (kernel.value(s) - Gaussian.value(s)).abs() < 1e-12),
-        )?;
+        self.choices.width.check(is_gaussian(kernel))?;
+        self.check_basis()?;
         if let Some(Ridge::Fixed(ridge)) = self.choices.ridge
             && !(ridge >= 0.0 && ridge.is_finite())
         {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rbfnet_core::{Error, KdTree, Matrix, MatrixView, Monitor, Result, Scaling, text};
 use rbfnet_data::Warning;
-use rbfnet_design::{Basis, DesignRows, Order, Polynomials};
+use rbfnet_design::{Basis, BasisKind, DesignRows, Polynomials};
 use rbfnet_kernels::Kernel;
 use rbfnet_solvers::{Algebra, SQUARE_COPIES, Square};
 
@@ -40,6 +40,12 @@ impl NearestFits {
         neighbors: usize,
     ) -> Result<Self> {
         builder.check()?;
+        if builder.chosen_basis()? == BasisKind::Stable {
+            return Err(Error::invalid(
+                "basis",
+                "stable needs one fit to all points, not neighbors",
+            ));
+        }
         points.check_finite("features")?;
         targets.check_finite("targets")?;
         Error::check_shape("rows of targets", points.rows(), targets.rows())?;
@@ -76,10 +82,10 @@ impl NearestFits {
         crate::fit::low_tail(&*self.kernel, &self.builder.choices.structure())
     }
 
-    /// The values or the gradients at `queries`, and a warning if some neighborhoods were singular.
+    /// The derivatives of this `order` at `queries`, from 0 to 2, and a warning if some neighborhoods were singular.
     pub fn compute(
         &self,
-        order: Order,
+        order: u32,
         queries: MatrixView,
         monitor: &Monitor,
     ) -> Result<(Matrix, Option<Warning>)> {
@@ -87,7 +93,7 @@ impl NearestFits {
         queries.check_finite("features")?;
         let algebra = Algebra { monitor: monitor.silent(), ..self.builder.algebra()? };
         let queries = queries.to_matrix();
-        let width = self.targets.columns() * order.width(queries.columns());
+        let width = self.targets.columns() * queries.columns().pow(order);
         let mut results = Matrix::zeros(queries.rows(), width);
         if queries.rows() == 0 {
             return Ok((results, None));
@@ -118,7 +124,7 @@ impl NearestFits {
 
     fn task(
         &self,
-        order: Order,
+        order: u32,
         queries: &Matrix,
         rows: &[usize],
         algebra: &Algebra,
@@ -136,8 +142,9 @@ impl NearestFits {
             let (basis, coefficients, is_singular) = self.fit(&same[0].0, algebra)?;
             let queries = queries.select_rows(&rows);
             let values = match order {
-                Order::Value => basis.evaluate(queries.view(), &coefficients),
-                Order::Gradient => basis.gradient(queries.view(), &coefficients),
+                0 => basis.evaluate(queries.view(), &coefficients),
+                1 => basis.gradient(queries.view(), &coefficients),
+                _ => basis.hessian(queries.view(), &coefficients)?,
             };
             Ok(Fitted { rows, values, is_singular })
         };

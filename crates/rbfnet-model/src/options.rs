@@ -91,6 +91,11 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
         |builder, given| Ok(builder.uncertainty(given.switch()?))),
     option("solver", "SOLVER", "The least-squares method: normal, qr, svd or cg [default: auto]",
         |builder, given| given.registry.set_solver(builder, given.text)),
+    option("basis", "BASIS", "kernel, or stable: the same span of Gaussians, accurate at any width; auto takes it for an interpolant that needs it. compare takes a list [default: auto]",
+        |mut builder, given| {
+            builder.bases = given.text.split(',').map(str::parse).collect::<Result<_>>()?;
+            Ok(builder)
+        }),
     option("tolerance", "T", "For cg: the largest residual, as a share of the target's range [default: 1e-6]",
         |builder, given| Ok(builder.tolerance(given.number()?))),
     option("summation", "SUMMATION", "How kernels are added up: direct, or fast (multipole, up to 3 columns) [default: auto]",

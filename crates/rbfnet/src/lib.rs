@@ -39,7 +39,7 @@ pub use rbfnet_core::{
     Backend, Column, Data, Distance, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
 pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Transform, Warning, Warp};
-pub use rbfnet_design::{Penalty, Summation, Tail};
+pub use rbfnet_design::{BasisKind, Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
     Builder, Comparison, Component, Evaluation, Folds, Incremental, Network, Predictor, Registry,
@@ -107,9 +107,27 @@ pub mod results {
     };
 }
 
+/// Differential operators on scattered nodes, as sparse matrices (RBF-FD).
+///
+/// ```
+/// use rbfnet::stencils::{DifferentialOperator, Stencils};
+///
+/// let nodes: Vec<[f64; 2]> = (0..100).map(|i| [(i % 10) as f64, (i / 10) as f64]).collect();
+/// let values: Vec<f64> = nodes.iter().map(|[x, y]| x * x + 3.0 * y).collect();
+///
+/// // The Laplacian, and twice the derivative by y.
+/// let operator = DifferentialOperator::laplacian().plus([0, 1], 2.0);
+/// let matrix = Stencils::new(&nodes).size(13).degree(2).matrix(&operator)?;
+/// assert!(matrix.apply(&values)?.iter().all(|result| (result - 8.0).abs() < 1e-9));
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
+pub mod stencils {
+    pub use rbfnet_design::{Coefficient, DifferentialOperator, SparseMatrix, Stencils};
+}
+
 /// A fitted network as C source or as an ONNX graph.
 pub mod export {
-    pub use rbfnet_export::{c_source, onnx_graph};
+    pub use rbfnet_export::{c_header, c_source, onnx_graph};
 }
 
 /// A check for each trait. All built-ins pass them; call them from your tests.
@@ -125,8 +143,9 @@ pub mod conformance {
 pub mod internal {
     pub use rbfnet_core::{Notation, Values, Zone, text, vector};
     pub use rbfnet_data::schema::{Spellings, boolean};
-    pub use rbfnet_data::{Drawn, Holdout, Sampling, Survey, Targets, date, names, zones};
-    pub use rbfnet_design::Order;
+    pub use rbfnet_data::{
+        Drawn, Holdout, Sampling, Survey, Targets, date, gradient_name, names, zones,
+    };
     pub use rbfnet_export::Export;
     pub use rbfnet_kernels::conformance::CHECKS;
     pub use rbfnet_kernels::{HIGHEST_DIMENSION, first_failure};

@@ -270,7 +270,7 @@ impl StoredUncertainty {
     pub fn restore(self, basis: &Basis, outputs: usize) -> Result<Uncertainty> {
         let (shares, noise, signal, shape) = match self {
             Self::Kriging { shares, noise, signal, nuggets } => {
-                Error::check_shape("nuggets", basis.centers().rows(), nuggets.len())?;
+                Error::check_shape("nuggets", basis.functions(), nuggets.len())?;
                 require(
                     nuggets.iter().all(|&nugget| nugget >= 0.0),
                     "uncertainty",

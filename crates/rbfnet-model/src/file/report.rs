@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::network::report::finite_bounds;
 use crate::{ComponentReport, HeldOutFit, Length, Report, Requested, SolverReport, TrainingFit};
 use rbfnet_data::Warning;
+use rbfnet_design::BasisKind;
 use rbfnet_tune::Link;
 
 #[derive(Serialize, Deserialize)]
@@ -49,6 +50,9 @@ struct StoredChoice {
     scale: String,
     tail: String,
     ridge: f64,
+    #[serde(default)]
+    derivatives: usize,
+    gradient_ridge: Option<f64>,
     warped: Vec<String>,
     gaps: Vec<String>,
     periodic: Vec<String>,
@@ -136,7 +140,7 @@ macro_rules! stored_as {
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping, points);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
-stored_as!(ComponentReport, StoredChoice: targets, is_log, share, kernel, centers, distance, scale, tail, ridge, warped, gaps, periodic, geographic; lengths);
+stored_as!(ComponentReport, StoredChoice: targets, is_log, share, kernel, centers, distance, scale, tail, ridge, derivatives, gradient_ridge, warped, gaps, periodic, geographic; lengths);
 stored_as!(Length, StoredLength: feature, length, is_time);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline, groups, new_row);
@@ -174,8 +178,8 @@ impl From<Report> for StoredReport {
 }
 
 impl StoredReport {
-    /// For a network with these `links`.
-    pub fn restore(self, links: &[Link]) -> Report {
+    /// For a network with these `links`, whose first component has this `basis`.
+    pub fn restore(self, links: &[Link], basis: BasisKind) -> Report {
         let transform = match links.iter().filter(|link| link.log_factor.is_some()).count() {
             0 => "none",
             logs if logs == links.len() => "log",
@@ -204,6 +208,7 @@ impl StoredReport {
             notes: self.notes,
             components: self.components.into_iter().map(Into::into).collect(),
             weighed_down: self.weighed_down,
+            basis: basis.to_string(),
             transform: transform.into(),
             bounds: links.iter().map(finite_bounds).collect(),
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rbfnet_core::{Error, Result};
 use rbfnet_data::schema::Feature;
 use rbfnet_data::{Embedding, Part};
-use rbfnet_design::{Basis, Polynomials};
+use rbfnet_design::{Basis, Polynomials, Series, Slopes};
 use rbfnet_kernels::Kernel;
 use rbfnet_tune::Link;
 use serde::{Deserialize, Serialize};
@@ -53,8 +53,27 @@ pub(super) struct StoredComponent {
     pub mixing: Option<Rows>,
     pub centers: Rows,
     pub epsilon: Vec<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub series: Option<StoredSeries>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub slopes: Option<StoredSlopes>,
     pub weights: Rows,
     pub tail: StoredTail,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredSeries {
+    scale: StoredScaling,
+    decay: Vec<f64>,
+    degrees: Vec<Vec<usize>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredSlopes {
+    centers: Vec<usize>,
+    directions: Rows,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -131,6 +150,8 @@ impl File {
             "uncertainty",
             "it has more than the components",
         )?;
+        let has_series = components.iter().any(|component| component.basis.series.is_some());
+        require(self.uncertainty.is_empty() || !has_series, "uncertainty", "a series has none")?;
         let bars = self.uncertainty.into_iter().zip(&components);
         let uncertainty =
             bars.map(|(stored, of)| stored.restore(&of.basis, outputs)).collect::<Result<_>>()?;
@@ -140,12 +161,12 @@ impl File {
         Ok(Network {
             features,
             classes,
+            report: report.restore(&links, components[0].basis.kind()),
             components,
             ranges: self.ranges,
             coverage,
             coverage_embedding,
             uncertainty,
-            report: report.restore(&links),
             links,
             intervals,
             left_out: Default::default(),
@@ -159,7 +180,7 @@ impl File {
 impl From<&Component> for StoredComponent {
     fn from(Component { embedding, basis, coefficients, .. }: &Component) -> Self {
         let mut weights = coefficients.transposed().to_rows();
-        let coefficients = weights.split_off(basis.centers().rows());
+        let coefficients = weights.split_off(basis.functions());
         Self {
             embedding: StoredPart::all(embedding),
             kernel: StoredKernel::of(&*basis.kernel),
@@ -169,6 +190,15 @@ impl From<&Component> for StoredComponent {
             mixing: basis.scaling().mixing.as_ref().map(|mixing| mixing.to_rows()),
             centers: basis.centers().to_rows(),
             epsilon: basis.epsilon().to_vec(),
+            series: basis.series.as_ref().map(|series| StoredSeries {
+                scale: series.scaling.clone().into(),
+                decay: series.decay.clone(),
+                degrees: series.degrees().to_vec(),
+            }),
+            slopes: Some(basis.slopes()).filter(|it| !it.is_empty()).map(|slopes| StoredSlopes {
+                centers: slopes.points.clone(),
+                directions: slopes.directions.to_rows(),
+            }),
             weights,
             tail: StoredTail {
                 scale: basis.tail.scaling.clone().into(),
@@ -204,8 +234,13 @@ impl StoredComponent {
         basis.tail =
             Polynomials { scaling: self.tail.scale.restore(columns)?, terms: self.tail.terms };
         basis.normalized = self.normalized;
+        basis.series = self.series.map(|series| series.restore(columns)).transpose()?;
+        if let Some(StoredSlopes { centers, directions }) = self.slopes {
+            let directions = matrix("coordinates of a direction", &directions, columns)?;
+            basis = basis.with_slopes(Slopes { points: centers, directions })?;
+        }
 
-        Error::check_shape("rows of weights", basis.centers().rows(), self.weights.len())?;
+        Error::check_shape("rows of weights", basis.functions(), self.weights.len())?;
         Error::check_shape(
             "rows of tail coefficients",
             basis.tail.len(),
@@ -215,6 +250,19 @@ impl StoredComponent {
             matrix("outputs", &[self.weights, self.tail.coefficients].concat(), outputs)?
                 .transposed();
         Ok(Component::new(embedding, basis, coefficients))
+    }
+}
+
+impl StoredSeries {
+    fn restore(self, columns: usize) -> Result<Series> {
+        Error::check_shape("decays of the series", columns, self.decay.len())?;
+        // A series has the lower degrees too, so none can pass the number of its terms.
+        let is_sound = |term: &Vec<usize>| {
+            term.len() == columns && term.iter().all(|&degree| degree < self.degrees.len())
+        };
+        let is_sound = !self.degrees.is_empty() && self.degrees.iter().all(is_sound);
+        require(is_sound, "series", "it has no terms, or one with wrong degrees")?;
+        Ok(Series::new(self.scale.restore(columns)?, self.decay, self.degrees))
     }
 }
 

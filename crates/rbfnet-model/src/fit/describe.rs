@@ -8,7 +8,10 @@ use rbfnet_design::{Basis, Tail};
 use super::{Fitted, Recipe};
 use crate::{ComponentReport, Length};
 
-pub(super) fn component(recipe: &Recipe, Fitted { plan, solved, .. }: &Fitted) -> ComponentReport {
+pub(super) fn component(
+    recipe: &Recipe,
+    Fitted { plan, solved, gradients, .. }: &Fitted,
+) -> ComponentReport {
     let (features, basis) = (&recipe.schema.features, &solved.unknowns.basis);
     let names = schema::column_names(features);
     let are_dates =
@@ -26,6 +29,8 @@ pub(super) fn component(recipe: &Recipe, Fitted { plan, solved, .. }: &Fitted) -
             plan.structure.degree(&*basis.kernel).filter(|_| !basis.tail.is_empty()),
         ),
         ridge: solved.unknowns.ridge,
+        derivatives: gradients.as_ref().map_or(0, |it| it.count),
+        gradient_ridge: gradients.as_ref().map(|it| it.noise.of_gradients),
         warped: Vec::new(),
         gaps: Vec::new(),
         periodic: Vec::new(),

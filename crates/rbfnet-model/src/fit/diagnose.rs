@@ -11,7 +11,7 @@ use rbfnet_solvers::{Diagnostics, Form};
 use rbfnet_tune::Factors;
 
 use super::equations::{Solution, Solved};
-use super::{Plan, RidgeOrigin};
+use super::{Fitted, Plan, RidgeOrigin, stable};
 use crate::Builder;
 
 /// A center is idle if its column is shorter than this share of the longest.
@@ -38,29 +38,36 @@ pub(super) fn plan(builder: &Builder, plan: &Plan, features: MatrixView) -> Resu
 pub(super) fn solution(
     builder: &Builder,
     schema: &Schema,
-    plan: &Plan,
-    solved: &Solved,
+    Fitted { plan, solved, gradients, .. }: &Fitted,
     targets: &Profile,
 ) -> Vec<Warning> {
     let Solved { unknowns, solution } = solved;
+    // The error of a tuned fit to gradients is measured under the same rounding, so its predictions are known to hold.
+    let is_proven = plan.ridge_origin != RidgeOrigin::Given
+        && gradients.as_ref().is_some_and(|it| it.is_measured());
     let unrefined = (builder.refine && !solution.refined).then(|| {
         let message = "refinement did not converge, so the weights are those of the plain solve; the \
                        system is too ill-conditioned for this solver";
         Warning::new("not-refined", message)
     });
-    // An iteration on a square system has been held to its tolerance.
-    let inaccurate = match solution.factors {
-        Factors::None { .. } => None,
-        _ => missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, solution)),
-    };
     let names = coordinate_names(schema, plan);
     let found = [
         dropped_terms(&unknowns.dropped, &names),
         idle_centers(&unknowns.basis, solution),
-        inaccurate,
+        inaccuracy(plan, solved, targets).filter(|_| !is_proven),
+        stable::swing_warning(plan, solved),
         unrefined,
     ];
     found.into_iter().flatten().collect()
+}
+
+/// Why the weights cannot be trusted, if so.
+pub(super) fn inaccuracy(plan: &Plan, solved: &Solved, targets: &Profile) -> Option<Warning> {
+    match solved.solution.factors {
+        // An iteration on a square system has been held to its tolerance.
+        Factors::None { .. } => None,
+        _ => missed_sites(plan, solved, targets).or_else(|| poor_condition(plan, &solved.solution)),
+    }
 }
 
 /// For each coordinate, the name of its column if it follows one numeric column.
@@ -152,9 +159,10 @@ fn idle_centers(basis: &Basis, solution: &Solution) -> Option<Warning> {
 
 fn missed_sites(plan: &Plan, solved: &Solved, profile: &Profile) -> Option<Warning> {
     let sites = plan.sites.as_ref().filter(|_| plan.ridge == 0.0)?;
-    let weights = solved.solution.weights.transposed();
-    let fitted = solved.unknowns.basis.evaluate(sites.points.view(), &weights);
-    let miss = |site, j| fitted[(site, j)] + plan.offsets[j] - sites.targets[(site, j)];
+    let (basis, weights) = (&solved.unknowns.basis, solved.solution.weights.transposed());
+    let (fitted, offsets) =
+        (basis.evaluate(sites.points.view(), &weights), basis.offsets(&plan.offsets));
+    let miss = |site, j| fitted[(site, j)] + offsets[j] - sites.targets[(site, j)];
     let misses = Matrix::from_fn(sites.len(), plan.offsets.len(), miss);
     let beyond_rounding = |j: usize| {
         let allowed = MISS * profile.deviation[j] + 1e-12 * profile.mean[j].abs();

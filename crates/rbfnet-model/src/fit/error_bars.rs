@@ -210,18 +210,19 @@ pub(super) fn estimate(
 /// The `goal` is the RMSE of each target on left-out rows, with the mean of what the bars are made of there if
 /// that is known.
 fn of_component(
-    Fitted { plan, solved, figures }: &Fitted,
+    component: &Fitted,
     fading: Fading,
     goal: Option<(&[f64], Option<f64>)>,
     algebra: &Algebra,
 ) -> Result<Uncertainty> {
+    let Fitted { plan, solved, figures, .. } = component;
     let targets = &figures.targets;
     // A weight counts as that many repeats, but no row as less than one on average.
     let repeats = (figures.rows as f64 / targets.total_weight).max(1.0);
     let (mut uncertainty, leverage) = match plan.square_sites()? {
         None => linear(plan, solved, targets, repeats, fading, algebra)?,
         Some(sites) if plan.structure.has_minimum_tail(&*plan.basis.kernel) => {
-            (kriging(plan, solved, sites, targets.total_weight, repeats), 0.0)
+            (kriging(component, sites, repeats), 0.0)
         }
         Some(_) => {
             let reason = "error bars need a tail of the kernel's minimum degree";
@@ -258,27 +259,28 @@ fn calibrate(uncertainty: &mut Uncertainty, rmse: &[f64], variance: f64, repeats
 
 /// Restricted maximum likelihood for a Gaussian process with the network's kernel and ridge.
 fn kriging(
-    plan: &Plan,
-    solved: &Solved,
+    Fitted { plan, solved, figures, gradients }: &Fitted,
     sites: &Sites,
-    total_weight: f64,
     repeats: f64,
 ) -> Uncertainty {
+    let (derivatives, their_energy) =
+        gradients.as_ref().map_or((0.0, 0.0), |it| (it.count as f64, it.energy));
     let weights: &Matrix = &solved.solution.weights;
     let terms = solved.unknowns.basis.tail.len() as f64;
     let variances = |j: usize| {
         // `w'y` is `y'(K + N)^-1 y`.
         let fit = |site: usize| weights[(site, j)] * (sites.targets[(site, j)] - plan.offsets[j]);
-        let energy = (0..sites.len()).map(fit).sum::<f64>().max(0.0);
+        let energy = (0..sites.len()).map(fit).fold(their_energy, |sum, part| sum + part).max(0.0);
         let within_sites: f64 = sites.scatter.column(j).iter().sum();
         // With no ridge the sites are fitted exactly, and only their repeats tell of noise.
-        let spent = if plan.ridge > 0.0 { terms } else { sites.len() as f64 };
-        let freedom = (repeats * total_weight - spent).max(1.0);
+        let spent = if plan.ridge > 0.0 { terms - derivatives } else { sites.len() as f64 };
+        let freedom = (repeats * figures.targets.total_weight - spent).max(1.0);
         let noise = repeats * (plan.ridge * energy + within_sites) / freedom;
-        (noise, energy / (sites.len() as f64 - terms).max(1.0))
+        (noise, energy / (sites.len() as f64 + derivatives - terms).max(1.0))
     };
     let (noise, signal) = (0..sites.targets.columns()).map(variances).unzip();
-    let shape = Shape::Kriging { nuggets: plan.nuggets(sites), factors: Default::default() };
+    let nuggets = gradients.as_ref().map_or_else(|| plan.nuggets(sites), |it| it.nuggets.clone());
+    let shape = Shape::Kriging { nuggets, factors: Default::default() };
     Uncertainty { shares: vec![plan.share; plan.offsets.len()], noise, signal, shape }
 }
 

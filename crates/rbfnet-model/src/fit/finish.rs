@@ -93,16 +93,16 @@ fn report(
     algebra: &Algebra,
 ) -> Result<Report> {
     let schema = &recipe.schema;
-    let Fitted { plan, figures, solved } = &fitted[0];
+    let Fitted { plan, figures, solved, .. } = &fitted[0];
     let basis = &solved.unknowns.basis;
     let components = Vec::from_iter(fitted.iter().map(|it| describe::component(recipe, it)));
     let penalty = if plan.has_kernel_penalty()? { Penalty::Kernel } else { Penalty::Weights };
 
     let mut warnings = figures.substitutions.warnings(&schema.features);
     warnings.extend(recipe.warnings.iter().cloned().chain(figures.weighed_down.warning()));
-    for Fitted { plan, solved, .. } in fitted {
-        let own = diagnose::solution(builder, schema, plan, solved, &figures.targets);
-        for warning in plan.warnings.iter().chain(&own) {
+    for component in fitted {
+        let own = diagnose::solution(builder, schema, component, &figures.targets);
+        for warning in component.plan.warnings.iter().chain(&own) {
             warnings.extend((!warnings.contains(warning)).then(|| warning.clone()));
         }
     }
@@ -124,6 +124,7 @@ fn report(
         ridge: solved.unknowns.ridge,
         penalty: penalty.to_string(),
         normalized: basis.normalized,
+        basis: basis.kind().to_string(),
         requested: requested(builder),
         solver: solver_report(builder, &solved.solution, algebra),
         training: training_fit(fitted, &figures.targets)?,

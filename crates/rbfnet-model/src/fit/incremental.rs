@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rbfnet_core::{Error, Result};
 use rbfnet_data::{Batches, ClassWeight, Dataset, Survey};
+use rbfnet_design::BasisKind;
 use rbfnet_solvers::{Algebra, Form};
 use rbfnet_tune::Arrival;
 
@@ -49,6 +50,9 @@ impl Builder {
         if self.refine {
             return Err(Error::invalid("request", "refinement needs all rows at once"));
         }
+        if self.chosen_basis()? == BasisKind::Stable {
+            return Err(Error::invalid("basis", "stable needs all rows at once"));
+        }
         let arrival = if has_seen_all { Arrival::Surveyed } else { Arrival::Unseen };
         let recipe = Arc::new(Recipe::for_batches(self, survey, arrival, &self.algebra()?)?);
         Ok(Incremental { builder: self.clone(), recipe, tallies: Vec::new() })
@@ -59,6 +63,9 @@ impl Incremental {
     /// Adds rows. If they are refused, the fit is as it was.
     pub fn add(&mut self, batch: &Dataset) -> Result<()> {
         let rows = batch.check(0)?;
+        if batch.gradients.is_some() {
+            return Err(super::gradients_refused());
+        }
         if batch.counted_rows().next().is_none() {
             return Ok(());
         }
@@ -107,7 +114,7 @@ impl Incremental {
         let solve = |(plan, tally): (_, &Tally)| {
             let equations = Equations::of_tally(&self.recipe, plan, tally, &algebra)?;
             let solved = equations.solve(&*self.builder.chosen_solver(), false, &algebra)?;
-            Ok(Fitted { plan, figures: tally.figures.clone(), solved })
+            Ok(Fitted { plan, figures: tally.figures.clone(), solved, gradients: None })
         };
         let components =
             self.recipe.plans.iter().zip(&self.tallies).map(solve).collect::<Result<_>>()?;

@@ -38,6 +38,9 @@ impl Assessed {
         weighed_down: &[usize],
         algebra: &Algebra,
     ) -> Result<Option<Self>> {
+        if components.iter().any(|it| matches!(it.solved.solution.factors, Factors::Lacking)) {
+            return Ok(None);
+        }
         let merged = sample.merged_sites();
         let place_of_row = site_of_each_row(merged, sample.rows());
         let place =
@@ -86,7 +89,7 @@ impl Assessed {
         rows: &Block,
         algebra: &Algebra,
     ) -> Result<Option<Self>> {
-        let [Fitted { plan, solved, .. }] = components else { return Ok(None) };
+        let [Fitted { plan, solved, gradients: None, .. }] = components else { return Ok(None) };
         let is_map =
             |all: &&Sites| all.len() > EXACT_CENTERS && all.points.columns() <= MOST_DIMENSIONS;
         let Some(all) = plan.square_sites()?.filter(is_map) else { return Ok(None) };
@@ -115,8 +118,9 @@ impl Assessed {
             withheld.iter().for_each(|&row| fold_of_row[row] = Some(fold));
         }
         let tested = self.sites.first(self.tested);
-        for (m, Fitted { plan, solved, .. }) in components.iter().enumerate() {
-            let Some(all) = plan.square_sites()? else { continue };
+        for (m, Fitted { plan, solved, gradients, .. }) in components.iter().enumerate() {
+            // A fit to gradients has left out whole folds already.
+            let Some(all) = plan.square_sites()?.filter(|_| gradients.is_none()) else { continue };
             let apart = |i: usize, site: usize| {
                 fold_of_row[tested.members[i][0]] == fold_of_row[all.members[site][0]]
             };
@@ -138,7 +142,10 @@ fn left_out(
     rows: usize,
     algebra: &Algebra,
 ) -> Result<Option<LeftOut>> {
-    let Fitted { plan, solved, .. } = component;
+    let Fitted { plan, solved, gradients, .. } = component;
+    if let Some(gradients) = gradients {
+        return Ok(gradients.left_out(sites));
+    }
     let Some(all) = plan.square_sites()? else {
         return solved.problem(plan).of_least_squares(sites, algebra);
     };
@@ -200,7 +207,7 @@ fn worst_rows(
     Ok(ranked.iter().take(SUSPECTS).map(|(_, members)| members[0]).collect())
 }
 
-fn site_of_each_row(sites: &Sites, rows: usize) -> Vec<usize> {
+pub(super) fn site_of_each_row(sites: &Sites, rows: usize) -> Vec<usize> {
     let mut site_of_row = vec![0; rows];
     for (site, members) in sites.members.iter().enumerate() {
         members.iter().for_each(|&row| site_of_row[row] = site);

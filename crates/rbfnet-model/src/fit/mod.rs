@@ -2,7 +2,7 @@
 //!
 //! [`fit`] runs those steps on rows that can be read again. An [`Incremental`] fit runs the same
 //! ones, but its user brings the rows of the equations. Targets that have different rows, or that are unlike, go
-//! through them in separate sets.
+//! through them in separate sets. A fit to gradients has a search and equations of its own, and the same finish.
 
 mod describe;
 mod diagnose;
@@ -10,6 +10,7 @@ mod equations;
 mod error_bars;
 mod features;
 mod finish;
+mod gradients;
 mod incremental;
 mod join;
 mod left_out;
@@ -18,9 +19,12 @@ mod plan;
 mod recipe;
 mod sites;
 mod square;
+mod stable;
 mod tally;
 mod validated;
 mod weighed;
+
+use std::cell::Cell;
 
 pub(crate) use diagnose::low_tail;
 pub(crate) use equations::{Equations, Folded, Solution, Solved, solve_least_squares};
@@ -32,9 +36,12 @@ pub(crate) use plan::{Plan, RidgeOrigin};
 use rbfnet_core::{Error, Result};
 use rbfnet_data::schema::Feature;
 use rbfnet_data::{Batches, Dataset, Encoding, OfTargets, Sample, Sampling, Survey, Surveyed};
+use rbfnet_design::BasisKind;
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::{Arrival, Centers, alike_targets};
 pub(crate) use recipe::Recipe;
+use stable::Stabilizer;
+pub(crate) use stable::{StableEquations, between};
 pub(crate) use tally::{Figures, Tally};
 pub(crate) use validated::Validated;
 pub(crate) use weighed::WeighedDown;
@@ -47,7 +54,10 @@ pub(crate) fn fit(
     batches: &dyn Batches,
     features: Option<&[Feature]>,
 ) -> Result<Network> {
-    let survey = builder.survey(batches, 0)?;
+    let (survey, has_gradients) = builder.survey_any(batches, 0)?;
+    if has_gradients {
+        return gradients::fit(builder, batches, survey);
+    }
     let (names, encoding) = (survey.target_names(), builder.encoding(features));
     if let Some(sets) = survey.targets_by_rows()? {
         let features = survey.features(encoding)?;
@@ -119,13 +129,23 @@ fn solve<'a>(
     rows: &Rows,
     algebra: &Algebra,
 ) -> Result<Fitted<'a>> {
+    let stabilizer = Stabilizer { builder, plan, sample, rows, algebra };
+    if builder.chosen_basis()? == BasisKind::Stable {
+        let figures = Figures::read(rows, &algebra.monitor, |_| Ok(()))?;
+        return Ok(Fitted { plan, figures, solved: stabilizer.solve()?, gradients: None });
+    }
     let solver = builder.chosen_solver();
     let (equations, figures) = Equations::read(plan, sample, rows, &*solver, algebra)?;
     match (equations.solve(&*solver, builder.refine, algebra), &plan.fallback) {
         (Err(Error::NotConverged { .. }), Some(fewer)) => {
             solve(builder, fewer, sample, rows, algebra)
         }
-        (solved, _) => Ok(Fitted { plan, figures, solved: solved? }),
+        (solved, _) => Ok(Fitted {
+            plan,
+            solved: stabilizer.mend(solved, &figures.targets)?,
+            figures,
+            gradients: None,
+        }),
     }
 }
 
@@ -134,12 +154,21 @@ struct Fitted<'a> {
     plan: &'a Plan,
     figures: Figures,
     solved: Solved,
+    gradients: Option<gradients::WithGradients>,
 }
 
 impl Builder {
     /// The first pass over `batches`, which come after `first_row` rows that are surveyed elsewhere.
     #[doc(hidden)]
     pub fn survey(&self, batches: &dyn Batches, first_row: usize) -> Result<Survey> {
+        match self.survey_any(batches, first_row)? {
+            (survey, false) => Ok(survey),
+            _ => Err(gradients_refused()),
+        }
+    }
+
+    /// Also returns whether the rows have gradients, which no survey holds.
+    fn survey_any(&self, batches: &dyn Batches, first_row: usize) -> Result<(Survey, bool)> {
         self.check()?;
         let algebra = self.algebra()?;
         let sampling = Sampling {
@@ -147,7 +176,9 @@ impl Builder {
             memory: algebra.memory,
             seed: self.choices.seed,
         };
-        Survey::of(&Cancellable { batches, monitor: &algebra.monitor }, first_row, sampling)
+        let watched =
+            Watched { batches, monitor: &algebra.monitor, has_gradients: Cell::new(false) };
+        Ok((Survey::of(&watched, first_row, sampling)?, watched.has_gradients.get()))
     }
 
     pub(crate) fn surveyed(&self, batches: &dyn Batches) -> Result<Surveyed> {
@@ -170,21 +201,36 @@ impl Builder {
             &algebra.monitor,
             |_| Ok(()),
         )?;
-        let unsolved =
-            |plan| Fitted { plan, figures: figures.clone(), solved: Equations::unsolved(plan) };
+        let unsolved = |plan| Fitted {
+            plan,
+            figures: figures.clone(),
+            solved: Equations::unsolved(plan),
+            gradients: None,
+        };
         let components = recipe.plans.iter().map(unsolved).collect();
         finish(self, &recipe, components, recipe.validated.clone(), None, &algebra)
     }
 }
 
-/// Batches whose reading stops when the fit is cancelled.
-struct Cancellable<'a> {
-    batches: &'a dyn Batches,
-    monitor: &'a rbfnet_core::Monitor,
+fn gradients_refused() -> Error {
+    Error::invalid(
+        "gradients",
+        "a fit to all rows at once takes them, but no comparison or incremental fit",
+    )
 }
 
-impl Batches for Cancellable<'_> {
+/// Batches whose reading stops when the fit is cancelled, and notes whether they have gradients.
+struct Watched<'a> {
+    batches: &'a dyn Batches,
+    monitor: &'a rbfnet_core::Monitor,
+    has_gradients: Cell<bool>,
+}
+
+impl Batches for Watched<'_> {
     fn for_each_batch(&self, visit: &mut dyn FnMut(&Dataset) -> Result<()>) -> Result<()> {
-        self.batches.for_each_batch(&mut |batch| self.monitor.check().and_then(|()| visit(batch)))
+        self.batches.for_each_batch(&mut |batch| {
+            self.has_gradients.update(|earlier| earlier || batch.gradients.is_some());
+            self.monitor.check().and_then(|()| visit(batch))
+        })
     }
 }

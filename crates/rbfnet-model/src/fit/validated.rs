@@ -85,7 +85,10 @@ impl Validated {
             validation.measure(&it.sums.view().row_range(0..it.tested.min(most)).to_matrix())
         };
         let of_rows = measure(validation.reported);
-        let of_groups = validation.measured.as_ref().filter(|_| is_grouped);
+        // A fit to gradients leaves out its groups itself, and then no single rows.
+        let has_gradients = components[0].gradients.is_some();
+        let of_groups = if has_gradients { &of_rows } else { &validation.measured };
+        let of_groups = of_groups.as_ref().filter(|_| is_grouped);
         // Probabilities must hold for a new group. A link is fitted to single rows, whose errors are known better.
         let measured = match of_groups {
             Some(_) if sample.classes.is_some() => of_groups.cloned(),
@@ -99,10 +102,10 @@ impl Validated {
             let error = |it: &Measured, groups| {
                 HeldOutFit::new(it.estimate, sample.classes.is_some(), groups)
             };
-            let new_row = of_rows.as_ref().map(|it| it.estimate.value);
+            let new_row = of_rows.as_ref().filter(|_| !has_gradients).map(|it| it.estimate.value);
             let of_groups =
                 of_groups.map(|it| HeldOutFit { new_row, ..error(it, validation.groups.as_ref()) });
-            validated.cross_validated = of_groups.or(of_rows.map(|it| error(&it, None)));
+            validated.cross_validated = of_groups.or(of_rows.as_ref().map(|it| error(it, None)));
         }
         if let Some(Assessed { sites, sums, .. }) =
             assessed.as_ref().filter(|_| sample.classes.is_none())

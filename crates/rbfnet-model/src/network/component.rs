@@ -69,6 +69,21 @@ impl Component {
         Ok(if order == Order::Value { results } else { self.embedding.pull_back(rows, results) })
     }
 
+    /// Its Hessians by the columns of `rows`. They are always summed directly.
+    pub(super) fn hessian(&self, rows: MatrixView) -> Result<Matrix> {
+        let Self { embedding, basis, coefficients, .. } = self;
+        let points = embedding.apply(rows);
+        let hessians = basis.hessian(points.view(), coefficients)?;
+        if embedding.is_identity() {
+            return Ok(hessians);
+        }
+        Ok(embedding.pull_back_hessians(
+            rows,
+            &basis.gradient(points.view(), coefficients),
+            &hessians,
+        ))
+    }
+
     /// The fast sums to use, if any. They are made on first use.
     pub(super) fn fast_sums(&self, order: Order, how: Summing) -> Result<Option<&FastNetwork>> {
         let pays = self.basis.centers().rows() > EXACT_CENTERS && how.rows >= FAST_ROWS;

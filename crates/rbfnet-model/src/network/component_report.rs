@@ -28,6 +28,11 @@ pub struct ComponentReport {
     pub tail: String,
     /// The factor on the penalty.
     pub ridge: f64,
+    /// How many derivatives it was fitted to.
+    #[serde(default)]
+    pub derivatives: usize,
+    /// What the ridge is to a value, this is to a derivative times its feature's standard deviation.
+    pub gradient_ridge: Option<f64>,
     /// The features that are stretched unevenly before distances are measured.
     pub warped: Vec<String>,
     /// The numeric features for which it matters whether a value is missing.
@@ -73,6 +78,12 @@ impl ComponentReport {
         self.scale == "trend-alone"
     }
 
+    /// The derivatives that it was fitted to, if any.
+    pub(crate) fn gradients(&self) -> Option<String> {
+        let ridge = short(self.gradient_ridge?);
+        Some(format!("{}, with a ridge of {ridge}", text::count(self.derivatives, "derivative")))
+    }
+
     /// All that makes it more than a plain network, each in a few words.
     pub(crate) fn shape(&self) -> Vec<String> {
         let listed = |what: &str, all: &[String]| {
@@ -107,6 +118,7 @@ impl Display for ComponentReport {
             (targets, true) => format!(" of the logarithm of {}", some_of(targets)),
         };
         let mut parts = vec![format!("{:.0}%{whose}: {what}", 100.0 * self.share)];
+        parts.extend(self.gradients());
         parts.extend(self.shape());
         parts.extend(
             (self.tail != "constant" && !self.is_trend_alone())

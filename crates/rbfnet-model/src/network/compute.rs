@@ -10,6 +10,8 @@ use crate::{InputCheck, Network};
 
 /// The activations that are computed between two looks at the monitor.
 const ACTIVATIONS_PER_BLOCK: usize = 1 << 27;
+/// The Hessian of a basis function costs as many activations as this, and one more for each of its entries.
+const COST_OF_A_HESSIAN: usize = 100;
 /// The numbers that are encoded at a time.
 const ENCODED_PER_BLOCK: usize = 1 << 19;
 /// Fast sums take this many rows at a time, so that each leaf of their tree gets several.
@@ -29,6 +31,7 @@ pub enum Quantity {
     /// For each target, the lower and the upper bound of this share of new rows.
     Interval(f64),
     Gradient,
+    Hessian,
     Activations,
     Design,
 }
@@ -53,16 +56,18 @@ impl Network {
         let residual = self.report.solver.residual;
         let how = Summing { summation: self.summation, rows: rows.rows()?, residual, monitor };
         let order = match quantity {
-            Quantity::Activations | Quantity::Design => None,
+            Quantity::Hessian | Quantity::Activations | Quantity::Design => None,
             Quantity::Gradient => Some(Order::Gradient),
             _ => Some(Order::Value),
         };
         let mut height = FAST_BLOCK_ROWS.min(self.encoded_rows(rows));
         for component in &self.components {
             if order.map(|order| component.fast_sums(order, how)).transpose()?.flatten().is_none() {
-                height =
-                    height.min(ACTIVATIONS_PER_BLOCK.div_ceil(component.basis.centers().rows()));
+                height = height.min(ACTIVATIONS_PER_BLOCK.div_ceil(component.basis.functions()));
             }
+        }
+        if matches!(quantity, Quantity::Hessian) {
+            height = height.div_ceil(COST_OF_A_HESSIAN + self.ranges.len().pow(2));
         }
         for_each_slice(rows, height, |slice| {
             monitor.check()?;
@@ -102,6 +107,33 @@ impl Network {
             .for_each(|(sum, link)| *sum = link.apply(*sum));
     }
 
+    /// A link `f` of a sum with the gradient `g` and the Hessian `H` has the Hessian `f' H + f'' g g'`.
+    fn hessians(&self, rows: MatrixView, how: Summing) -> Result<Matrix> {
+        let mut hessians = self.first().hessian(rows)?;
+        for component in &self.components[1..] {
+            hessians.add_scaled(1.0, &component.hessian(rows)?);
+        }
+        if self.links.iter().all(Link::is_identity) {
+            return Ok(hessians);
+        }
+        let (sums, gradients) =
+            (self.sum(Order::Value, rows, how)?, self.sum(Order::Gradient, rows, how)?);
+        let width = rows.columns();
+        let each = hessians
+            .as_mut_slice()
+            .chunks_mut(width * width)
+            .zip(gradients.as_slice().chunks(width));
+        for ((hessian, gradient), (&sum, link)) in
+            each.zip(sums.as_slice().iter().zip(self.links.iter().cycle()))
+        {
+            vector::scale(hessian, link.slope(sum));
+            for (row, part) in hessian.chunks_mut(width).zip(gradient) {
+                vector::add_scaled(row, link.curvature(sum) * part, gradient);
+            }
+        }
+        Ok(hessians)
+    }
+
     fn compute_block(&self, quantity: Quantity, rows: MatrixView, how: Summing) -> Result<Matrix> {
         let scores = || {
             let mut sums = self.sum(Order::Value, rows, how)?;
@@ -139,12 +171,13 @@ impl Network {
                 }
                 gradients
             }
+            Quantity::Hessian => self.hessians(rows, how)?,
             Quantity::Activations | Quantity::Design if self.components.len() > 1 => {
                 let reason = "the model blends several networks, so it has no one set of activations; fit it with a plain search";
                 return Err(Error::invalid("request", reason));
             }
-            Quantity::Activations => basis.activations(embedding.apply(rows).view()),
-            Quantity::Design => basis.matrix(embedding.apply(rows).view()),
+            Quantity::Activations => basis.of_kernels().activations(embedding.apply(rows).view()),
+            Quantity::Design => basis.of_kernels().matrix(embedding.apply(rows).view()),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! The parts of a network's formula, as users read them.
 
 use rbfnet_core::{Data, Distance, Error, Matrix, Result};
+use rbfnet_design::BasisKind;
 use rbfnet_kernels::Kernel;
 use rbfnet_tune::Link;
 
@@ -26,6 +27,11 @@ impl Component {
     /// The kernel `phi`.
     pub fn kernel(&self) -> &dyn Kernel {
         &*self.basis.kernel
+    }
+
+    /// Whether it is stored as one kernel for each center, or as a series with the same sum.
+    pub fn basis(&self) -> BasisKind {
+        self.basis.kind()
     }
 
     /// How differences add up to a distance.
@@ -54,10 +60,11 @@ impl Component {
     }
 
     /// The weights `w`: a row for each center, a column for each output. They include the component's
-    /// share in a blend.
+    /// share in a blend. In the stable [`basis`](Self::basis), the rows are for the terms of its series. After
+    /// a fit to gradients, rows for the derivatives of the centers' functions may follow.
     pub fn weights(&self) -> Matrix {
         self.coefficients
-            .block(0..self.coefficients.rows(), 0..self.centers().rows())
+            .block(0..self.coefficients.rows(), 0..self.basis.functions())
             .t()
             .to_matrix()
     }
@@ -65,16 +72,11 @@ impl Component {
     /// The tail `p`. It has no terms if there is no tail.
     pub fn tail(&self) -> Polynomial {
         let tail = &self.basis.tail;
-        let powers = |term: &Vec<usize>| {
-            let mut powers = vec![0; self.centers().columns()];
-            term.iter().for_each(|&column| powers[column] += 1);
-            powers
-        };
-        let terms = self.centers().rows()..self.basis.columns();
+        let terms = self.basis.functions()..self.basis.columns();
         Polynomial {
             offset: tail.scaling.offset.clone(),
             factor: tail.scaling.factor.clone(),
-            powers: tail.terms.iter().map(powers).collect(),
+            powers: tail.powers(),
             coefficients: self
                 .coefficients
                 .block(0..self.coefficients.rows(), terms)
@@ -104,17 +106,38 @@ impl Network {
         &self.links
     }
 
-    /// Whether the formula at the head of this type is the whole network: it has one component, which
-    /// measures Euclidean distances between columns that are only scaled, and no transform or bounds.
+    /// Whether the formula at the head of this type is the whole network: it has one component in the kernel
+    /// basis with no functions for gradients, which measures Euclidean distances between columns that are only scaled, and no transform or bounds.
     pub fn is_plain(&self) -> bool {
-        matches!(&self.components[..], [only] if only.is_plain())
-            && self.links.iter().all(Link::is_identity)
+        self.weighted().is_ok()
     }
 
+    /// The one component of a network that is plain but for its basis.
     fn plain(&self) -> Result<&Component> {
-        let reason = "the network blends, warps, transforms or bounds, so no one set of centers and \
-                      weights describes it; read its components, or fit it with a plain search";
-        self.is_plain().then(|| self.first()).ok_or_else(|| Error::invalid("request", reason))
+        match &self.components[..] {
+            [only] if only.is_plain() && self.links.iter().all(Link::is_identity) => Ok(only),
+            _ => Err(Error::invalid(
+                "request",
+                "the network blends, warps, transforms or bounds, so no one set of centers and \
+                 weights describes it; read its components, or fit it with a plain search",
+            )),
+        }
+    }
+
+    fn weighted(&self) -> Result<&Component> {
+        let only = self.plain()?;
+        let reason = match only.basis.series {
+            _ if only.basis.is_of_kernels() => return Ok(only),
+            Some(_) => {
+                "the network is in the stable basis, since the weights of its Gaussians would cancel to \
+                        no digits; read its components, or fit it in the kernel basis"
+            }
+            None => {
+                "the network has functions for its gradients beside those of its centers; read its \
+                     components, or name a number of centers"
+            }
+        };
+        Err(Error::invalid("request", reason))
     }
 
     /// The kernel `phi` of a [plain](Self::is_plain) network.
@@ -140,16 +163,16 @@ impl Network {
 
     /// The weights `w` of a [plain](Self::is_plain) network: a row for each center, a column for each output.
     pub fn weights(&self) -> Result<Matrix> {
-        self.plain().map(Component::weights)
+        self.weighted().map(Component::weights)
     }
 
     /// The [`weights`](Self::weights), then a row for each term of the tail.
     pub fn coefficients(&self) -> Result<Matrix> {
-        self.plain().map(|only| only.coefficients.transposed())
+        self.weighted().map(|only| only.coefficients.transposed())
     }
 
     /// The tail `p` of a [plain](Self::is_plain) network. It has no terms if the network has no tail.
     pub fn tail(&self) -> Result<Polynomial> {
-        self.plain().map(Component::tail)
+        self.weighted().map(Component::tail)
     }
 }

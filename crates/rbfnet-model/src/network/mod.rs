@@ -34,7 +34,8 @@ use crate::{Builder, InputCheck, Report};
 ///
 /// That is a [plain](Self::is_plain) network. A fit may also give one that measures distances in other
 /// coordinates, adds several such sums, takes `exp` of the result, or bounds it. Its [`components`](Self::components)
-/// then describe it, and the methods that give the parts of the plain formula fail.
+/// then describe it, and the methods that give the parts of the plain formula fail. One in the stable basis has
+/// centers and widths, but no weights `w`.
 ///
 /// Methods take rows in the data's own units: a matrix with the model's
 /// [`columns`](Self::columns) in order, or named columns in any order, of which others are ignored.
@@ -123,6 +124,13 @@ impl Network {
     /// center, that center adds nothing.
     pub fn gradient<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
         self.compute(Quantity::Gradient, rows.into(), &Monitor::default())
+    }
+
+    /// The second derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each row
+    /// holds the first output's square matrix, row after row, then the second's, and so on. It fails if a kernel
+    /// has no second derivative at its center.
+    pub fn hessian<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Hessian, rows.into(), &Monitor::default())
     }
 
     /// The value of each center's basis function at each row.

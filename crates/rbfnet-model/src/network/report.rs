@@ -57,6 +57,9 @@ pub struct Report {
     pub penalty: String,
     /// Whether the activations sum to one.
     pub normalized: bool,
+    /// `kernel`, or `stable` if the Gaussians were solved for and are stored as a series.
+    #[serde(default)]
+    pub basis: String,
     /// The options as they were given.
     pub requested: Requested,
     /// How the weights were solved for.
@@ -316,7 +319,11 @@ impl Report {
             lines.extend(labels.zip(listed.chain((more > 0).then(|| format!("and {more} more")))));
         } else {
             lines.extend(self.network_lines());
+            lines.extend(
+                self.components.iter().filter_map(|it| Some(("gradients", it.gradients()?))),
+            );
         }
+        lines.extend((self.basis == "stable").then(|| ("basis", self.basis.clone())));
         lines.push(("solver", self.solver.to_string()));
         lines.extend(self.solver.passed_over.iter().map(|reason| ("", format!("not {reason}"))));
         let options =

@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rbfnet_core::{Error, Matrix, MatrixView, Monitor, PointSet, Result, vector};
-use rbfnet_design::{Basis, DesignRows, Locator};
+use rbfnet_design::{Basis, Locator, SlopeRows};
 use rbfnet_solvers::{Algebra, Projected, Square, Triangle, default_backend};
 
 use super::component::EXACT_CENTERS;
@@ -26,7 +26,7 @@ pub(crate) struct Uncertainty {
 
 #[derive(Debug, Clone)]
 pub(crate) enum Shape {
-    /// For a center on every site. The novelty is the kriging variance, which includes the
+    /// For a center on every site, with a nugget for each function. The novelty is the kriging variance, which includes the
     /// leverage. Its factors are large, so they are made when first needed.
     Kriging { nuggets: Vec<f64>, factors: OnceLock<Arc<KrigingFactors>> },
     /// For least squares. The leverage is `|root' a(x)|²`. It fades with the activations, so past
@@ -187,19 +187,12 @@ fn factorize(basis: &Basis, nuggets: &[f64], algebra: &Algebra) -> Result<Krigin
     if basis.centers().rows() > EXACT_CENTERS {
         return Ok(KrigingFactors::Local(Locator::of_centers(basis)));
     }
-    let sites = basis.centers().view();
-    let source = DesignRows {
-        basis,
-        features: sites,
-        targets: sites.block(0..sites.rows(), 0..0),
-        offsets: &[],
-        weights: None,
-    };
+    let source = SlopeRows::of_basis(basis);
     let (mut matrix, _, projected) =
         Square { source: &source, tail: basis.tail.len(), nuggets, definite: true, algebra }
             .project()?;
     // The balanced matrix had entries up to 1, so this outweighs its rounding errors.
-    let jitter = 4.0 * f64::EPSILON * sites.rows() as f64;
+    let jitter = 4.0 * f64::EPSILON * basis.functions() as f64;
     matrix.add_to_diagonal(|_| jitter);
     Ok(KrigingFactors::Exact(algebra.cholesky(matrix)?, projected))
 }
@@ -236,8 +229,7 @@ impl Kriged {
         algebra: &Algebra,
     ) -> Self {
         let design = basis.matrix(rows);
-        let (sites, fixed, queries) =
-            (basis.centers().rows(), projected.tail.rank(), 0..design.rows());
+        let (sites, fixed, queries) = (basis.functions(), projected.tail.rank(), 0..design.rows());
         let (within, mut free) =
             projected.split(design.block(queries.clone(), 0..sites).t().to_matrix());
         let terms = design
