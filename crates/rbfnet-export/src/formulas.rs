@@ -6,10 +6,12 @@ use rbfnet_core::{Error, Result};
 use rbfnet_data::date::{DAY, MONTH};
 use rbfnet_data::schema::Feature;
 use rbfnet_data::{Labels, Part};
-use rbfnet_design::Basis;
+use rbfnet_design::{Basis, Series};
+use rbfnet_kernels::Derivatives;
 use rbfnet_kernels::syntax::{Binary, Function, Leaf, Operator, Tree, Unary};
 use rbfnet_model::{Classes, Component, Link};
 
+use crate::derivative::Differentiator;
 use crate::term::{Call, Comparison, Steps, Term};
 
 /// The name under which a kernel's formula reads the squared scaled distance.
@@ -133,6 +135,22 @@ pub(crate) fn kernel(basis: &Basis) -> Result<(Steps, Term)> {
     Ok((steps, Term::Name(SQUARE.into()).choose(Comparison::Equal, 0.0, at_zero, value)))
 }
 
+/// The derivative of [`kernel`] by [`SQUARE`] of this `order`, 1 or 2, times `2^order`. Those are the factors `f1`
+/// and `f2` of [`Derivatives`].
+pub(crate) fn kernel_factor(basis: &Basis, order: usize) -> Result<(Steps, Term)> {
+    /// Below this `s²`, a smooth kernel's factors are nearer to those at the center than rounding leaves them.
+    const CENTRAL: f64 = 1e-16;
+    let (mut steps, mut term) = kernel(basis)?;
+    for _ in 0..order {
+        term = Differentiator::new(&mut steps, Term::Name(SQUARE.into())).of(&term) * 2.0;
+    }
+    if !basis.slopes().is_empty() {
+        let at_center = Derivatives::of(&*basis.kernel).at(0.0)[order];
+        term = Term::Name(SQUARE.into()).choose(Comparison::Less, CENTRAL, at_center, term);
+    }
+    Ok((steps.needed_by(std::slice::from_ref(&term)), term))
+}
+
 fn term_of(tree: &Tree, steps: &mut Steps) -> Term {
     let square = Term::Name(SQUARE.into());
     match tree {
@@ -149,6 +167,9 @@ fn term_of(tree: &Tree, steps: &mut Steps) -> Term {
         }
         Tree::Binary(binary, left, right) => {
             term_of(left, steps).binary(*binary, term_of(right, steps))
+        }
+        Tree::Near(end, near, far) => {
+            square.choose(Comparison::Less, *end, term_of(near, steps), term_of(far, steps))
         }
     }
 }
@@ -172,6 +193,36 @@ fn logarithm(term: Term) -> Term {
         }
         _ => term.apply(Function::Ln),
     }
+}
+
+/// The terms of a series, as products of named factors.
+pub(crate) struct Products {
+    pub steps: Steps,
+    pub factors: Vec<Term>,
+    /// For each term, the place of each of its factors.
+    pub places: Vec<Vec<usize>>,
+}
+
+/// The terms of a `series` at these `coordinates`.
+pub(crate) fn products(series: &Series, coordinates: Vec<Term>) -> Products {
+    let (mut steps, mut factors) = (Steps::default(), Vec::new());
+    let mut places = series.degrees().to_vec();
+    for (j, x) in coordinates.into_iter().enumerate() {
+        let highest = places.iter().map(|term| term[j]).max().unwrap_or(0);
+        places.iter_mut().for_each(|term| term[j] += factors.len());
+        let z = (x - series.scaling.offset[j]) * series.scaling.factor[j];
+        let z = steps.name(format!("z{j}"), z);
+        let mut next = (z.clone() * -series.decay[j] * z.clone()).apply(Function::Exp);
+        let mut last = Term::from(0.0);
+        for n in 0..=highest {
+            let own = steps.name(format!("h{j}_{n}"), next);
+            let [a, b] = Series::recurrence(n);
+            next = z.clone() * a * own.clone() - last * b;
+            factors.push(own.clone());
+            last = own;
+        }
+    }
+    Products { steps, factors, places }
 }
 
 /// What the softmax takes for a class, from its `score`. An ordinal model has one score for all, and

@@ -9,11 +9,12 @@
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
 mod c;
+mod derivative;
 mod file;
 mod formulas;
 mod onnx;
 mod term;
 
-pub use c::c_source;
+pub use c::{c_header, c_source};
 pub use file::Export;
 pub use onnx::onnx_graph;

@@ -1,5 +1,6 @@
 //! Arithmetic on named values, which each format spells in its own way.
 
+use std::collections::HashSet;
 use std::ops::{Add, Div, Mul, Sub};
 
 use rbfnet_kernels::syntax::{Binary, Function, Operator};
@@ -49,9 +50,34 @@ impl Steps {
         self.0.push((name.clone(), term));
         Term::Name(name)
     }
+
+    /// Only those that the `results` need. A compiler warns of any other.
+    pub fn needed_by(&self, results: &[Term]) -> Self {
+        let mut needed = HashSet::new();
+        results.iter().for_each(|term| term.add_names(&mut needed));
+        let mut kept = Vec::new();
+        for (name, term) in self.0.iter().rev() {
+            if needed.contains(&**name) {
+                term.add_names(&mut needed);
+                kept.push((name.clone(), term.clone()));
+            }
+        }
+        kept.reverse();
+        Self(kept)
+    }
 }
 
 impl Term {
+    fn add_names<'a>(&'a self, names: &mut HashSet<&'a str>) {
+        match self {
+            Self::Name(name) => names.extend([&**name]),
+            Self::Binary(_, terms) => terms.iter().for_each(|term| term.add_names(names)),
+            Self::If(_, terms) => terms.iter().for_each(|term| term.add_names(names)),
+            Self::Call(_, term) | Self::Power(term, _) => term.add_names(names),
+            Self::Number(_) | Self::Column(_) | Self::Warp { .. } => {}
+        }
+    }
+
     pub fn call(self, call: Call) -> Self {
         Self::Call(call, Box::new(self))
     }

@@ -1,6 +1,7 @@
-//! A network as one file of C99.
+//! A network as one file of C99, and its header.
 
 mod component;
+mod gradient;
 mod spell;
 
 use rbfnet_core::{Error, Result};
@@ -9,39 +10,90 @@ use rbfnet_data::{Labels, Part};
 use rbfnet_model::{Classes, Network, NetworkParts};
 use spell::{Speller, quoted};
 
+use crate::derivative::Differentiator;
 use crate::formulas;
-use crate::term::Term;
+use crate::term::{Steps, Term};
+
+/// The first line of both files.
+pub(crate) const SIGNATURE: &str = "/* A radial basis function network, exported by rbfnet.";
 
 /// C99 source that needs only `<math.h>`, and defines
-/// `void NAME_predict(const double *features, double *outputs)` for this `name`. It allocates nothing and
-/// keeps no state. Its opening comment lists the features and the outputs.
+/// `void NAME_predict(const double *features, double *outputs)` and `NAME_gradient` for this `name`. It allocates
+/// nothing and keeps no state. Its opening comment lists the features and the outputs.
 ///
 /// It fails if `name` cannot start a name in C, or if a kernel has no expression.
 pub fn c_source(network: &Network, name: &str) -> Result<String> {
-    let is_word = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-    if !(is_word && name.starts_with(|first: char| first.is_ascii_alphabetic())) {
-        let reason =
-            format!("{name:?} must be a letter from a to z, and then such letters, digits and _");
-        return Err(Error::invalid("name in C", reason));
-    }
+    check_name(name)?;
     let parts = network.parts();
+    let columns = parts.features.iter().map(Feature::width).sum();
     let prefix = |place: usize| match parts.components.len() {
         1 => name.to_string(),
         _ => format!("{name}_{}", place + 1),
     };
     let prefixes = Vec::from_iter((0..parts.components.len()).map(prefix));
 
-    let mut sections = vec![heading(network, name)];
+    let mut sections = vec![heading(network), "#include <math.h>\n".into(), prototypes(name)];
     let mut embedded = parts.components.iter().flat_map(|component| &component.embedding.parts);
     sections.extend(embedded.any(|part| matches!(part, Part::Warp { .. })).then(|| warp(name)));
     for (component, prefix) in parts.components.iter().zip(&prefixes) {
-        sections.push(component::source(component, name, prefix)?);
+        sections.push(component::source(component, columns, name, prefix)?);
     }
     sections.push(predict(&parts, name, &prefixes));
+    sections.push(gradient(&parts, name, &prefixes));
     Ok(sections.join("\n"))
 }
 
-fn heading(network: &Network, name: &str) -> String {
+/// A header for C and C++ that declares the functions of [`c_source`], and defines `NAME_FEATURES` and `NAME_OUTPUTS`
+/// as their numbers.
+pub fn c_header(network: &Network, name: &str) -> Result<String> {
+    check_name(name)?;
+    let (heading, prototypes, upper) = (heading(network), prototypes(name), name.to_uppercase());
+    let features = network.parts().features.len();
+    let outputs = network.classes().unwrap_or(network.outputs()).len();
+    Ok(format!(
+        "{heading}
+#ifndef RBFNET_{upper}_H
+#define RBFNET_{upper}_H
+
+#define {upper}_FEATURES {features}
+#define {upper}_OUTPUTS {outputs}
+
+#ifdef __cplusplus
+extern \"C\" {{
+#endif
+
+{prototypes}
+#ifdef __cplusplus
+}}
+#endif
+
+#endif
+"
+    ))
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_word = name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+    if is_word && name.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        return Ok(());
+    }
+    let reason =
+        format!("{name:?} must be a letter from a to z, and then such letters, digits and _");
+    Err(Error::invalid("name in C", reason))
+}
+
+fn prototypes(name: &str) -> String {
+    format!(
+        "void {name}_predict(const double *features, double *outputs);
+
+/* Writes the first output's derivative by each feature, then the second's, and so on.
+ * The derivative by a category is 0. */
+void {name}_gradient(const double *features, double *derivatives);
+"
+    )
+}
+
+fn heading(network: &Network) -> String {
     let mut lists = String::new();
     for (place, feature) in network.parts().features.iter().enumerate() {
         let unit = if feature.notation.dates { ", in seconds since 1970" } else { "" };
@@ -55,7 +107,7 @@ fn heading(network: &Network, name: &str) -> String {
         lists += &format!(" *   outputs[{place}]   {what}{}\n", quoted(output));
     }
     format!(
-        "/* A radial basis function network, exported by rbfnet.
+        "{SIGNATURE}
  *
 {lists} *
  * A feature that is NaN counts as missing, as a gap in the training rows did.
@@ -63,29 +115,33 @@ fn heading(network: &Network, name: &str) -> String {
  * Keep every number a double, and do not compile with -ffast-math. The weights can be
  * large and cancel, so that single precision loses every digit of the result.
  */
-
-#include <math.h>
-
-void {name}_predict(const double *features, double *outputs);
 "
     )
 }
 
 fn warp(name: &str) -> String {
     format!(
-        "/* Straight lines through the knots and their scores, which go on at their mean slope. */
+        "/* The knot that the line through x starts from. */
+static int {name}_knot(double x, const double *knots, int count)
+{{
+    int from = 0;
+    while (from + 1 < count && knots[from + 1] <= x)
+        from++;
+    return from;
+}}
+
+/* A warp is made of straight lines through its knots and their scores, which go on at their mean slope. */
+static double {name}_warp_slope(double x, const double *knots, const double *scores, int count)
+{{
+    const int is_inside = x >= knots[0] && x < knots[count - 1];
+    const int from = is_inside ? {name}_knot(x, knots, count) : 0, to = is_inside ? from + 1 : count - 1;
+    return (scores[to] - scores[from]) / (knots[to] - knots[from]);
+}}
+
 static double {name}_warp(double x, const double *knots, const double *scores, int count)
 {{
-    int from = 0, to = count - 1;
-    if (x >= knots[to]) {{
-        from = to;
-        to = 0;
-    }} else if (x >= knots[0]) {{
-        while (knots[from + 1] <= x)
-            from++;
-        to = from + 1;
-    }}
-    return scores[from] + (scores[to] - scores[from]) / (knots[to] - knots[from]) * (x - knots[from]);
+    const int from = {name}_knot(x, knots, count);
+    return scores[from] + {name}_warp_slope(x, knots, scores, count) * (x - knots[from]);
 }}
 "
     )
@@ -113,6 +169,66 @@ fn predict(parts: &NetworkParts, name: &str, prefixes: &[String]) -> String {
     double sums[{count}] = {{0.0}};
 {sums}
 {outputs}}}
+"
+    )
+}
+
+/// The derivatives of the sums, through each output's link or through the softmax.
+fn gradient(parts: &NetworkParts, name: &str, prefixes: &[String]) -> String {
+    let mut speller = Speller { name, prefix: name, tables: String::new() };
+    let encoding = encoding(parts.features, &mut speller);
+    let (count, features) = (parts.components[0].coefficients.rows(), parts.features.len());
+    let add =
+        |prefix| format!("    {prefix}_add(x, sums);\n    {prefix}_add_gradient(x, gradients);\n");
+    let adding = String::from_iter(prefixes.iter().map(add));
+    let (mut places, mut columns) = (Vec::new(), 0);
+    for feature in parts.features {
+        places.push(if feature.categories.is_some() { "-1".into() } else { columns.to_string() });
+        columns += feature.width();
+    }
+    let places = places.join(", ");
+
+    // The outputs of classes are their logits here.
+    let sum = |i: usize| Term::Name(format!("sums[{i}]"));
+    let is_ordinal = parts.classes.is_some_and(|classes| classes.labels == Labels::Ordinal);
+    let outputs = parts.classes.map_or(count, |classes| classes.names.len());
+    let mut steps = Steps::default();
+    let slopes = Vec::from_iter((0..outputs).map(|i| {
+        let sum = sum(if is_ordinal { 0 } else { i });
+        let output = match parts.classes {
+            Some(classes) => formulas::logit(classes, sum.clone(), (i as f64 + 1.0).into()),
+            None => formulas::output(&parts.links[i], sum.clone()),
+        };
+        Differentiator::new(&mut steps, sum).of(&output)
+    }));
+    let slopes = speller.definitions(&steps.needed_by(&slopes)) + &speller.array("slopes", &slopes);
+    let own = if is_ordinal { "0" } else { "i" };
+    let softmax = parts.classes.map_or(String::new(), |_| {
+        format!(
+            "
+    double chances[{outputs}];
+    {name}_predict(features, chances);
+    for (int j = 0; j < {features}; j++) {{
+        double mean = 0.0;
+        for (int i = 0; i < {outputs}; i++)
+            mean += chances[i] * derivatives[i * {features} + j];
+        for (int i = 0; i < {outputs}; i++)
+            derivatives[i * {features} + j] = chances[i] * (derivatives[i * {features} + j] - mean);
+    }}
+"
+        )
+    });
+    format!(
+        "void {name}_gradient(const double *features, double *derivatives)
+{{
+{encoding}
+    double sums[{count}] = {{0.0}}, gradients[{count}][{columns}] = {{{{0.0}}}};
+{adding}
+    static const int columns[{features}] = {{{places}}};
+{slopes}    for (int i = 0; i < {outputs}; i++)
+        for (int j = 0; j < {features}; j++)
+            derivatives[i * {features} + j] = columns[j] < 0 ? 0.0 : slopes[i] * gradients[{own}][columns[j]];
+{softmax}}}
 "
     )
 }

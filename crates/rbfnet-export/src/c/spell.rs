@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use rbfnet_kernels::syntax::{Binary, Function, Operator};
 
-use crate::term::{Call, Comparison, Term};
+use crate::term::{Call, Comparison, Steps, Term};
 
 /// A long list goes on in the next line after this many numbers.
 const PER_LINE: usize = 4;
@@ -92,9 +92,32 @@ impl Speller<'_> {
         (whole, Binding::Whole)
     }
 
-    /// Adds a list of numbers to the tables, and returns its name.
+    /// A line of C that defines each of the `steps`.
+    pub fn definitions(&mut self, steps: &Steps) -> String {
+        steps
+            .0
+            .iter()
+            .map(|(name, term)| format!("    const double {name} = {};\n", self.term(term)))
+            .collect()
+    }
+
+    /// Defines an array of `terms` with this `name`.
+    pub fn array(&mut self, name: &str, terms: &[Term]) -> String {
+        let entries =
+            String::from_iter(terms.iter().map(|term| format!("        {},\n", self.term(term))));
+        format!("    const double {name}[{}] = {{\n{entries}    }};\n", terms.len())
+    }
+
+    fn has_table(&self, name: &str) -> bool {
+        self.tables.contains(&format!(" {name}["))
+    }
+
+    /// Adds a list of numbers to the tables unless it is there, and returns its name.
     pub fn list(&mut self, name: &str, values: &[f64]) -> String {
         let name = format!("{}_{name}", self.prefix);
+        if self.has_table(&name) {
+            return name;
+        }
         let lines = lines(values.iter().map(|&value| Number(value)), "    ");
         self.tables +=
             &format!("static const double {name}[{}] = {{\n    {lines}\n}};\n", values.len());
@@ -104,6 +127,9 @@ impl Speller<'_> {
     /// The same for `rows` of one length, whose entries have this `kind` in C.
     pub fn table<T: Display>(&mut self, kind: &str, name: &str, rows: &[Vec<T>]) -> String {
         let name = format!("{}_{name}", self.prefix);
+        if self.has_table(&name) {
+            return name;
+        }
         self.tables +=
             &format!("static const {kind} {name}[{}][{}] = {{\n", rows.len(), rows[0].len());
         self.tables
@@ -133,6 +159,10 @@ fn name_of(function: Function) -> &'static str {
         Function::Sin => "sin",
         Function::Cos => "cos",
         Function::Tanh => "tanh",
+        Function::Sinh => "sinh",
+        Function::Cosh => "cosh",
+        Function::Atan => "atan",
+        Function::Erf => "erf",
     }
 }
 

@@ -1,5 +1,6 @@
 //! A network as an ONNX graph of standard operators.
 
+mod composed;
 mod messages;
 mod nodes;
 
@@ -8,11 +9,11 @@ use nodes::Nodes;
 use prost::Message;
 use rbfnet_core::{Distance, Error, Result, Scaling};
 use rbfnet_data::schema::Feature;
-use rbfnet_design::Basis;
+use rbfnet_design::{Basis, Series};
 use rbfnet_kernels::syntax::Function;
 use rbfnet_model::{Component, Link, Network, NetworkParts};
 
-use crate::formulas::{self, SQUARE};
+use crate::formulas::{self, Products, SQUARE};
 use crate::term::Comparison;
 
 /// From this set of operators on, every reduction takes its axes as an input. It came with this version
@@ -95,19 +96,70 @@ fn component(component: &Component, nodes: &mut Nodes) -> Result<String> {
     let coordinates =
         if columns.is_empty() { nodes.columns.clone() } else { nodes.beside(&columns) };
 
-    let squares = squares(basis, &coordinates, nodes);
-    let (steps, kernel) = formulas::kernel(basis)?;
-    nodes.name(SQUARE, squares.clone());
-    nodes.steps(&steps);
-    let mut design = nodes.term(&kernel);
-    if basis.normalized {
-        design = normalized(design, &squares, basis.centers().rows(), nodes);
-    }
+    let mut design = match &basis.series {
+        Some(series) => terms_of_series(series, &coordinates, nodes),
+        None => activations(basis, &coordinates, nodes)?,
+    };
     if !basis.tail.is_empty() {
         let tail = tail(basis, &coordinates, nodes);
         design = nodes.beside(&[design, tail]);
     }
     Ok(nodes.product(&design, &component.coefficients.transposed()))
+}
+
+fn activations(basis: &Basis, coordinates: &str, nodes: &mut Nodes) -> Result<String> {
+    let differences = differences(basis, coordinates, nodes);
+    let squares = squares(basis, &differences, nodes);
+    let (steps, kernel) = formulas::kernel(basis)?;
+    nodes.name(SQUARE, squares.clone());
+    nodes.steps(&steps);
+    let values = nodes.term(&kernel);
+    if basis.normalized {
+        return Ok(normalized(values, &squares, basis.centers().rows(), nodes));
+    }
+    if basis.slopes().is_empty() {
+        return Ok(values);
+    }
+    let slopes = slopes(basis, &differences, nodes)?;
+    Ok(nodes.beside(&[values, slopes]))
+}
+
+/// The derivatives of the centers' functions, `-f1 z'v`, once [`SQUARE`] has its value.
+fn slopes(basis: &Basis, differences: &str, nodes: &mut Nodes) -> Result<String> {
+    let (steps, factor) = formulas::kernel_factor(basis, 1)?;
+    nodes.steps(&steps);
+    let factors = nodes.term(&factor);
+    let [factors, differences] =
+        [&*factors, differences].map(|it| nodes.select(it, basis.slopes().points.iter().copied()));
+    let mut steps = basis.steps_of(&basis.slopes().directions);
+    steps.scale(-basis.epsilon()[0]);
+    let steps = nodes.matrix(&steps);
+    let products = nodes.node("Mul", &[&differences, &steps]);
+    let along = nodes.reduce("ReduceSum", &products, 2, false);
+    Ok(nodes.node("Mul", &[&factors, &along]))
+}
+
+fn terms_of_series(series: &Series, coordinates: &str, nodes: &mut Nodes) -> String {
+    let named = |j: usize| {
+        let coordinate = nodes.select(coordinates, [j]);
+        nodes.name(&format!("coordinate{j}"), coordinate)
+    };
+    let Products { steps, factors, places } =
+        formulas::products(series, (0..series.decay.len()).map(named).collect());
+    nodes.steps(&steps);
+    let factors = Vec::from_iter(factors.iter().map(|factor| nodes.term(factor)));
+    let factors = nodes.beside(&factors);
+    multiplied(&factors, &places, nodes)
+}
+
+/// For each of the `places`, which are equally many, the product of those columns of `factors`.
+fn multiplied(factors: &str, places: &[Vec<usize>], nodes: &mut Nodes) -> String {
+    let mut products = nodes.select(factors, places.iter().map(|own| own[0]));
+    for k in 1..places[0].len() {
+        let next = nodes.select(factors, places.iter().map(|own| own[k]));
+        products = nodes.node("Mul", &[&products, &next]);
+    }
+    products
 }
 
 fn scaled(scaling: &Scaling, coordinates: &str, nodes: &mut Nodes) -> String {
@@ -119,21 +171,25 @@ fn scaled(scaling: &Scaling, coordinates: &str, nodes: &mut Nodes) -> String {
         .fold(scaled, |scaled, mixing| nodes.product(&scaled, &mixing.transposed()))
 }
 
-/// The squared scaled distances, from differences. Expanding the square would take less memory, but
+/// For each row and each center, their scaled difference. Expanding its square would take less memory, but
 /// lose every digit on timestamps and map coordinates.
-fn squares(basis: &Basis, coordinates: &str, nodes: &mut Nodes) -> String {
+fn differences(basis: &Basis, coordinates: &str, nodes: &mut Nodes) -> String {
     let points = scaled(basis.scaling(), coordinates, nodes);
     let middle = nodes.indices([1]);
     let points = nodes.node("Unsqueeze", &[&points, &middle]);
     let centers = nodes.matrix(&basis.scaling().apply(basis.centers().view()));
-    let differences = nodes.node("Sub", &[&points, &centers]);
+    nodes.node("Sub", &[&points, &centers])
+}
+
+/// The squared scaled distances.
+fn squares(basis: &Basis, differences: &str, nodes: &mut Nodes) -> String {
     let squares = match basis.distance() {
         Distance::Manhattan => {
-            let sizes = nodes.node("Abs", &[&differences]);
+            let sizes = nodes.node("Abs", &[differences]);
             let sums = nodes.reduce("ReduceSum", &sizes, 2, false);
             nodes.node("Mul", &[&sums, &sums])
         }
-        _ => nodes.reduce("ReduceSumSquare", &differences, 2, false),
+        _ => nodes.reduce("ReduceSumSquare", differences, 2, false),
     };
     nodes.with_row("Mul", &squares, &Vec::from_iter(basis.epsilon().iter().map(|it| it * it)))
 }
@@ -157,13 +213,7 @@ fn tail(basis: &Basis, coordinates: &str, nodes: &mut Nodes) -> String {
     let first = nodes.select(&mapped, [0]);
     let ones = nodes.with_row("Pow", &first, &[0.0]);
     let mapped = nodes.beside(&[mapped, ones]);
-    let monomials = formulas::monomials(basis);
-    let mut terms = nodes.select(&mapped, monomials.iter().map(|monomial| monomial[0]));
-    for place in 1..monomials[0].len() {
-        let factors = nodes.select(&mapped, monomials.iter().map(|monomial| monomial[place]));
-        terms = nodes.node("Mul", &[&terms, &factors]);
-    }
-    terms
+    multiplied(&mapped, &formulas::monomials(basis), nodes)
 }
 
 fn outputs(parts: &NetworkParts, sums: String, nodes: &mut Nodes) -> String {

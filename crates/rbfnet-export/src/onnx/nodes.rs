@@ -6,6 +6,7 @@ use std::f64::consts::FRAC_PI_2;
 use rbfnet_core::Matrix;
 use rbfnet_kernels::syntax::{Binary, Function, Operator};
 
+use super::composed;
 use super::messages::{Attribute, DOUBLE, Graph, INT, INT64, Node, Tensor};
 use crate::term::{Call, Comparison, Steps, Term};
 
@@ -171,10 +172,25 @@ impl Nodes {
             Call::Function(Function::Ln) => "Log",
             Call::Function(Function::Sqrt) => "Sqrt",
             Call::Function(Function::Tanh) => "Tanh",
+            Call::Function(Function::Sinh) => {
+                return self.compose(argument, |x, _| composed::sinh(x));
+            }
+            Call::Function(Function::Cosh) => {
+                return self.compose(argument, |x, _| composed::cosh(x));
+            }
+            Call::Function(Function::Atan) => return self.compose(argument, composed::atan),
+            Call::Function(Function::Erf) => return self.compose(argument, composed::erf),
             Call::Abs => "Abs",
             Call::Floor => "Floor",
         };
         self.node(operator, &[argument])
+    }
+
+    fn compose(&mut self, argument: &str, function: fn(Term, &mut Steps) -> Term) -> String {
+        let mut steps = Steps::default();
+        let value = function(self.name("argument", argument.into()), &mut steps);
+        self.steps(&steps);
+        self.term(&value)
     }
 
     /// The sum over the segments of each one's slope times the part of it that lies below the value. The
