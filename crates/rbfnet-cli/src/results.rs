@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use clap::Args;
+use rbfnet::internal::gradient_name;
 use rbfnet::{Column, Matrix, Network};
 use rbfnet_table::{Batch, Table, Writer};
 
@@ -41,6 +42,10 @@ pub struct Extras {
     #[arg(long)]
     gradient: bool,
 
+    /// Add the second derivative by each pair of numeric features
+    #[arg(long)]
+    hessian: bool,
+
     /// Add the value of each basis function
     #[arg(long)]
     activations: bool,
@@ -66,6 +71,7 @@ impl Extras {
             outputs,
             model.columns().len(),
             usize::from(self.gradient) * outputs * model.columns().len(),
+            usize::from(self.hessian) * outputs * model.columns().len().pow(2),
             usize::from(self.activations) * centers,
         ];
         ENTRIES.div_ceil(widest.iter().sum::<usize>().max(8))
@@ -134,6 +140,9 @@ impl Extras {
         if self.gradient {
             parts.push(Part::of_gradient(model, &model.gradient(features)?));
         }
+        if self.hessian {
+            parts.push(Part::of_hessian(model, &model.hessian(features)?));
+        }
         if self.activations {
             let numbers = Vec::from_iter((1..=model.report().centers).map(|k| k.to_string()));
             parts.push(Part(each("phi", &numbers), Cells::Numbers(model.activations(features)?)));
@@ -189,26 +198,47 @@ impl<'a> Part<'a> {
         Self(self.0, cells)
     }
 
-    /// The derivatives by the numeric features; those by a category's indicators mean nothing.
     fn of_gradient(model: &Network, gradient: &Matrix) -> Self {
-        let (mut names, mut places, mut place) = (Vec::new(), Vec::new(), 0);
-        for output in model.outputs() {
-            for feature in &model.report().features {
-                let categories = model.categories(feature);
-                if categories.is_none() {
-                    names.push(format!("d({output})/d({feature})"));
-                    places.push(place);
-                }
-                place += categories.map_or(1, <[String]>::len);
+        let (features, width) = (numeric_features(model), model.columns().len());
+        let mut chosen = Vec::new();
+        for (i, output) in model.outputs().iter().enumerate() {
+            let each =
+                features.iter().map(|(name, j)| (gradient_name(output, name), i * width + j));
+            chosen.extend(each);
+        }
+        Self::of_columns(gradient, chosen)
+    }
+
+    fn of_hessian(model: &Network, hessian: &Matrix) -> Self {
+        let (features, width) = (numeric_features(model), model.columns().len());
+        let mut chosen = Vec::new();
+        for (i, output) in model.outputs().iter().enumerate() {
+            for (from, (first, a)) in features.iter().enumerate() {
+                chosen.extend(features[from..].iter().map(|(second, b)| {
+                    (format!("d2({output})/d({first})d({second})"), (i * width + a) * width + b)
+                }));
             }
         }
-        Self(
-            names,
-            Cells::Numbers(Matrix::from_fn(gradient.rows(), places.len(), |i, j| {
-                gradient[(i, places[j])]
-            })),
-        )
+        Self::of_columns(hessian, chosen)
     }
+
+    /// The `chosen` columns of `numbers`, each given by a name and its place.
+    fn of_columns(numbers: &Matrix, chosen: Vec<(String, usize)>) -> Self {
+        let (names, places): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
+        let numbers = Matrix::from_fn(numbers.rows(), places.len(), |i, j| numbers[(i, places[j])]);
+        Self(names, Cells::Numbers(numbers))
+    }
+}
+
+/// Each with its place among the model's columns. A derivative by a category's indicator means nothing.
+fn numeric_features(model: &Network) -> Vec<(&str, usize)> {
+    let (mut found, mut place) = (Vec::new(), 0);
+    for feature in &model.report().features {
+        let categories = model.categories(feature);
+        found.extend(categories.is_none().then_some((&**feature, place)));
+        place += categories.map_or(1, <[String]>::len);
+    }
+    found
 }
 
 pub fn write_parts(

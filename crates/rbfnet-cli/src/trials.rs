@@ -18,24 +18,36 @@ const SETTINGS: [(&str, Cell); 3] = [
     ("epsilon", |trial| trial.epsilon.map(exact)),
     ("ridge", |trial| Some(exact(trial.ridge))),
 ];
-const NAMES: [(&str, Cell); 3] = [
+const NAMES: [(&str, Cell); 4] = [
+    ("basis", |trial| trial.basis.clone()),
     ("precision", |trial| Some(trial.precision.clone())),
     ("solver", |trial| Some(solver(trial))),
     ("backend", |trial| Some(trial.backend.clone())),
 ];
-const FIGURES: [(&str, Cell); 9] = [
+const FIGURES: [(&str, Cell); 13] = [
+    ("spacing", |trial| trial.spacing.map(|spacing| format!("{spacing:.2e}"))),
     ("seconds", |trial| trial.ok.then(|| format!("{:.4}", trial.seconds))),
-    ("rank", |trial| trial.rank.map(|rank| rank.to_string())),
+    ("rank", |trial| Some(format!("{}{}", trial.rank?, if trial.truncated { "*" } else { "" }))),
     ("condition", |trial| {
         Some(format!("{}{}", if trial.ok { "" } else { ">" }, text::condition(trial.condition?)))
     }),
     ("RMSE", |trial| Some(trial.rmse.map_or("failed".into(), short))),
     ("test RMSE", |trial| trial.test_rmse.map(short)),
     ("test max", |trial| trial.test_max.map(short)),
+    ("order", |trial| trial.order.map(|order| format!("{order:.1}"))),
+    ("true RMSE", |trial| trial.true_rmse.map(short)),
+    ("off by", |trial| trial.deviation.map(|distance| format!("{distance:.1e}"))),
     ("|weights|", |trial| trial.weight_norm.map(|norm| format!("{norm:.1e}"))),
     ("backward", |trial| trial.backward_error.map(|error| format!("{error:.1e}"))),
     ("digits", |trial| trial.digits.map(|digits| format!("{digits:.1}"))),
 ];
+
+const TRUNCATED: &str =
+    "* A truncated solve: it dropped what rounding had swamped, and so fitted another function.";
+
+fn is_stable(trial: &Trial) -> bool {
+    trial.basis.as_deref() == Some("stable")
+}
 
 fn exact(value: f64) -> String {
     if value == 0.0 || (1e-4..1e7).contains(&value) {
@@ -68,8 +80,9 @@ pub fn table(trials: &[Trial]) -> String {
     let varies = |(_, cell): &(&str, Cell)| trials.iter().any(|trial| cell(trial) != cell(first));
     let (varying, shared): (Vec<_>, Vec<_>) = SETTINGS.into_iter().partition(varies);
     let is_filled = |(_, cell): &(&str, Cell)| trials.iter().any(|trial| cell(trial).is_some());
+    let names = &NAMES[usize::from(!trials.iter().any(is_stable))..];
     let columns =
-        Vec::from_iter(varying.iter().copied().chain(NAMES).chain(FIGURES).filter(is_filled));
+        Vec::from_iter(varying.iter().chain(names).chain(&FIGURES).copied().filter(is_filled));
     let row = |trial| columns.iter().map(|(_, cell)| cell(trial).unwrap_or_default()).collect();
     let header = columns.iter().map(|&(name, _)| name.into()).collect();
 
@@ -77,9 +90,12 @@ pub fn table(trials: &[Trial]) -> String {
     lines.extend(epsilon_units(first));
     lines.push(format!(
         "\n{}",
-        render::table(header, trials.iter().map(row), varying.len() + NAMES.len())
+        render::table(header, trials.iter().map(row), varying.len() + names.len())
     ));
-    let remarks = remarks(trials, &varying);
+    let mut remarks = remarks(trials, &varying);
+    if trials.iter().any(|trial| trial.truncated) {
+        remarks.insert(0, TRUNCATED.into());
+    }
     if !remarks.is_empty() {
         lines.push(format!("\n{}", remarks.join("\n")));
     }
@@ -105,7 +121,8 @@ fn remarks(trials: &[Trial], varying: &[(&str, Cell)]) -> Vec<String> {
     let is_for_condition = |trial: &Trial| !trial.ok && trial.condition.is_some();
     let is_alike = |a: &Trial, b: &Trial| {
         let is_same_solver = solver(a) == solver(b) && is_for_condition(a) && is_for_condition(b);
-        a.precision == b.precision && (a.message == b.message || is_same_solver)
+        (&a.precision, &a.basis) == (&b.precision, &b.basis)
+            && (a.message == b.message || is_same_solver)
     };
     let mut groups = Vec::<Vec<&Trial>>::new();
     for trial in trials.iter().filter(|trial| trial.message.is_some()) {
@@ -127,16 +144,19 @@ fn remarks(trials: &[Trial], varying: &[(&str, Cell)]) -> Vec<String> {
             ),
         };
         let message = first.message.as_deref().unwrap_or_default();
-        printable(&format!("{} in {}{place}: {message}", text::some_of(solvers), first.precision))
+        let variant = if is_stable(first) { "the stable basis" } else { &first.precision };
+        printable(&format!("{} in {variant}{place}: {message}", text::some_of(solvers)))
     };
     groups.iter().map(remark).collect()
 }
 
 /// Why some trials have no digits or no backward error.
 pub fn gaps(trials: &[Trial]) -> impl Iterator<Item = &'static str> {
-    let any = |lacks: fn(&Trial) -> bool| trials.iter().any(|trial| trial.ok && lacks(trial));
+    let any = |lacks: fn(&Trial) -> bool| {
+        trials.iter().any(|trial| trial.ok && !is_stable(trial) && lacks(trial))
+    };
     let too_flat = any(|trial| trial.backward_error.is_some() && trial.digits.is_none()).then_some(
-        "digits are empty where even double-double gives no reference: from a condition of about 1e28, or \
+        "digits are empty where even double-double gives no true weights: from a condition of about 1e28, or \
          less where a large residual remains",
     );
     let too_large = any(|trial| trial.backward_error.is_none()).then_some(

@@ -15,6 +15,8 @@ use crate::{App, output, pictures, trials, usage};
   rbfnet compare data.csv --centers 40 --sigma 0.1
   rbfnet compare data.csv --centers 40 --sweep --plot sweep.svg
   rbfnet compare data.csv --centers all --sweep --range 8:0.5:17 --precision double,extended --test new.csv
+  rbfnet compare data.csv --centers all --sweep --basis kernel,stable
+  rbfnet compare data.csv --centers all --kernel cubic --sweep --over centers
   rbfnet compare matrix.csv --linear --refine")]
 pub struct Compare {
     /// A table (CSV, TSV, xlsx, Parquet), or - for standard input
@@ -36,7 +38,7 @@ pub struct Compare {
     #[arg(long)]
     sweep: bool,
 
-    /// What the sweep changes: epsilon, ridge or centers [default: epsilon]
+    /// What the sweep changes: epsilon, ridge or centers, which with --centers all is a convergence study [default: epsilon]
     #[arg(long, value_name = "OPTION", requires = "sweep")]
     over: Option<Sweep>,
 

@@ -10,13 +10,13 @@ use crate::{App, output, usage};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
-  rbfnet export model.json -o pump.c       # defines pump_predict(features, outputs)
+  rbfnet export model.json -o pump.c       # defines pump_predict and pump_gradient, which pump.h declares
   rbfnet export model.json -o pump.onnx")]
 pub struct Export {
     /// A model saved by fit
     model: PathBuf,
 
-    /// NAME.c for C99 source, or NAME.onnx for an ONNX graph
+    /// NAME.c for C99 source and its header NAME.h, or NAME.onnx for an ONNX graph
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
 }
@@ -25,7 +25,7 @@ impl Export {
     pub fn run(&self, app: &App) -> Result<()> {
         let export = internal::Export::of(&self.output).map_err(usage)?;
         output::check_paths(&[Some(&self.output)], [&*self.model])?;
-        export.write(&super::load(app, &self.model)?, &self.output)?;
+        output::warn(export.write(&super::load(app, &self.model)?, &self.output)?.as_slice());
         if let internal::Export::C(name) = export
             && self.output.file_stem() != Some(name.as_ref())
         {

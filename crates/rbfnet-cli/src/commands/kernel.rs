@@ -36,8 +36,8 @@ struct Findings<'a> {
     kernel: &'a dyn Kernel,
     /// Each check, and what it found wrong.
     checks: Vec<(&'static str, Option<String>)>,
-    /// Claims from the strongest on, each with the dimension up to which it is seen to hold. Each holds
-    /// in more dimensions than the one before.
+    /// Claims from the strongest on, each with the dimension up to which no counterexample was found. Each
+    /// has more dimensions than the one before.
     definite: Vec<(Definiteness, usize)>,
 }
 
@@ -120,14 +120,20 @@ impl<'a> Findings<'a> {
 
     fn to_text(&self) -> String {
         let seen = |&(claim, highest): &(Definiteness, usize)| match highest {
-            1 => format!("{} in 1 dimension", spell(claim)),
-            HIGHEST_DIMENSION => format!("{} in all {highest} dimensions tried", spell(claim)),
-            _ => format!("{} in 1 to {highest} dimensions", spell(claim)),
+            HIGHEST_DIMENSION => {
+                format!("{}: no counterexample found in up to {highest} dimensions", spell(claim))
+            }
+            _ => format!(
+                "{}: false from {} dimensions on, and no counterexample found below",
+                spell(claim),
+                highest + 1
+            ),
         };
         let seen = match &self.definite[..] {
-            [] => "in no dimension".into(),
-            definite => Vec::from_iter(definite.iter().map(seen)).join("; "),
+            [] => vec!["every claim is false in every dimension".into()],
+            definite => Vec::from_iter(definite.iter().map(seen)),
         };
+        let seen = ["definiteness"].into_iter().chain(std::iter::repeat("")).zip(seen);
         let expression = self.kernel.expression().map(|expression| expression.to_string());
         let width = if self.kernel.is_scale_free() { "none: it is scale-free" } else { "epsilon" };
         let passed =
@@ -137,14 +143,18 @@ impl<'a> Findings<'a> {
             ("expression", expression.unwrap_or("none".into())),
             ("width", width.into()),
             ("claimed", spell(self.kernel.definiteness())),
-            ("seen definite", seen),
-            ("checks passed", Vec::from_iter(passed).join(", ")),
         ];
+        let passed = ("checks passed", Vec::from_iter(passed).join(", "));
         let failures = self.checks.iter().filter_map(|(name, failure)| {
             Some(("check failed", format!("{name}: {}", failure.as_ref()?)))
         });
         render::labelled(
-            lines.into_iter().chain(failures).map(|(label, line)| (label, printable(&line))),
+            lines
+                .into_iter()
+                .chain(seen)
+                .chain([passed])
+                .chain(failures)
+                .map(|(label, line)| (label, printable(&line))),
         )
     }
 }

@@ -2,11 +2,12 @@
 
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
-use rbfnet::internal::text;
+use rbfnet::internal::{gradient_name, text};
 use rbfnet_table::{Content, Fault, Table};
 
+use super::derivatives::{self, Derivative};
 use super::{Complaint, Fields, Roles, screen};
-use crate::usage;
+use crate::{output, usage};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Task {
@@ -38,6 +39,10 @@ pub struct ColumnOptions {
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
 
+    /// Fit to the columns d(TARGET)/d(FEATURE) too; an empty cell is unknown. They name the default targets
+    #[arg(long)]
+    gradients: bool,
+
     /// With auto, a text target is a class
     #[arg(long, value_enum, default_value = "auto")]
     task: Task,
@@ -53,7 +58,16 @@ impl ColumnOptions {
         let (mut targets, mut features) =
             (find_all(&table, &self.target)?, find_all(&table, &self.features)?);
         let is_free = |j: &usize| !ignored.contains(j) && ![weights, group].contains(&Some(*j));
-        let available = Vec::from_iter(table.columns().filter(is_free));
+        let mut available = Vec::from_iter(table.columns().filter(is_free));
+        let derivatives = self.derivatives(&table, &available)?;
+        available.retain(|&j| derivatives.iter().all(|it| ![it.column, it.target].contains(&j)));
+        if targets.is_empty() {
+            targets.extend(
+                table
+                    .columns()
+                    .filter(|j| is_free(j) && derivatives.iter().any(|it| it.target == *j)),
+            );
+        }
         let mut complaint = Complaint::of(&table);
         let candidates = Vec::from_iter(available.iter().copied().filter(|&j| !table.is_index(j)));
         if targets.is_empty()
@@ -121,15 +135,48 @@ impl ColumnOptions {
             };
             fields.targets.extend(complaint.take(field, false)?);
         }
+        for Derivative { column, target, feature } in derivatives {
+            if targets.contains(&target) && features.contains(&feature) {
+                let name = gradient_name(&table.names()[target], &table.names()[feature]);
+                let field = complaint.take(table.field(column, Content::Numbers, None), true)?;
+                fields.gradients.extend(field.map(|it| it.named(&name)));
+            }
+        }
         let [weights, group] = [(weights, Content::Numbers), (group, Content::Text)]
             .map(|(j, content)| j.map(|j| table.field(j, content, None)).transpose());
         fields.weights = complaint.take(weights, false)?.flatten();
         fields.group = complaint.take(group, false)?.flatten();
         complaint.check()?;
+        if self.gradients && fields.gradients.is_empty() {
+            let example = gradient_name(&table.names()[targets[0]], &table.names()[features[0]]);
+            bail!(
+                "--gradients needs a target's derivative by a feature, in a column such as {example:?}"
+            );
+        }
         screen::remark(&table, &[features, targets].concat());
         screen::remark_on_centuries(&fields.features);
         screen::remark_on_spellings(&fields.targets[0]);
         Ok(Roles::new(table, fields, self.task == Task::Auto))
+    }
+
+    /// Those of the `available` columns that `--gradients` takes. Without that option, they get a note.
+    fn derivatives(&self, table: &Table, available: &[usize]) -> Result<Vec<Derivative>> {
+        let found = derivatives::among(table, available);
+        if self.gradients {
+            return found;
+        }
+        if let Some(first) =
+            found.ok().filter(|_| self.features.is_empty()).and_then(|it| it.first().copied())
+        {
+            let name = &table.names()[first.column];
+            output::tell(
+                "note",
+                format!(
+                    "{name:?} is taken as an ordinary column; to fit to derivatives, use --gradients"
+                ),
+            );
+        }
+        Ok(Vec::new())
     }
 }
 

@@ -3,6 +3,7 @@
 mod checked;
 mod columns;
 mod complaint;
+mod derivatives;
 mod known;
 mod reading;
 mod roles;

@@ -20,6 +20,7 @@ pub struct Fields {
     pub targets: Vec<Field>,
     pub weights: Option<Field>,
     pub group: Option<Field>,
+    pub gradients: Vec<Field>,
 }
 
 /// The rows of a table as [`Batches`]. A row with no target has a weight of zero. Of several targets, one
@@ -87,8 +88,9 @@ impl Roles {
         if fields.targets.len() == 1 {
             fields.targets = vec![table.with_stand_in(fields.targets.remove(0))];
         }
-        let Fields { features, targets, weights, group } = &fields;
-        table.read_only(features.iter().chain(targets).chain(weights).chain(group));
+        let Fields { features, targets, weights, group, gradients } = &fields;
+        table
+            .read_only(features.iter().chain(targets).chain(weights).chain(group).chain(gradients));
         let next_stage = Cell::new(Some("reading"));
         Self {
             table,
@@ -109,7 +111,7 @@ impl Roles {
         let weights = weights.map(|name| table.field(table.find(name)?, Content::Numbers, None));
         let weights = complaint.take(weights.transpose(), false)?.flatten();
         complaint.check()?;
-        Ok(Self::new(table, Fields { features, targets, weights, group: None }, false))
+        Ok(Self::new(table, Fields { features, targets, weights, ..Fields::default() }, false))
     }
 
     pub fn table(&self) -> &Table {
@@ -160,7 +162,7 @@ impl Roles {
     }
 
     fn rows(&self, batch: &Batch, untargeted: &mut usize) -> Result<Rows, TableError> {
-        let Fields { features, targets, group, .. } = &self.fields;
+        let Fields { features, targets, group, gradients, .. } = &self.fields;
         let all = Vec::from_iter(0..batch.rows());
         let weigh = |&row: &usize| {
             let lacking = targets.iter().filter(|target| target.is_missing(batch, row)).count();
@@ -173,6 +175,7 @@ impl Roles {
             features: gather(features, batch, &all)?,
             targets: gather(targets, batch, &all)?,
             groups: gather(group.as_slice(), batch, &all)?,
+            gradients: gather(gradients, batch, &all)?,
         })
     }
 

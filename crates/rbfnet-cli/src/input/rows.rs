@@ -12,6 +12,7 @@ pub struct Rows {
     pub targets: Vec<Column>,
     /// What keeps related rows together when they are left out: one column, or none.
     pub groups: Vec<Column>,
+    pub gradients: Vec<Column>,
     pub weights: Vec<f64>,
 }
 
@@ -30,7 +31,7 @@ impl Rows {
         let sampling = Sampling { rows: Some(0), memory: u64::MAX, seed: 0 };
         let Drawn { features, targets, weights } =
             Survey::of(batches, 0, sampling)?.into_drawn()?;
-        Ok(Self { features, targets, groups: Vec::new(), weights })
+        Ok(Self { features, targets, weights, ..Self::default() })
     }
 
     pub fn append(&mut self, below: Self) -> Result<()> {
@@ -38,8 +39,18 @@ impl Rows {
             *self = below;
             return Ok(());
         }
-        let ours = self.features.iter_mut().chain(&mut self.targets).chain(&mut self.groups);
-        let theirs = below.features.iter().chain(&below.targets).chain(&below.groups);
+        let ours = self
+            .features
+            .iter_mut()
+            .chain(&mut self.targets)
+            .chain(&mut self.groups)
+            .chain(&mut self.gradients);
+        let theirs = below
+            .features
+            .iter()
+            .chain(&below.targets)
+            .chain(&below.groups)
+            .chain(&below.gradients);
         self.weights.extend(below.weights);
         ours.zip(theirs).try_for_each(|(column, below)| column.append(below))
     }
@@ -49,6 +60,8 @@ impl Rows {
             Values::Numbers(_) => Dataset::regression(&self.features, &self.targets),
             Values::Text { .. } => Dataset::classification(&self.features, &self.targets[0]),
         };
+        let dataset =
+            if self.gradients.is_empty() { dataset } else { dataset.gradients(&self.gradients) };
         self.groups.iter().fold(dataset, Dataset::groups).weights(&self.weights)
     }
 }

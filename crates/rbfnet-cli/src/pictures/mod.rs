@@ -121,7 +121,7 @@ fn bars(title: &str, label: &str, mut values: Vec<(String, f64)>) -> Panel {
 
 /// The unweighted basis functions.
 pub fn basis(model: &Network, given: Option<&Given>) -> Result<Figure> {
-    if !model.is_plain() {
+    if model.centers().is_err() {
         bail!(
             "basis functions can be drawn only for a plain network, whose centers are in the data's units; fit with --search plain"
         );

@@ -5,14 +5,33 @@ use serde_json::json;
 use crate::shell::Shell;
 
 #[test]
-fn the_stability_demo_has_digits_and_draws_both_curves() {
+fn the_stability_demo_names_every_line_and_marks_truncated_solves() {
     let shell = Shell::new();
-    shell.ok("demo stability --data sine.csv --plot picture.svg");
+    assert!(shell.ok("demo stability --plot picture.svg").contains("* A truncated solve"));
+    // The entries name their backends only in a build with several.
+    let picture = shell.read("picture.svg").replace("faer, ", "");
+    for entry in [
+        "the true fit",
+        "inverse, double",
+        "qr, double",
+        "qr, extended",
+        "qr, stable",
+        "truncated solve",
+    ] {
+        assert!(picture.contains(entry), "{entry}");
+    }
+}
+
+#[test]
+fn one_problem_has_digits_and_draws_both_curves() {
+    let shell = Shell::new();
+    let results = shell.json(
+        "compare sine.csv --centers grid:40 --sigma 0.0769230769 --tail none --plot picture.svg",
+    );
     let picture = shell.read("picture.svg");
     assert!(
         ["Worst: inverse", "Best: ", "double cutoff"].iter().all(|words| picture.contains(words))
     );
-    let results = shell.json("compare sine.csv --centers grid:40 --sigma 0.0769230769 --tail none");
     let solved = results["results"].as_array().unwrap().iter().filter(|trial| trial["ok"] == true);
     assert!(solved.clone().count() >= 3);
     assert!(

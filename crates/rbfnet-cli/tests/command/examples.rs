@@ -44,7 +44,7 @@ fn the_irises_have_their_weights_and_labels() {
 #[test]
 fn each_demo_prints_commands_that_repeat_it() {
     for (demo, result) in
-        [("sine", "RMSE 0.094643"), ("iris", "accuracy 100.00%"), ("stability", "0.091")]
+        [("sine", "RMSE 0.094643"), ("iris", "accuracy 100.00%"), ("stability", "0.093755")]
     {
         let shell = Shell::empty();
         let story = shell.ok(&format!("demo {demo}"));

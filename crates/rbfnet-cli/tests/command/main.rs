@@ -7,6 +7,7 @@ mod comparing;
 mod complaints;
 mod compressed;
 mod defaults;
+mod derivatives;
 mod examples;
 mod failures;
 mod fields;

@@ -35,7 +35,7 @@ enum Name {
     Sine,
     /// Four Gaussians tell two species of iris apart
     Iris,
-    /// The textbook's inverse fails where QR and the SVD do not
+    /// Ever flatter Gaussians defeat the textbook's inverse, QR and more precision, but not a better basis
     Stability,
     /// A day's temperature curve, with its error band
     Temperature,
@@ -74,12 +74,14 @@ impl Name {
                           --alpha 0.5 --tail none --ridge 0 --labels ordinal",
             },
             Self::Stability => Example {
-                story: "The noisy sine with 40 Gaussians, each three times as wide as their spacing.\n\
-                        A good fit has an RMSE near the noise, 0.1. `inverse` is the textbook's formula.",
+                story: "The noisy sine with 20 Gaussians, from narrow ones to ones 64 times as wide.\n\
+                        A good fit has an RMSE near the noise, 0.1. `inverse` is the textbook's formula, and\n\
+                        `off by` is the distance from the true least-squares fit.",
                 file: "sine.csv",
                 data: SINE.into(),
                 subcommand: "compare",
-                options: "--centers grid:40 --sigma 0.0769230769 --tail none",
+                options: "--centers grid:20 --tail none --sweep --range 25.6:0.4:7 --solver qr \
+                          --precision double,extended --basis kernel,stable",
             },
             Self::Temperature => Example {
                 story: "Generated readings of one day's temperature, with noise 0.4, smoothed by nine Gaussians.",

@@ -12,6 +12,7 @@ use crate::trials;
 
 /// Errors and singular values below this, which is past every precision, are drawn at it.
 const LEAST: f64 = 1e-36;
+const DEVIATION: &str = "Distance from the true fit";
 const DIGITS: &str = "correct digits of the worst weight";
 
 /// `rows` are those that were fitted.
@@ -41,6 +42,11 @@ fn precisions(trials: &[Trial]) -> Vec<&Trial> {
     distinct(trials, |trial| trial.precision.clone())
 }
 
+/// The precision of a trial, or `stable` if that is its basis.
+fn variant(trial: &Trial) -> &str {
+    trial.basis.as_deref().filter(|&basis| basis == "stable").unwrap_or(&trial.precision)
+}
+
 /// A solver's name, with its backend if the `trials` of its precision have several.
 fn method(trial: &Trial, trials: &[Trial]) -> String {
     match trials
@@ -49,6 +55,14 @@ fn method(trial: &Trial, trials: &[Trial]) -> String {
     {
         true => format!("{}, {}", trials::solver(trial), trial.backend),
         false => trials::solver(trial),
+    }
+}
+
+/// What tells a trial from the others of its problem.
+fn name(trial: &Trial, trials: &[Trial]) -> String {
+    match trials.iter().any(|other| variant(other) != variant(trial)) {
+        true => format!("{}, {}", method(trial, trials), variant(trial)),
+        false => method(trial, trials),
     }
 }
 

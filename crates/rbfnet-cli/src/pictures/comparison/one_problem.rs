@@ -5,18 +5,14 @@ use rbfnet::internal::{Values, text};
 use rbfnet::results::Trial;
 use rbfnet_plot::{Axis, Color, Figure, Mark, Panel, Ticks};
 
-use super::{DIGITS, error, error_name, log, log_axis, method, precisions, singular_values};
+use super::{DEVIATION, DIGITS, error, error_name, log, log_axis, name, singular_values};
 use crate::input::Rows;
 
 /// Of more rows than this, some are drawn.
 const DOTS: usize = 2000;
 
 pub(super) fn figure(trials: &[Trial], rows: &Rows) -> Figure {
-    let has_precisions = precisions(trials).len() > 1;
-    let name = |trial: &Trial| match has_precisions {
-        true => format!("{}, {}", method(trial, trials), trial.precision),
-        false => method(trial, trials),
-    };
+    let name = |trial: &Trial| name(trial, trials);
     let solved = || trials.iter().filter_map(|trial| Some((trial, error(trial)?)));
     let worst = solved().max_by(|a, b| a.1.total_cmp(&b.1));
     let best = solved().min_by(|a, b| a.1.total_cmp(&b.1));
@@ -38,10 +34,11 @@ pub(super) fn figure(trials: &[Trial], rows: &Rows) -> Figure {
         let most = trials.iter().filter_map(|trial| trial.digits).chain([0.0, 16.0]);
         let y = Axis::covering(DIGITS, most, 0.04);
         panels.push(by_solver(trials, |trial| trial.digits, "Accuracy of the weights", &names, y));
-    } else if trials.iter().any(|trial| trial.backward_error.is_some()) {
-        let errors = |trial: &Trial| trial.backward_error.map(log);
-        let y = log_axis("relative backward error", trials.iter().filter_map(errors));
-        panels.push(by_solver(trials, errors, "Stability of the method", &names, y));
+    }
+    if trials.iter().any(|trial| trial.deviation.is_some()) {
+        let distances = |trial: &Trial| trial.deviation.map(log);
+        let y = log_axis("largest, between the rows", trials.iter().filter_map(distances));
+        panels.push(by_solver(trials, distances, DEVIATION, &names, y));
     }
     panels.extend(singular_values(trials, "Singular values of the system".into()));
     Figure { title: "Solvers on one problem".into(), panels }
@@ -79,16 +76,24 @@ fn by_solver(
     y: Axis,
 ) -> Panel {
     let mark = |(place, trial): (i32, &Trial)| match measure(trial) {
-        Some(height) => Mark::Dots(vec![(place.into(), height)], 5.0, 0).color(Color::series(0)),
+        Some(height) if trial.truncated => Some(
+            Mark::Dots(vec![(place.into(), height)], 5.0, 1)
+                .color(Color::series(1))
+                .label("truncated solve"),
+        ),
+        Some(height) => {
+            Some(Mark::Dots(vec![(place.into(), height)], 5.0, 0).color(Color::series(0)))
+        }
+        None if trial.ok => None,
         None => {
             let foot = y.range[0] + 0.04 * (y.range[1] - y.range[0]);
-            Mark::Crosses(vec![(place.into(), foot)]).color(Color::BLACK).label("failed")
+            Some(Mark::Crosses(vec![(place.into(), foot)]).color(Color::BLACK).label("failed"))
         }
     };
     Panel {
         title: title.into(),
         x: names.clone(),
-        layers: (0..).zip(trials).map(mark).collect(),
+        layers: (0..).zip(trials).filter_map(mark).collect(),
         y,
     }
 }
