@@ -125,4 +125,6 @@ def test_garbage_is_refused_or_announced():
         with pytest.raises(ValueError, match=words):
             RBFInterpolator(x, d, **options)
     with pytest.warns(RBFWarning, match="misses its data"):
+        RBFInterpolator(x, d, kernel="gaussian", epsilon=0.1, basis="kernel")
+    with pytest.warns(RBFWarning, match="swings"):
         RBFInterpolator(x, d, kernel="gaussian", epsilon=0.1)

@@ -6,7 +6,9 @@ import pytest
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/scaling.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/scaling.md", "docs/derivatives.md"]
+)
 @pytest.mark.filterwarnings("error::rbfnet.RBFWarning")
 def test_the_examples_run_without_a_warning(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -110,6 +110,7 @@ pub struct Rows<'py> {
     /// One column, or none.
     #[pyo3(from_py_with = columns)]
     groups: Vec<Column>,
+    gradients: Option<Table<'py>>,
 }
 
 impl Rows<'_> {
@@ -121,6 +122,13 @@ impl Rows<'_> {
             targets => Dataset::regression(self.features.data()?, targets),
         };
         let dataset = self.groups.iter().fold(dataset, Dataset::groups);
+        let dataset = self
+            .gradients
+            .as_ref()
+            .map(Table::data)
+            .transpose()?
+            .into_iter()
+            .fold(dataset, Dataset::gradients);
         self.weights
             .iter()
             .try_fold(dataset, |dataset, weights| Ok(dataset.weights(weights.as_slice()?)))

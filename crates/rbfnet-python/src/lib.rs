@@ -7,6 +7,7 @@ mod model;
 mod nearest;
 mod options;
 mod running;
+mod stencils;
 
 #[pyo3::pymodule]
 mod _native {
@@ -20,4 +21,6 @@ mod _native {
     use crate::nearest::Nearest;
     #[pymodule_export]
     use crate::options::{is_scale_free, width_options};
+    #[pymodule_export]
+    use crate::stencils::stencils;
 }

@@ -62,6 +62,7 @@ impl Model {
                 "classes" => Quantity::Classes,
                 "std" => Quantity::Std,
                 "gradient" => Quantity::Gradient,
+                "hessian" => Quantity::Hessian,
                 "design" => Quantity::Design,
                 _ => return Err(PyValueError::new_err(format!("a model has no {name}"))),
             },
@@ -188,8 +189,9 @@ impl Model {
         self.0.save(path).map_err(exception)
     }
 
-    fn export(&self, path: PathBuf) -> PyResult<()> {
-        Export::of(&path).and_then(|export| export.write(&self.0, &path)).map_err(exception)
+    fn export(&self, path: PathBuf) -> PyResult<Warnings> {
+        let written = Export::of(&path).and_then(|export| export.write(&self.0, &path));
+        Ok(spell(written.map_err(exception)?.as_slice()))
     }
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String, String))> {

@@ -3,7 +3,7 @@
 use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use rbfnet::internal::{NearestFits, Order};
+use rbfnet::internal::NearestFits;
 
 use crate::input::view;
 use crate::model::{Array, Warnings, array, spell};
@@ -41,7 +41,11 @@ impl Nearest {
         rows: PyReadonlyArray2<f64>,
         threads: usize,
     ) -> PyResult<(Array<'py>, Warnings)> {
-        let order = if what == "gradient" { Order::Gradient } else { Order::Value };
+        let order = match what {
+            "gradient" => 1,
+            "hessian" => 2,
+            _ => 0,
+        };
         let rows = view(&rows)?;
         let (results, warning) = run(py, threads, |monitor| self.0.compute(order, rows, monitor))?;
         Ok((array(py, results)?, spell(warning.as_slice())))

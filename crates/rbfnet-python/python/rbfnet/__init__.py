@@ -8,6 +8,7 @@ from ._features import RBFFeatures
 from ._interpolator import RBFInterpolator
 from ._load import load
 from ._regressor import RBFRegressor
+from ._stencils import stencils
 from ._warnings import RBFWarning
 
 __version__ = version("rbfnet")
@@ -19,4 +20,5 @@ __all__ = [
     "RBFWarning",
     "compare_solvers",
     "load",
+    "stencils",
 ]

@@ -50,20 +50,23 @@ def compare_solvers(
     test : (X, y), optional
         Rows to measure each trial on, in its own precision.
     over : {"epsilon", "ridge", "centers"}, optional
-        What a sweep changes. It implies `sweep`, whose default is ``"epsilon"``.
+        What a sweep changes. It implies `sweep`, whose default is ``"epsilon"``. With
+        ``centers="all"``, ``"centers"`` is a convergence study on growing subsets of the rows.
     range : (start, stop, count), optional
         The ends of a sweep and its number of steps, which have equal ratios. It implies `sweep`.
     **options
-        Those of `RBFRegressor`. ``refine=True`` adds a refined trial of each solver.
+        Those of `RBFRegressor`. ``refine=True`` adds a refined trial of each solver, and `basis`
+        may be ``["kernel", "stable"]``.
 
     Returns
     -------
     list of dict
         A trial each, ready for ``pandas.DataFrame``, with the keys ``solver``, ``backend``,
-        ``precision``, ``epsilon``, ``scale``, ``ridge``, ``centers``, ``refined``, ``ok``,
-        ``message``, ``seconds``, ``rank``, ``condition``, ``rmse``, ``test_rmse``, ``test_max``,
-        ``weight_norm``, ``digits``, ``backward_error``, ``singular_values``, ``cutoff`` and
-        ``weights``. A solver that fails says why.
+        ``precision``, ``epsilon``, ``scale``, ``ridge``, ``centers``, ``basis``, ``refined``,
+        ``ok``, ``message``, ``seconds``, ``rank``, ``truncated``, ``condition``, ``rmse``,
+        ``test_rmse``, ``test_max``, ``reference``, ``true_rmse``, ``deviation``, ``spacing``,
+        ``order``, ``weight_norm``, ``digits``, ``backward_error``, ``singular_values``, ``cutoff``
+        and ``weights``. A solver that fails says why.
     """
     memory = options.get("memory") or Network.memory
     features = _input.features(X, memory)

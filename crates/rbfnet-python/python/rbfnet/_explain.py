@@ -20,11 +20,12 @@ class Explainable(Network):
         Parameters
         ----------
         path : str or path-like
-            ``NAME.c`` defines ``NAME_predict``, and ``NAME.onnx`` is a graph. The head of the C
-            file, or the graph's description, lists the features and the outputs in their order.
+            ``NAME.c`` defines ``NAME_predict`` and ``NAME_gradient``, and gets ``NAME.h`` beside
+            it. ``NAME.onnx`` is a graph. The head of the C file, or the graph's description, lists
+            the features and the outputs in their order.
         """
         check_is_fitted(self)
-        self._model.export(path)
+        warn(self._model.export(path))
 
     def explain(
         self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None

@@ -25,6 +25,7 @@ class Rows(NamedTuple):
     targets: Table
     weights: Floats | None
     groups: Sequence[Column] = ()
+    gradients: Table | None = None
 
 
 def unmasked(values: Any, what: str) -> NDArray[Any]:
@@ -176,6 +177,18 @@ def sample_weights(weights: ArrayLike | None, rows: int) -> Floats | None:
     if values.shape not in [(), (rows,)]:
         raise ValueError(f"sample_weight has shape {values.shape}, not ({rows},)")
     return np.require(np.broadcast_to(values, rows), requirements=["A", "C"])
+
+
+def gradient_table(gradients: Any) -> Table | None:
+    """Named columns, or a row of derivatives for each row. NaN is one that is not known."""
+    if gradients is None:
+        return None
+    values = np.atleast_1d(np.asarray(plain(gradients, "gradients"), dtype=np.float64))
+    table = np.require(values.reshape(len(values), -1), requirements=["A", "C"])
+    if not has_names(gradients):
+        return table
+    names = nw.from_native(gradients, eager_only=True).columns
+    return [Column(name, column) for name, column in zip(names, table.T, strict=True)]
 
 
 def group_labels(groups: ArrayLike | None, rows: int) -> list[Column]:

@@ -1,6 +1,7 @@
 """Scattered-data interpolation with SciPy's interface."""
 
 import json
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -48,6 +49,12 @@ class RBFInterpolator:
         The GiB that the fit may take.
     tolerance : float, default=1e-6
         Very many points are solved for by iteration, to this share of the range of `d`.
+    basis : {"auto", "kernel", "stable"}, default="auto"
+        ``"stable"`` gives the true interpolant of Gaussians however flat they are, on up to a few
+        hundred points. ``"auto"`` uses it where the kernel basis would lose the digits.
+    gradients : array-like of shape (n_points, ..., n_dimensions), optional
+        Derivatives that the surface is to have too, with NaN for any that is not known. They need a
+        kernel with two derivatives, such as ``"cubic"``, ``"quintic"`` or ``"gaussian"``.
 
     Attributes
     ----------
@@ -70,8 +77,10 @@ class RBFInterpolator:
         centers: str | int | ArrayLike = "all",
         memory: float = 4,
         tolerance: float = 1e-6,
+        basis: str = "auto",
+        gradients: ArrayLike | None = None,
     ) -> None:
-        name = kernel.lower().replace("_", "-").removesuffix("-spline")
+        name = _options.kernel_name(kernel)
         if not _native.is_scale_free(name) and epsilon is None:
             raise ValueError(f"epsilon must be given for the kernel {kernel!r}")
         if degree is not None and degree not in range(-1, len(TAILS) - 1):
@@ -93,21 +102,24 @@ class RBFInterpolator:
             "ridge": ridge,
             "memory": memory,
             "tolerance": tolerance,
+            "basis": basis,
         }
         self._kind = np.complex128 if np.iscomplexobj(self.d) else np.float64
         values = np.require(self.d.reshape(len(self.y), -1), self._kind, ["A", "C"])
         self.report: dict[str, Any] = {}
         self._model: _native.Model | _native.Nearest
         if neighbors is None or neighbors >= len(self.y):
-            rows = Rows(self.y, values.view(np.float64), weights)
+            rows = Rows(self.y, values.view(np.float64), weights, (), self._slopes(gradients))
             self._model = _native.fit(_options.job(options), rows)
             self.report = json.loads(self._model.report())
             warn(self._model.warnings())
             return
         if not neighbors >= 1:
             raise ValueError(f"neighbors must be at least 1, not {neighbors!r}")
-        if not on_all:
-            raise ValueError("give only one of neighbors and centers")
+        if not on_all or gradients is not None:
+            raise ValueError(
+                f"give only one of neighbors and {'gradients' if on_all else 'centers'}"
+            )
         self.neighbors = int(neighbors)
         nuggets = ridge / (np.ones(len(self.y)) if weights is None else weights)
         self._nearest = (
@@ -120,6 +132,20 @@ class RBFInterpolator:
         )
         self._model = _native.Nearest(*self._nearest)
         warn(self._model.warnings())
+
+    def _slopes(self, gradients: ArrayLike | None) -> Floats | None:
+        """Each real output's derivatives together. A complex value is two outputs."""
+        if gradients is None:
+            return None
+        given, (points, dimensions) = np.asarray(plain(gradients, "gradients")), self.y.shape
+        if given.shape != (shape := (*self.d.shape, dimensions)):
+            raise ValueError(f"gradients must have shape {shape}, not {given.shape}")
+        if np.iscomplexobj(given) and not np.iscomplexobj(self.d):
+            raise ValueError("gradients are complex, but d is real")
+        by_axis = np.require(given.reshape(points, -1, dimensions).swapaxes(1, 2), self._kind, "C")
+        if self._kind is np.complex128:
+            by_axis = np.where(np.isnan(by_axis), complex(np.nan, np.nan), by_axis)
+        return np.ascontiguousarray(by_axis.view(np.float64).swapaxes(1, 2)).reshape(points, -1)
 
     def __getstate__(self) -> dict[str, Any]:
         """A tree of neighbors is not pickled, since it is quick to build again."""
@@ -156,10 +182,28 @@ class RBFInterpolator:
         -------
         ndarray of shape (n_queries, ..., n_dimensions)
         """
-        slopes, dimensions = self._compute("gradient", x), self.y.shape[1]
-        by_output = slopes.reshape(len(slopes), slopes.shape[1] // dimensions, dimensions)
-        by_axis = np.ascontiguousarray(by_output.swapaxes(1, 2)).view(self._kind)
-        return by_axis.swapaxes(1, 2).reshape(len(slopes), *self.d.shape[1:], dimensions)
+        return self._derivatives("gradient", x, self.y.shape[1:])
+
+    def hessian(self, x: ArrayLike) -> NDArray[Any]:
+        """The second derivatives of the surface, which need a kernel as smooth as ``"cubic"``.
+
+        Parameters
+        ----------
+        x : array-like of shape (n_queries, n_dimensions)
+
+        Returns
+        -------
+        ndarray of shape (n_queries, ..., n_dimensions, n_dimensions)
+        """
+        return self._derivatives("hessian", x, 2 * self.y.shape[1:])
+
+    def _derivatives(
+        self, quantity: "Quantity", x: ArrayLike, axes: tuple[int, ...]
+    ) -> NDArray[Any]:
+        entries, count = self._compute(quantity, x), math.prod(axes)
+        by_output = entries.reshape(len(entries), entries.shape[1] // count, count)
+        by_entry = np.ascontiguousarray(by_output.swapaxes(1, 2)).view(self._kind)
+        return by_entry.swapaxes(1, 2).reshape(len(entries), *self.d.shape[1:], *axes)
 
     def _compute(self, quantity: "Quantity", x: ArrayLike) -> Floats:
         points = np.require(plain(x, "x"), np.float64, ["A", "C"])

@@ -1,12 +1,18 @@
 from os import PathLike
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ._columns import FeatureType
 from ._compare import Study
 from ._input import Floats, Rows, Table
 from ._options import Job
+from ._stencils import Request
 
-Quantity: TypeAlias = Literal["scores", "probabilities", "classes", "std", "gradient", "design"]
+Quantity: TypeAlias = Literal[
+    "scores", "probabilities", "classes", "std", "gradient", "hessian", "design"
+]
 
 class Model:
     def compute(
@@ -33,7 +39,7 @@ class Model:
     def warnings(self) -> list[tuple[str, str]]: ...
     def to_json(self) -> str: ...
     def save(self, path: str | PathLike[str]) -> None: ...
-    def export(self, path: str | PathLike[str]) -> None: ...
+    def export(self, path: str | PathLike[str]) -> list[tuple[str, str]]: ...
 
 class Nearest:
     def __init__(
@@ -61,6 +67,7 @@ def place(job: Job, rows: Rows) -> Model: ...
 def compare(
     job: Job, rows: Rows, test: Rows | None, study: Study
 ) -> tuple[str, list[tuple[str, str]]]: ...
+def stencils(request: Request, threads: int) -> tuple[int, NDArray[np.uintp], Floats]: ...
 def survey(job: Job, rows: Rows, first_row: int) -> bytes: ...
 def merge_surveys(job: Job, first: bytes, second: bytes) -> bytes: ...
 def plan(job: Job, survey: bytes, has_seen_all: bool) -> bytes: ...

@@ -61,6 +61,9 @@ PARAMETERS = """kernel : str, default="auto"
         What the ridge multiplies: ``w'Kw`` or ``w'w``.
     solver : {"auto", "normal", "qr", "svd", "cg"}, default="auto"
         The least-squares method.
+    basis : {"auto", "kernel", "stable"}, default="auto"
+        ``"stable"`` has the span of Gaussians of one width, and stays accurate however flat they
+        are. It takes no ridge. ``"auto"`` uses it for an interpolant that needs it.
     tolerance : float, default=1e-6
         For ``"cg"``: the largest residual of the equations, as a share of the target's range.
     summation : {"auto", "direct", "fast"}, default="auto"
@@ -92,6 +95,7 @@ ATTRIBUTES = """components_ : list of dict
     columns_ : list of str
         The features, with a column ``NAME=CATEGORY`` for each category of a text feature.
     weights_ : ndarray of shape (n_centers, n_outputs), or None
+        It is None in the stable basis too, and where gradients have functions of their own.
     ridge_ : float
     report_ : dict
         What was asked for and what was used, as ``rbfnet fit --json`` prints it.
@@ -121,6 +125,7 @@ class Network(BaseEstimator):
     ridge: float | str = "auto"
     penalty: str = "auto"
     solver: str = "auto"
+    basis: str = "auto"
     tolerance: float = 1e-6
     summation: str = "auto"
     normalized: bool = False
@@ -218,7 +223,8 @@ class Network(BaseEstimator):
         self._check_features(X, rows.features, reset=True)
         model = _native.fit(_options.job(self._keywords()), rows)
         values = _input.value_count(rows.features) + _input.value_count(rows.targets)
-        if hasattr(self, "partial_fit") and groups is None and values <= MOST_KEPT_VALUES:
+        is_ordinary = groups is None and rows.gradients is None
+        if hasattr(self, "partial_fit") and is_ordinary and values <= MOST_KEPT_VALUES:
             _FITTED_ROWS[self] = copy.deepcopy(rows)
         return self._adopt(model)
 

@@ -28,6 +28,11 @@ def threads(n_jobs: int | None) -> int:
     return int(min(n_jobs, 1024) if n_jobs > 0 else max(1, cores + 1 + n_jobs))
 
 
+def kernel_name(name: str) -> str:
+    """The library's name for a kernel that may be spelled as in SciPy."""
+    return name.lower().replace("_", "-").removesuffix("-spline")
+
+
 def job(keywords: dict[str, Any]) -> Job:
     options = {name: value for name, value in keywords.items() if value is not None}
     if options.get("width") == "auto":
@@ -42,8 +47,9 @@ def job(keywords: dict[str, Any]) -> Job:
     if isinstance(periods := options.get("periodic"), Mapping):
         pairs = ((name, it) for name, own in periods.items() for it in np.atleast_1d(own).tolist())
         options["periodic"] = ",".join(f"{name}={period}" for name, period in pairs)
-    if isinstance(names := options.get("geographic"), list | tuple):
-        options["geographic"] = ",".join(map(str, names))
+    for keyword in ("geographic", "basis"):
+        if isinstance(names := options.get(keyword), list | tuple):
+            options[keyword] = ",".join(map(str, names))
     if isinstance(ends := options.get("bounds"), list | tuple):
         options["bounds"] = ":".join("" if end is None else str(end) for end in ends)
     state = options.pop("random_state", 0)

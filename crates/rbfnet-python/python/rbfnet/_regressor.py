@@ -67,6 +67,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        gradients: Any = None,
     ) -> Self:
         """Fit the network.
 
@@ -81,13 +82,17 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         groups : array-like of shape (n_samples,), optional
             Rows with the same label are left out together, so that the fit chooses for a new
             group, and reports the error on one.
+        gradients : array-like or data frame, optional
+            Derivatives of the targets to fit too, with NaN for any that is not known. They have the
+            shape that `gradient` gives, or are some of the columns ``d(TARGET)/d(FEATURE)``.
 
         Returns
         -------
         self
         """
         self._forget()
-        return self._fit(X, self._rows(X, y, sample_weight), groups)
+        rows = self._rows(X, y, sample_weight)
+        return self._fit(X, rows._replace(gradients=_input.gradient_table(gradients)), groups)
 
     def partial_fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Add a batch of rows, in memory that does not grow with them.
@@ -197,6 +202,23 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, Explainable):
         """
         [slopes] = self._compute(X, "gradient")
         return self._shaped(slopes.reshape(len(slopes), self._model.outputs(), len(self.columns_)))
+
+    def hessian(self, X: Any) -> Floats:
+        """The second derivatives of the predictions by `columns_`, in the data's units.
+
+        The kernel must have two derivatives at its center, as ``"matern52"`` has.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_columns, n_columns), with an axis for several targets second
+        """
+        [entries] = self._compute(X, "hessian")
+        width = len(self.columns_)
+        return self._shaped(entries.reshape(len(entries), self._model.outputs(), width, width))
 
     def _shaped(self, by_target: Floats) -> Floats:
         return by_target[:, 0] if self._is_flat else by_target
