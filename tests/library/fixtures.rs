@@ -71,6 +71,21 @@ pub fn waves(x: &Matrix, noise: f64) -> Vec<f64> {
         .collect()
 }
 
+/// A table of numbers, with a header.
+pub fn matrix_in(text: &str) -> Matrix {
+    let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
+    Matrix::from_rows(&text.lines().skip(1).map(row).collect::<Vec<Vec<f64>>>()).unwrap()
+}
+
+pub fn first_columns(matrix: &Matrix, count: usize) -> Matrix {
+    Matrix::from_fn(matrix.rows(), count, |i, j| matrix[(i, j)])
+}
+
+pub fn features_and_target(text: &str) -> (Matrix, Vec<f64>) {
+    let table = matrix_in(text);
+    (first_columns(&table, table.columns() - 1), table.column(table.columns() - 1))
+}
+
 pub fn sine() -> (Vec<f64>, Vec<f64>) {
     let columns = columns(
         &Table::spool(

@@ -71,10 +71,13 @@ fn repeated_sites_merge_to_their_mean_and_are_named() {
 fn a_kernel_too_flat_to_interpolate_says_so() {
     let x: Vec<f64> = (0..20).map(|i| f64::from(i) / 19.0).collect();
     let y: Vec<f64> = (0..20).map(|i| (-1_f64).powi(i)).collect();
-    for builder in with_each(
-        &interpolant("gaussian").width(Width::epsilon(0.1)),
-        &["auto", "normal", "qr", "svd"],
-    ) {
+    let flat = interpolant("gaussian").width(Width::epsilon(0.1));
+    for builder in with_each(&flat, &["auto"]) {
+        let model = builder.fit(&x, &y).unwrap();
+        assert_close(model.predict(&x).unwrap().as_slice(), &y, 1e-6);
+        assert_eq!(codes(&model), ["swings"]);
+    }
+    for builder in with_each(&flat, &["normal", "qr", "svd"]) {
         match builder.fit(&x, &y) {
             Ok(model) => assert!(codes(&model).contains(&"missed-sites")),
             Err(error) => {

@@ -29,14 +29,6 @@ fn find<'a>(trials: &'a [Trial], solver: &str, precision: &str) -> &'a Trial {
     trials.iter().find(|trial| trial.solver == solver && trial.precision == precision).unwrap()
 }
 
-/// The features and the target of a table of numbers.
-fn table(text: &str) -> (Matrix, Vec<f64>) {
-    let row = |line: &str| line.split(',').map(|cell| cell.parse().unwrap()).collect();
-    let mut rows: Vec<Vec<f64>> = text.lines().skip(1).map(row).collect();
-    let targets = rows.iter_mut().map(|row| row.pop().unwrap()).collect();
-    (Matrix::from_rows(&rows).unwrap(), targets)
-}
-
 #[test]
 fn extended_precision_finds_the_true_interpolant_of_a_flat_kernel() {
     let runge =
@@ -45,7 +37,7 @@ fn extended_precision_finds_the_true_interpolant_of_a_flat_kernel() {
         [include_str!("../data/flat/halton.csv"), include_str!("../data/flat/halton_exact.csv")];
     // The conditions are from mpmath's eigenvalues at 60 digits.
     for (files, epsilon, condition) in [(runge, 0.75, 4.5248e24), (halton, 1.0, 1.8243e24)] {
-        let [(x, y), (at, exact)] = files.map(table);
+        let [(x, y), (at, exact)] = files.map(features_and_target);
         let (sites, test) = (Dataset::regression(&x, &y), Dataset::regression(&at, &exact));
         let trials = gaussian_interpolant(epsilon)
             .compare_with_test(&sites, &test, &in_all_precisions())
@@ -60,6 +52,18 @@ fn extended_precision_finds_the_true_interpolant_of_a_flat_kernel() {
         assert!(single.test_max > double.test_max && double.test_max > Some(1e-8));
         assert_eq!(double.digits, Some(0.0));
     }
+}
+
+#[test]
+fn cg_reports_the_condition_of_the_system() {
+    let x = cube(60, 2, 0);
+    let rows = waves(&x, 0.0);
+    let trials =
+        gaussian_interpolant(5.0).compare(&Dataset::regression(&x, &rows), &Comparison::default());
+    let trials = trials.unwrap();
+    let [iterated, exact] =
+        ["cg", "svd"].map(|solver| find(&trials, solver, "double").condition.unwrap());
+    assert!((0.1..2.0).contains(&(iterated / exact)), "{iterated:e} for {exact:e}");
 }
 
 #[test]
@@ -284,7 +288,11 @@ fn what_cannot_be_compared_is_refused_with_its_cause() {
         (Network::builder().kernel(Bare), in_all_precisions(), "gives no expression"),
         (Network::builder(), plain().range(0.0, 1.0, 3), "above 0"),
         (Network::builder(), plain().range(1.0, 2.0, 201), "1 to 200 steps"),
-        (interpolant("gaussian"), plain().over(Sweep::Centers), "cannot be given the count"),
+        (
+            Network::builder().centers(Centers::cv()),
+            plain().over(Sweep::Centers),
+            "cannot be given the count",
+        ),
         (kernel("formula:s^3"), plain().sweep(true), "no width to sweep"),
     ] {
         let message = builder.compare(&rows, &comparison).unwrap_err().to_string();
