@@ -71,6 +71,8 @@ DEFAULT_FITS = {
     **dict.fromkeys(["diamonds", "elevators", "churn", "magic"], ("CatBoost", 0.5)),
     "fashion": ("NumPy", 1),
 }
+# How many times faster than treverhines-rbf we mean to be, on this many nodes.
+STENCIL_TARGET, STENCIL_NODES = 5, 100_000
 RESULTS = "Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference"
 
 
@@ -255,6 +257,16 @@ def most_points(_command: str, _folder: Path) -> None:
     row("thin-plate", 2, f"{MOST_POINTS:,}", f"{run.seconds:.0f}", peak, MOST_MEBIBYTES)
 
 
+def stencils(_command: str, _folder: Path) -> None:
+    heading(f"Operator, Nodes, {RESULTS}", names=1)
+    ours, theirs = (
+        Run(**json.loads(subprocess.check_output(script("stencils.py", who))))
+        for who in ("rbfnet", "treverhines-rbf")
+    )
+    if not judge("stencils", ["Laplacian", f"{STENCIL_NODES:,}"], ours, theirs, STENCIL_TARGET):
+        sys.exit("the answers disagree: stencils")
+
+
 def defaults(_command: str, _folder: Path) -> None:
     def fit(job: str, who: str) -> Run:
         return Run(**json.loads(subprocess.check_output(script("defaults.py", job, who))))
@@ -275,6 +287,7 @@ def main(command: str, *jobs: str) -> None:
         "same_fit": same_fit,
         "files": stream,
         "limits": limits,
+        "stencils": stencils,
         "defaults": defaults,
         "scattered": scattered,
         "growth": growth,

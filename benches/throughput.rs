@@ -1,4 +1,5 @@
-//! What has no peer: the share of faer's product rate, the gain from threads, single rows and formulas.
+//! What has no peer: the share of faer's product rate, the gain from threads, single rows, formulas
+//! and the stable basis.
 //!
 //! `cargo bench -p rbfnet-benches`
 
@@ -9,8 +10,11 @@ use rayon::prelude::*;
 use rbfnet::backends::Faer;
 use rbfnet::centers::Random;
 use rbfnet::kernels::{Formula, Gaussian, Matern32, ThinPlate};
-use rbfnet::solvers::{Normal, Qr};
-use rbfnet::{Backend, Builder, Centers, Matrix, Network, Penalty, Result, Width};
+use rbfnet::solvers::{Normal, Qr, Svd};
+use rbfnet::{
+    Backend, BasisKind, Builder, Centers, Comparison, Dataset, Matrix, Network, Penalty, Precision,
+    Result, Tail, Width,
+};
 
 const ROWS: usize = 200_000;
 /// Features and centers.
@@ -155,7 +159,42 @@ fn formulas() -> Result<()> {
     Ok(())
 }
 
+fn stable_basis() -> Result<()> {
+    const SITES: usize = 250;
+    let mut random = Random::new(1);
+    let x = Matrix::from_fn(SITES, 2, |_, _| random.uniform());
+    let y = Vec::from_iter(x.iter_rows().map(|row| (3.0 * row[0]).sin() * (2.0 * row[1]).cos()));
+    let base =
+        Network::builder().centers(Centers::all()).tail(Tail::None).width(Width::epsilon(0.1));
+    let comparison = Comparison::default().precisions([Precision::Extended]);
+    let comparison = comparison.bases([BasisKind::Kernel, BasisKind::Stable]);
+    let stable = base.clone().basis(BasisKind::Stable);
+    println!(
+        "\n| {SITES} sites in double-double | Seconds | Off by | Stable fit's seconds | Ratio | Target |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|");
+    for (name, builder) in
+        [("qr", base.clone().solver(Qr::default())), ("svd", base.solver(Svd::default()))]
+    {
+        let [extended, off, own, ratio] = medians(|| {
+            let trials = builder.compare(&Dataset::regression(&x, &y), &comparison)?;
+            let extended = trials.iter().find(|trial| trial.solver == name).expect("a trial");
+            let own = time(rayon::current_num_threads(), || stable.fit(&x, &y))?;
+            Ok([
+                extended.seconds,
+                extended.deviation.unwrap_or(f64::NAN),
+                own,
+                extended.seconds / own,
+            ])
+        })?;
+        let missed = if ratio < 10.0 { ", missed" } else { "" };
+        println!("| {name} | {extended:.3} | {off:.0e} | {own:.3} | {ratio:.1} | 10{missed} |");
+    }
+    Ok(())
+}
+
 fn main() -> Result<()> {
+    stable_basis()?;
     formulas()?;
     single_rows()?;
     entries()?;

@@ -44,7 +44,7 @@ def borehole(x: Array) -> Any:
 
 def wing_weight(x: Array) -> Any:
     area, fuel, aspect, sweep, pressure, taper, thickness, load, gross, paint = x
-    cosine = np.cos(np.radians(sweep))
+    cosine = np.cos(sweep * (np.pi / 180))
     shape = (aspect / cosine**2) ** 0.6 * taper**0.04 * (100 * thickness / cosine) ** -0.3
     loads = fuel**0.0035 * pressure**0.006 * (load * gross) ** 0.49
     return 0.036 * area**0.758 * shape * loads + area * paint

@@ -17,7 +17,7 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth, problems
+    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth, gradients, problems
     tables: Vec<String>,
 
     /// Do not time the peers. `python3` must otherwise have scikit-learn and CatBoost
@@ -68,7 +68,8 @@ impl Accuracy {
         if self.wants("shaped") {
             shaped()?;
         }
-        for part in ["smooth", "problems"].into_iter().filter(|part| self.wants(part)) {
+        for part in ["smooth", "gradients", "problems"].into_iter().filter(|part| self.wants(part))
+        {
             run(Command::new("python3")
                 .arg(root().join(format!("xtask/{part}.py")))
                 .arg(command()))?;

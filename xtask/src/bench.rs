@@ -11,13 +11,16 @@ use crate::shell::{cargo, pip, root, run};
 const COMMAND_JOBS: [&str; 3] = ["same_fit", "files", "limits"];
 
 /// The jobs that have a large peer of their own, and what installs it.
-const PEERS: [(&str, &str); 2] =
-    [("scattered", "ferreus_rbf==0.3.0"), ("defaults", "catboost==1.2.10")];
+const PEERS: [(&str, &str); 3] = [
+    ("scattered", "ferreus_rbf==0.3.0"),
+    ("defaults", "catboost==1.2.10 six==1.17.0"),
+    ("stencils", "treverhines-rbf==2025.7.4.1 sympy==1.14.0 mpmath==1.3.0 rtree==1.4.1"),
+];
 
 #[derive(Args)]
 pub struct Bench {
     /// Only these: normal, svd, leave_one_out, predict, k_means, thin_plate_fit,
-    /// thin_plate_evaluation, same_fit, files, limits, defaults, scattered, growth or most_points
+    /// thin_plate_evaluation, same_fit, files, limits, stencils, defaults, scattered, growth or most_points
     jobs: Vec<String>,
 }
 
@@ -33,7 +36,7 @@ impl Bench {
             if self.jobs.is_empty() || self.jobs.iter().any(|it| it == job) {
                 run(pip("python3".as_ref(), "install --no-deps --target")
                     .arg(site.path())
-                    .arg(peer))?;
+                    .args(peer.split(' ')))?;
             }
         }
         run(&mut cargo("build --quiet --release -p rbfnet-cli --features parquet"))?;

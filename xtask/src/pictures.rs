@@ -6,8 +6,8 @@ use crate::shell::{cargo, output};
 
 const SINE: &str = "crates/rbfnet-cli/data/sine.csv";
 const FLAT_STUDY: &str = "tests/data/flat/halton.csv --test tests/data/flat/halton_function.csv \
-                          --centers all --tail none --sweep --range 8:0.25:16";
-const ALL: &str = "single,double,extended";
+                          --centers all --tail none --sweep --range 8:0.0625:15 --solver qr \
+                          --precision single,double,extended --basis kernel,stable";
 
 pub fn draw() -> Result<()> {
     let pictures = [
@@ -19,13 +19,14 @@ pub fn draw() -> Result<()> {
         ("effects", "explain target/houses.json target/houses.csv".into()),
         ("pump", "demo pump".into()),
         ("river", "demo river".into()),
-        ("inverse", "demo stability".into()),
-        ("stability", format!("compare {SINE} --centers grid:20 --sweep --precision {ALL}")),
-        ("flat", format!("compare {FLAT_STUDY} --precision {ALL}")),
+        ("poisson", "fit target/poisson.csv --kernel cubic --centers all --ridge 0".into()),
+        ("stability", "demo stability".into()),
+        ("flat", format!("compare {FLAT_STUDY}")),
     ];
     let rbfnet = |words: &str| output(&mut cargo(&format!("run --quiet -- {words}"))).map(drop);
     rbfnet("demo houses --data target/houses.csv")?;
     rbfnet("fit target/houses.csv --transform log -o target/houses.json")?;
+    output(&mut cargo("run --quiet --example poisson target/poisson.csv"))?;
     pictures
         .iter()
         .try_for_each(|(name, words)| rbfnet(&format!("{words} --plot docs/pictures/{name}.svg")))
