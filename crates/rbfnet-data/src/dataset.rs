@@ -17,6 +17,8 @@ pub struct Dataset<'a> {
     pub groups: Option<&'a Column>,
     #[doc(hidden)]
     pub gradients: Option<Data<'a>>,
+    #[doc(hidden)]
+    pub failed: Option<&'a [bool]>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +37,7 @@ impl<'a> Dataset<'a> {
             weights: None,
             groups: None,
             gradients: None,
+            failed: None,
         }
     }
 
@@ -46,6 +49,7 @@ impl<'a> Dataset<'a> {
             weights: None,
             groups: None,
             gradients: None,
+            failed: None,
         }
     }
 
@@ -68,6 +72,13 @@ impl<'a> Dataset<'a> {
     #[must_use]
     pub fn gradients(self, gradients: impl Into<Data<'a>>) -> Self {
         Self { gradients: Some(gradients.into()), ..self }
+    }
+
+    /// Marks the runs that failed, which must have a weight of zero. A model with error bars remembers them, so
+    /// that they are not proposed again.
+    #[must_use]
+    pub fn failed(self, failed: &'a [bool]) -> Self {
+        Self { failed: Some(failed), ..self }
     }
 }
 
@@ -97,8 +108,17 @@ impl Dataset<'_> {
                 ));
             }
         }
+        self.weights
+            .iter()
+            .try_for_each(|it| Error::check_shape("sample weights", rows, it.len()))?;
+        if let Some(failed) = self.failed {
+            Error::check_shape("marks of failed runs", rows, failed.len())?;
+            if let Some(row) = self.counted_rows().find(|&row| failed[row]) {
+                let reason = format!("row {} failed, so its weight must be zero", before + row + 1);
+                return Err(Error::invalid("sample weights", reason));
+            }
+        }
         let Some(weights) = self.weights else { return Ok(rows) };
-        Error::check_shape("sample weights", rows, weights.len())?;
         MatrixView::from(weights)
             .check_finite("sample weights")
             .map_err(|error| error.after_rows(before))?;

@@ -77,6 +77,15 @@ impl Sample {
         self.profile.min.iter().zip(&self.profile.max).map(|(&min, &max)| [min, max]).collect()
     }
 
+    /// The columns that hold only whole numbers.
+    pub fn whole_columns(&self) -> Vec<usize> {
+        let mut whole = Vec::from_iter(0..self.features.columns());
+        for row in self.features.iter_rows() {
+            whole.retain(|&column| row[column].fract() == 0.0);
+        }
+        whole
+    }
+
     pub fn has_wild_rows(&self) -> bool {
         !self.wild_rows.is_empty()
     }

@@ -204,7 +204,8 @@ impl Builder {
         Self { refine, ..self }
     }
 
-    /// Whether to keep what [`Network::std`] and [`Network::interval`] need. For regression only.
+    /// Whether to keep what [`Network::std`] and [`Network::interval`] need, and the [`Network::runs`]. For
+    /// regression only.
     pub fn uncertainty(self, uncertainty: bool) -> Self {
         Self { uncertainty, ..self }
     }
@@ -264,7 +265,8 @@ impl Builder {
     pub fn fit_batches(&self, batches: &(impl Batches + ?Sized)) -> Result<Network> {
         self.check()?;
         self.chosen_basis()?;
-        crate::fit::fit(&self.suited_to_basis(), &batches, None)
+        let network = crate::fit::fit(&self.suited_to_basis(), &batches, None)?;
+        Ok(Network { runs: network.read_runs(&batches)?, ..network })
     }
 
     /// Fails on options that cannot work with any data. Every fit starts with this.

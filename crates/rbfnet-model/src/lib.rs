@@ -24,6 +24,7 @@ pub use network::formula::Polynomial;
 pub use network::left_out::Residual;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
+pub use network::runs::Runs;
 pub use registry::Registry;
 #[doc(hidden)]
 pub use {

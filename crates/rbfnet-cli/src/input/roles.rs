@@ -141,8 +141,8 @@ impl Roles {
         let mut done = 0;
         let mut untargeted = 0;
         self.table.for_each_batch(|batch| {
-            let rows =
-                self.rows(&batch, &mut untargeted).map_err(|error| self.table.failure(&error))?;
+            let rows = self.rows(&batch).map_err(|error| self.table.failure(&error))?;
+            untargeted += rows.failed.iter().filter(|&&failed| failed).count();
             if is_first && self.task_is_open {
                 whole_values.count(&rows.targets);
             }
@@ -161,21 +161,22 @@ impl Roles {
         Ok(())
     }
 
-    fn rows(&self, batch: &Batch, untargeted: &mut usize) -> Result<Rows, TableError> {
+    fn rows(&self, batch: &Batch) -> Result<Rows, TableError> {
         let Fields { features, targets, group, gradients, .. } = &self.fields;
         let all = Vec::from_iter(0..batch.rows());
-        let weigh = |&row: &usize| {
+        let lacks_target = |&row: &usize| {
             let lacking = targets.iter().filter(|target| target.is_missing(batch, row)).count();
-            let lacks_target = lacking == targets.len() || (lacking > 0 && self.needs_all_targets);
-            *untargeted += usize::from(lacks_target);
-            if lacks_target { Ok(0.0) } else { self.weight(batch, row) }
+            lacking == targets.len() || (lacking > 0 && self.needs_all_targets)
         };
+        let failed = Vec::from_iter(all.iter().map(lacks_target));
+        let weigh = |&row: &usize| if failed[row] { Ok(0.0) } else { self.weight(batch, row) };
         Ok(Rows {
             weights: all.iter().map(weigh).collect::<Result<_, _>>()?,
             features: gather(features, batch, &all)?,
             targets: gather(targets, batch, &all)?,
             groups: gather(group.as_slice(), batch, &all)?,
             gradients: gather(gradients, batch, &all)?,
+            failed,
         })
     }
 

@@ -14,6 +14,8 @@ pub struct Rows {
     pub groups: Vec<Column>,
     pub gradients: Vec<Column>,
     pub weights: Vec<f64>,
+    /// Whether each row lacks its target. A sample has no such rows, and leaves this empty.
+    pub failed: Vec<bool>,
 }
 
 /// These `rows` of each of the `fields`.
@@ -52,6 +54,7 @@ impl Rows {
             .chain(&below.groups)
             .chain(&below.gradients);
         self.weights.extend(below.weights);
+        self.failed.extend(below.failed);
         ours.zip(theirs).try_for_each(|(column, below)| column.append(below))
     }
 
@@ -62,6 +65,7 @@ impl Rows {
         };
         let dataset =
             if self.gradients.is_empty() { dataset } else { dataset.gradients(&self.gradients) };
+        let dataset = if self.failed.is_empty() { dataset } else { dataset.failed(&self.failed) };
         self.groups.iter().fold(dataset, Dataset::groups).weights(&self.weights)
     }
 }

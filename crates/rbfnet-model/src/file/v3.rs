@@ -16,7 +16,7 @@ use super::parts::*;
 use super::report::StoredReport;
 use super::{FORMAT, damaged};
 use crate::network::component::Component;
-use crate::{Network, Registry};
+use crate::{Network, Registry, Runs};
 
 pub(super) const VERSION: u64 = 3;
 /// Far above any tail that can be fitted; it bounds the work that a file can ask for.
@@ -32,6 +32,8 @@ pub(super) struct File {
     pub reading: BTreeMap<String, String>,
     pub classes: Option<StoredClasses>,
     pub ranges: Vec<[f64; 2]>,
+    #[serde(default)]
+    pub whole_columns: Vec<usize>,
     pub transform: StoredTransform,
     pub bounds: StoredBounds,
     pub components: Vec<StoredComponent>,
@@ -39,7 +41,16 @@ pub(super) struct File {
     pub coverage_embedding: Vec<StoredPart>,
     pub uncertainty: Vec<StoredUncertainty>,
     pub intervals: Vec<StoredIntervals>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runs: Option<StoredRuns>,
     pub report: StoredReport,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredRuns {
+    features: Rows,
+    targets: Vec<Vec<Option<f64>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -97,6 +108,8 @@ impl From<&Network> for File {
             reading: network.file_habits.clone(),
             classes: network.classes.clone().map(Into::into),
             ranges: network.ranges.clone(),
+            whole_columns: network.whole_columns.clone(),
+            runs: network.runs.as_ref().map(Into::into),
             transform,
             bounds,
             components: network.components.iter().map(Into::into).collect(),
@@ -164,6 +177,8 @@ impl File {
             report: report.restore(&links, components[0].basis.kind()),
             components,
             ranges: self.ranges,
+            whole_columns: self.whole_columns,
+            runs: self.runs.map(|runs| runs.restore(columns, targets)).transpose()?,
             coverage,
             coverage_embedding,
             uncertainty,
@@ -173,6 +188,29 @@ impl File {
             largest_residuals: Vec::new(),
             summation: Default::default(),
             file_habits: self.reading,
+        })
+    }
+}
+
+impl From<&Runs> for StoredRuns {
+    fn from(Runs { features, targets }: &Runs) -> Self {
+        let known = |row: &[f64]| row.iter().map(|&it| (!it.is_nan()).then_some(it)).collect();
+        Self { features: features.to_rows(), targets: targets.iter_rows().map(known).collect() }
+    }
+}
+
+impl StoredRuns {
+    fn restore(self, columns: usize, targets: usize) -> Result<Runs> {
+        Error::check_shape("rows of the runs' targets", self.features.len(), self.targets.len())?;
+        let with_gaps =
+            |row: &Vec<Option<f64>>| row.iter().map(|it| it.unwrap_or(f64::NAN)).collect();
+        Ok(Runs {
+            features: matrix("features of a run", &self.features, columns)?,
+            targets: matrix(
+                "targets of a run",
+                &self.targets.iter().map(with_gaps).collect(),
+                targets,
+            )?,
         })
     }
 }

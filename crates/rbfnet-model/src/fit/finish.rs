@@ -48,6 +48,8 @@ pub(super) fn finish(
         } else {
             recipe.ranges.clone()
         },
+        whole_columns: recipe.whole_columns.clone(),
+        runs: None,
         coverage_embedding: recipe.geometry.clone(),
         intervals,
         largest_residuals: left_out.largest_residuals(&report.targets, &calibration.links),

@@ -23,6 +23,8 @@ pub(crate) struct Recipe {
     pub geometry: Embedding,
     /// That of each column in the sample.
     pub ranges: Vec<[f64; 2]>,
+    /// The columns that hold only whole numbers there.
+    pub whole_columns: Vec<usize>,
     /// How many rows of positive weight the survey has seen.
     pub surveyed_rows: usize,
     /// What left-out rows show before the weights are known.
@@ -88,6 +90,7 @@ impl Recipe {
             schema: schema.clone(),
             geometry,
             ranges: sample.ranges(),
+            whole_columns: sample.whole_columns(),
             surveyed_rows: sample.population,
             validated: validated
                 .unwrap_or(Validated::of(None, neutral.within(builder.choices.bounds.ends()))),

@@ -79,7 +79,6 @@ impl Network {
     }
 
     /// Whether each of the `rows` lies far from the training data.
-    #[doc(hidden)]
     pub fn are_far<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<bool>> {
         let rows = self.encode(rows)?;
         let mut are_far = vec![false; rows.view().rows()];

@@ -10,6 +10,7 @@ pub(crate) mod intervals;
 pub(crate) mod left_out;
 pub(crate) mod predictor;
 pub(crate) mod report;
+pub(crate) mod runs;
 mod spread;
 pub(crate) mod uncertainty;
 
@@ -25,6 +26,7 @@ use rbfnet_data::schema::{self, Encoded, Feature};
 use rbfnet_data::{Embedding, Labels, Warning};
 use rbfnet_design::Summation;
 use rbfnet_tune::Link;
+use runs::Runs;
 use uncertainty::Uncertainty;
 
 use crate::{Builder, InputCheck, Report};
@@ -50,6 +52,9 @@ pub struct Network {
     pub(crate) links: Vec<Link>,
     /// The least and the greatest training value of each column.
     pub(crate) ranges: Vec<[f64; 2]>,
+    /// The columns whose training values are all whole numbers.
+    pub(crate) whole_columns: Vec<usize>,
+    pub(crate) runs: Option<Runs>,
     pub(crate) coverage: Coverage,
     /// The coordinates that the coverage is in.
     pub(crate) coverage_embedding: Embedding,
@@ -205,9 +210,14 @@ impl Network {
     }
 
     /// The least and the greatest training value of each of the [`columns`](Self::columns).
-    #[doc(hidden)]
     pub fn ranges(&self) -> Vec<[f64; 2]> {
         self.ranges.clone()
+    }
+
+    /// The places of those [`columns`](Self::columns) whose training values were all whole numbers. Files of
+    /// versions 1 and 2 name none.
+    pub fn whole_columns(&self) -> &[usize] {
+        &self.whole_columns
     }
 
     /// The same network, with its classes marked as text however they are spelled.
@@ -217,7 +227,7 @@ impl Network {
         self
     }
 
-    #[doc(hidden)]
+    /// Whether it has error bars.
     pub fn has_uncertainty(&self) -> bool {
         !self.uncertainty.is_empty()
     }

@@ -81,6 +81,7 @@ impl State {
             plans: vec![plan],
             geometry: Default::default(),
             ranges: Vec::new(),
+            whole_columns: Vec::new(),
             surveyed_rows: 0,
             validated: Validated::of(report.cross_validated, calibration),
             validation: None,

@@ -41,6 +41,7 @@ pub(super) struct StoredRecipe {
     plans: Vec<StoredPlan>,
     geometry: Vec<StoredPart>,
     ranges: Vec<[f64; 2]>,
+    whole_columns: Vec<usize>,
     surveyed_rows: usize,
     sharpness: f64,
     calibration_offsets: Vec<f64>,
@@ -201,6 +202,7 @@ impl From<&Recipe> for StoredRecipe {
             plans: recipe.plans.iter().map(Into::into).collect(),
             geometry: StoredPart::all(&recipe.geometry),
             ranges: recipe.ranges.clone(),
+            whole_columns: recipe.whole_columns.clone(),
             surveyed_rows: recipe.surveyed_rows,
             sharpness: validated.calibration.sharpness,
             calibration_offsets: validated.calibration.offsets.clone(),
@@ -256,6 +258,7 @@ impl StoredRecipe {
             transform,
             geometry: StoredPart::restore_all(self.geometry, columns)?,
             ranges: self.ranges,
+            whole_columns: self.whole_columns,
             surveyed_rows: self.surveyed_rows,
             validated: Validated {
                 warnings: restore_warnings(self.late_warnings),
