@@ -2,10 +2,18 @@
 //!
 //! This crate uses only the public API of the others. Depend on the `rbfnet` crate, which re-exports it.
 
+mod descent;
 mod design;
+mod history;
+mod improvement;
+mod normal;
+mod optimizer;
+mod prediction;
+mod search;
 mod sensitivity;
 mod space;
 mod surrogate;
 
+pub use optimizer::{Optimizer, Optimum};
 pub use sensitivity::{Sensitivity, SobolIndex};
 pub use space::{Points, Space};
