@@ -17,6 +17,7 @@ mod least_squares;
 mod limits;
 mod many_centers;
 mod model_file;
+mod optimizing;
 mod precisions;
 mod raw_values;
 mod reference_data;

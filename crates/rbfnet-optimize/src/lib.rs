@@ -6,14 +6,18 @@ mod descent;
 mod design;
 mod history;
 mod improvement;
+mod minimize;
 mod normal;
 mod optimizer;
+mod planner;
 mod prediction;
+mod refit;
 mod search;
 mod sensitivity;
 mod space;
 mod surrogate;
 
+pub use minimize::{Minimizer, Minimum, Run, minimize};
 pub use optimizer::{Optimizer, Optimum};
 pub use sensitivity::{Sensitivity, SobolIndex};
 pub use space::{Points, Space};

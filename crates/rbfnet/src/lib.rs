@@ -30,7 +30,7 @@
 //!
 //! The methods `normal`, `qr`, `svd` and `cg`, and the backend `faer`, are on by default. The backends
 //! `nalgebra` and `lapack` are not; `lapack` links the system's OpenBLAS. With no feature at all,
-//! models still load and predict.
+//! models still load and predict. `optimize`, which is on by default, adds the module of that name and `minimize`.
 //!
 //! `ndarray-0_17`, `nalgebra-0_35` and `faer-0_24` add [`conversions`] for those libraries' matrices.
 
@@ -45,6 +45,8 @@ pub use rbfnet_model::{
     Builder, Comparison, Component, Evaluation, Folds, Incremental, Network, Predictor, Registry,
     Report, Sweep,
 };
+#[cfg(feature = "optimize")]
+pub use rbfnet_optimize::minimize;
 pub use rbfnet_precision::Precision;
 pub use rbfnet_solvers::Solver;
 pub use rbfnet_tune::{Bounds, Centers, Link, Loss, Ridge, Scale, Search, Width};
@@ -102,7 +104,7 @@ pub mod backends {
 pub mod results {
     pub use rbfnet_model::{
         ClassMetrics, ComponentReport, CrossValidation, Effect, Explanation, HeldOutFit,
-        Importance, Length, Polynomial, RegressionMetrics, Requested, Residual, SolverReport,
+        Importance, Length, Polynomial, RegressionMetrics, Requested, Residual, Runs, SolverReport,
         TargetMetrics, TrainingFit, Trial,
     };
 }
@@ -123,6 +125,31 @@ pub mod results {
 /// ```
 pub mod stencils {
     pub use rbfnet_design::{Coefficient, DifferentialOperator, SparseMatrix, Stencils};
+}
+
+/// From a surrogate to a decision: a first design, what matters, the best point, and the runs to make next.
+///
+/// ```
+/// use rbfnet::optimize::{Optimizer, Sensitivity, Space};
+/// use rbfnet::{Column, Network};
+///
+/// let space = Space::default().range("a", 0.0..=2.0).range("b", 0.0..=1.0);
+/// let design = space.sample(20, 0)?;
+/// let costs = design.values().iter_rows().map(|x| (x[0] - 0.7).powi(2) + 0.1 * x[1]);
+/// let costs = [Column::numbers("cost", Vec::from_iter(costs))];
+/// let model = Network::builder().uncertainty(true).fit(&design.columns(), &costs)?;
+///
+/// assert!(Sensitivity::of(&model, &space)?.indices[0].first > 0.9);
+/// let optimizer = Optimizer::minimize(&model, "cost").within(space);
+/// assert!((optimizer.optimum()?.point.values()[(0, 0)] - 0.7).abs() < 0.01);
+/// assert_eq!(optimizer.next_runs(3)?.values().rows(), 3);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
+#[cfg(feature = "optimize")]
+pub mod optimize {
+    pub use rbfnet_optimize::{
+        Minimizer, Minimum, Optimizer, Optimum, Points, Run, Sensitivity, SobolIndex, Space,
+    };
 }
 
 /// A fitted network as C source or as an ONNX graph.
