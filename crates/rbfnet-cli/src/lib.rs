@@ -12,6 +12,7 @@ mod pictures;
 mod progress;
 mod render;
 mod results;
+mod space;
 mod targets;
 mod trials;
 

@@ -10,29 +10,40 @@ use rbfnet::results::{Effect, Explanation, Importance};
 use rbfnet::{Evaluation, Network};
 
 use crate::input::{Checked, Known, ReadingOptions, Roles};
-use crate::{App, output, pictures, progress, render, targets};
+use crate::{App, output, pictures, progress, render, space, targets};
 
 /// Of very many targets, the effects on so many of the worst are drawn.
 const WORST_TARGETS: usize = 3;
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  rbfnet explain model.json test.csv --plot effects.png")]
+#[command(after_help = "Examples:
+  rbfnet explain model.json test.csv --plot effects.png
+  rbfnet explain model.json --sobol --box speed=1500:2500")]
 pub struct Explain {
     /// A model saved by fit
     model: PathBuf,
 
     /// A table with the model's features and targets, best of rows that the fit has not seen; or -
-    data: PathBuf,
+    #[arg(required_unless_present = "sobol", conflicts_with = "sobol")]
+    data: Option<PathBuf>,
+
+    /// Share out the model's variance over a box among the features, by Sobol's indices; this needs no table
+    #[arg(long, conflicts_with = "weights")]
+    sobol: bool,
+
+    /// The box for --sobol, as for optimize [default: the training rows' box]
+    #[arg(long = "box", value_name = "NAME=LOW:HIGH[:STEP]|NAME=A/B,...", conflicts_with = "data")]
+    space: Vec<String>,
 
     /// Sample weights: each row counts as this many
     #[arg(long, value_name = "COLUMN")]
     weights: Option<String>,
 
-    /// Draw the importance and the effect curves, as .svg or .png
+    /// Draw the importance and the effect curves, or the indices, as .svg or .png
     #[arg(long, value_name = "FILE", value_parser = pictures::path)]
     plot: Option<PathBuf>,
 
-    /// Print the importance and the whole effect curves as JSON
+    /// Print the importance and the whole effect curves, or the indices, as JSON
     #[arg(long)]
     json: bool,
 
@@ -42,16 +53,23 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(&self, app: &App) -> Result<()> {
-        output::check_paths(&[self.plot.as_deref()], [&*self.model, &*self.data])?;
+        output::check_paths(
+            &[self.plot.as_deref()],
+            self.data.as_deref().into_iter().chain([&*self.model]),
+        )?;
         let model = super::load(app, &self.model)?;
+        let Some(data) = &self.data else {
+            let within = space::parse(&self.space, Some(&model))?;
+            return super::sobol::run(&model, &within, self.plot.as_deref(), self.json);
+        };
         let known = Known::from(&model);
-        let table = self.reading.open(&self.data, &known)?;
+        let table = self.reading.open(data, &known)?;
         let roles = Roles::like(&known, table, self.weights.as_deref())?;
         let checked = Checked::new(&roles, &model);
         let explanation = model.explain_under(&checked, &progress::monitor())?;
         output::warn(&checked.warnings());
 
-        let rows = render::rows_of(explanation.rows, &self.data);
+        let rows = render::rows_of(explanation.rows, data);
         let metric = match (model.classes(), explanation.outputs.len()) {
             (Some(_), _) => "log loss",
             (_, 1) => "RMSE",

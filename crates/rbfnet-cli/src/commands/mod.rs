@@ -11,8 +11,11 @@ mod fit;
 mod inspect;
 mod kernel;
 mod list;
+mod optimize;
 mod plot;
 mod predict;
+mod sample;
+mod sobol;
 
 use std::path::Path;
 
@@ -32,6 +35,10 @@ pub enum Command {
     Evaluate(evaluate::Evaluate),
     /// Show which features matter to a saved model, and how
     Explain(explain::Explain),
+    /// Write a first design of runs that fill a box
+    Sample(sample::Sample),
+    /// Find a saved model's best point, or the runs to make next
+    Optimize(optimize::Optimize),
     /// Write a saved model as C source or as an ONNX graph
     Export(export::Export),
     /// Show what is in a saved model
@@ -59,6 +66,8 @@ impl Command {
             Self::Predict(predict) => predict.run(app),
             Self::Evaluate(evaluate) => evaluate.run(app),
             Self::Explain(explain) => explain.run(app),
+            Self::Sample(sample) => sample.run(),
+            Self::Optimize(optimize) => optimize.run(app),
             Self::Export(export) => export.run(app),
             Self::Inspect(inspect) => inspect.run(app),
             Self::Compare(compare) => compare.run(app),

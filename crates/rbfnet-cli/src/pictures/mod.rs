@@ -8,8 +8,10 @@ mod effects;
 mod errors;
 mod map;
 mod profiles;
+mod progress;
 mod residuals;
 mod scene;
+mod sensitivity;
 
 use std::path::{Path, PathBuf};
 
@@ -19,10 +21,12 @@ pub use comparison::comparison;
 pub use effects::{OUTPUTS, explanation};
 use map::Map;
 pub use profiles::profiles;
+pub use progress::{Goal, progress};
 use rbfnet::internal::text;
 use rbfnet::{Batches, Network};
 use rbfnet_plot::{Axis, Color, Figure, Mark, Panel};
 use scene::{Scene, Shown};
+pub use sensitivity::sensitivity;
 
 use crate::{output, render};
 

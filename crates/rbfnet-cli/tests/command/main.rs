@@ -15,6 +15,7 @@ mod garbage;
 mod grids;
 mod honesty;
 mod misreading;
+mod optimizing;
 mod parquet;
 mod pictures;
 mod predicting;
