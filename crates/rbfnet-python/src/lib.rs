@@ -3,6 +3,7 @@
 
 mod fitting;
 mod input;
+mod minimizer;
 mod model;
 mod nearest;
 mod options;
@@ -15,6 +16,8 @@ mod _native {
     use crate::fitting::{add, compare, fit, merge, merge_surveys, place, plan, solve, survey};
     #[pymodule_export]
     use crate::input::{iso_dates, respelled};
+    #[pymodule_export]
+    use crate::minimizer::Minimizer;
     #[pymodule_export]
     use crate::model::{Model, from_json, load};
     #[pymodule_export]

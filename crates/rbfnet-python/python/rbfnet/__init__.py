@@ -7,6 +7,7 @@ from ._compare import compare_solvers
 from ._features import RBFFeatures
 from ._interpolator import RBFInterpolator
 from ._load import load
+from ._minimize import minimize
 from ._regressor import RBFRegressor
 from ._stencils import stencils
 from ._warnings import RBFWarning
@@ -20,5 +21,6 @@ __all__ = [
     "RBFWarning",
     "compare_solvers",
     "load",
+    "minimize",
     "stencils",
 ]

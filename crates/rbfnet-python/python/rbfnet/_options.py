@@ -28,6 +28,13 @@ def threads(n_jobs: int | None) -> int:
     return int(min(n_jobs, 1024) if n_jobs > 0 else max(1, cores + 1 + n_jobs))
 
 
+def seed(state: int | np.random.RandomState | None) -> int:
+    """None is 0, so that results repeat."""
+    if state is None or (isinstance(state, Integral) and int(state) >= 0):
+        return int(state or 0)
+    return int(check_random_state(state).randint(2**31))
+
+
 def kernel_name(name: str) -> str:
     """The library's name for a kernel that may be spelled as in SciPy."""
     return name.lower().replace("_", "-").removesuffix("-spline")
@@ -52,9 +59,6 @@ def job(keywords: dict[str, Any]) -> Job:
             options[keyword] = ",".join(map(str, names))
     if isinstance(ends := options.get("bounds"), list | tuple):
         options["bounds"] = ":".join("" if end is None else str(end) for end in ends)
-    state = options.pop("random_state", 0)
-    options["seed"] = (
-        state if isinstance(state, Integral) else check_random_state(state).randint(2**31)
-    )
+    options["seed"] = seed(options.pop("random_state", None))
     count = threads(options.pop("n_jobs", None))
     return Job(options, count)
