@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::Value;
 
+use crate::python::install;
 use crate::shell::{cargo, output, root, run};
 
 const FOLDS: usize = 5;
@@ -17,7 +18,7 @@ const POOLED_BELOW: usize = 2000;
 
 #[derive(Args)]
 pub struct Accuracy {
-    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth, gradients, problems
+    /// Only these tables, or these parts: benchmark, everyday, cases, scattered, shaped, smooth, gradients, problems, optima
     tables: Vec<String>,
 
     /// Do not time the peers. `python3` must otherwise have scikit-learn and CatBoost
@@ -74,7 +75,22 @@ impl Accuracy {
                 .arg(root().join(format!("xtask/{part}.py")))
                 .arg(command()))?;
         }
+        if self.wants("optima") {
+            self.optima()?;
+        }
         Ok(())
+    }
+
+    /// Both sides run through Python, from a temporary folder.
+    fn optima(&self) -> Result<()> {
+        let site = tempfile::tempdir()?;
+        install(site.path(), [root()])?;
+        if !self.alone {
+            install(site.path(), ["egobox==1.0.0"])?;
+        }
+        let mut script = Command::new("python3");
+        script.env("PYTHONPATH", site.path()).arg(root().join("xtask/optima.py"));
+        run(script.args(self.alone.then_some("--alone")))
     }
 
     fn ours(&self, path: &Path, task: &str) -> Result<Outcome> {

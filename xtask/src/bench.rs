@@ -5,7 +5,8 @@ use std::process::Command;
 use anyhow::Result;
 use clap::Args;
 
-use crate::shell::{cargo, pip, root, run};
+use crate::python::install;
+use crate::shell::{cargo, root, run};
 
 /// These jobs run only the command.
 const COMMAND_JOBS: [&str; 3] = ["same_fit", "files", "limits"];
@@ -29,14 +30,11 @@ impl Bench {
     pub fn run(&self) -> Result<()> {
         let site = tempfile::tempdir()?;
         if self.needs_the_package() {
-            let mut install = pip("python3".as_ref(), "install --no-deps --target");
-            run(install.arg(site.path()).arg(root()))?;
+            install(site.path(), [root()])?;
         }
         for (job, peer) in PEERS {
             if self.jobs.is_empty() || self.jobs.iter().any(|it| it == job) {
-                run(pip("python3".as_ref(), "install --no-deps --target")
-                    .arg(site.path())
-                    .args(peer.split(' ')))?;
+                install(site.path(), peer.split(' '))?;
             }
         }
         run(&mut cargo("build --quiet --release -p rbfnet-cli --features parquet"))?;

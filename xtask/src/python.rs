@@ -1,12 +1,13 @@
 //! `cargo xtask python`
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::shell::{artifact, cargo, output, root};
+use crate::shell::{artifact, cargo, output, pip, root, run};
 
 /// Lays the package out in `target/python` as the wheel installs it.
 ///
@@ -28,6 +29,11 @@ pub fn build() -> Result<()> {
     output(metadata.arg(&site))?;
     println!("PYTHONPATH={}", site.display());
     Ok(())
+}
+
+/// Installs these `packages` into a `site` of their own, without what they depend on.
+pub fn install(site: &Path, packages: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
+    run(pip("python3".as_ref(), "install --no-deps --target").arg(site).args(packages))
 }
 
 fn copy_folder(from: &Path, to: &Path) -> Result<()> {
