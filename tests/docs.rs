@@ -13,6 +13,10 @@ struct Extending;
 struct Tables;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/optimizing.md")]
+struct Optimizing;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/scaling.md")]
 struct Scaling;
 

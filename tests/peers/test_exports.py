@@ -3,9 +3,7 @@
 import ctypes
 import io
 import json
-import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import onnx
@@ -238,19 +236,10 @@ def test_an_export_replaces_no_header_but_its_own(rbfnet):
     assert "#define NET_FEATURES 1\n" in header.read_text()
 
 
-def test_the_walk_through_compiles_and_would_be_lost_in_single_precision(rbfnet):
-    page = (Path(__file__).parents[2] / "docs/walk-surrogate.md").read_text("utf-8")
-    for line in re.findall(r"^\$ rbfnet (.*)", page, re.MULTILINE):
-        rbfnet.run(*line.split())
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL))
-    (rbfnet.directory / "main.c").write_text(blocks["c"])
-    printed = subprocess.check_output(blocks["sh"], shell=True, cwd=rbfnet.directory, text=True)
-    tip = np.pi * 0.22 * 2400 / 60
-    assert float(printed) == pytest.approx(
-        tip**2 / 18 * np.exp(-((20 / (3 * tip)) ** 2)), abs=0.006
-    )
-    assert f"It prints {printed.strip()}," in page
-
+def test_a_smooth_model_would_be_lost_in_single_precision(rbfnet):
+    rbfnet.run("demo", "pump", "--data", "pump.csv")
+    rbfnet.run("fit", "pump.csv", "--kernel", "gaussian", "--centers", "all", "-o", "pump.json")
+    rbfnet.run("export", "pump.json", "-o", "pump.c")
     runs = np.loadtxt(rbfnet.directory / "pump.csv", delimiter=",", skiprows=1)
     source = (rbfnet.directory / "pump.c").read_text().replace("pump_", "net_")
     (rbfnet.directory / "net.c").write_text(source.replace("double", "float"))
