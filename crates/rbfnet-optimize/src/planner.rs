@@ -28,6 +28,9 @@ const RUNS_PER_VARIABLE: usize = 10;
 const RUNS_PER_TERM: f64 = 1.5;
 /// A shorter local step means that the minimum is found, so the run is spent on the whole box.
 const LEAST_STEP: f64 = 1e-6;
+/// A model that gains nothing, and still asks for a point this near an earlier run, is too sure of itself. The run
+/// then goes where there is none.
+const STUCK: f64 = 5e-3;
 /// A fit needs this many runs that succeeded.
 const FEWEST_RUNS: usize = 3;
 /// A run that no model chooses is the loneliest of this many points.
@@ -86,13 +89,18 @@ impl Planner {
             Run::best(runs).filter(|_| next.is_none() && succeeded.len() >= FEWEST_RUNS)
         {
             let done = runs.len() as f64 / self.evaluations as f64;
-            let has_its_turn = !self.was_local || best == runs.len() - 1;
+            let has_gained = best == runs.len() - 1;
+            let has_its_turn = !self.was_local || has_gained;
             self.was_local = done >= ONLY_LOCAL_FROM || (done >= LOCAL_FROM && has_its_turn);
             if self.was_local {
                 next = self.local_step(runs, &succeeded, &runs[best])?;
             }
             if next.is_none() {
-                next = self.global_step(runs, &succeeded)?;
+                let (proposed, made) = (self.global_step(runs, &succeeded)?, self.places(runs));
+                let is_stuck = |next: &Vec<f64>| {
+                    !has_gained && self.space.square_distance_to(next, &made) < STUCK.powi(2)
+                };
+                next = proposed.filter(|next| !is_stuck(next));
             }
         }
         let next = next.or_else(|| self.loneliest(runs));
