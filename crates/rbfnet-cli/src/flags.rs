@@ -25,7 +25,9 @@ fn flag(option: &ModelOption) -> Arg {
         .help_heading("Model (the subcommand `list` shows the choices)");
     match option.value {
         // Bounds such as `-1:1` are no number, and no flag either.
-        Some(value) if option.name == "bounds" => flag.value_name(value).allow_hyphen_values(true),
+        Some(value) if matches!(option.name, "bounds" | "anisotropy") => {
+            flag.value_name(value).allow_hyphen_values(true)
+        }
         Some(value) => flag.value_name(value).allow_negative_numbers(true),
         None => flag.action(ArgAction::SetTrue),
     }

@@ -212,6 +212,14 @@ impl Embedding {
         Ok(())
     }
 
+    /// That of the first coordinate of a `part`, if it has that part.
+    pub fn place_of(&self, part: &Part) -> Option<usize> {
+        match *part {
+            Part::Column(column) if self.is_identity() => Some(column),
+            _ => self.places().find(|(own, _)| *own == part).map(|(_, places)| places.start),
+        }
+    }
+
     /// Each part, with the places of its coordinates.
     pub fn places(&self) -> impl Iterator<Item = (&Part, Range<usize>)> {
         self.parts.iter().scan(0, |end, part| {

@@ -9,6 +9,7 @@
 mod batches;
 mod block;
 mod blocks;
+mod coordinates;
 mod dataset;
 #[doc(hidden)]
 pub mod date;
@@ -31,6 +32,7 @@ mod warning;
 pub mod zones;
 
 pub use batches::Batches;
+pub use coordinates::Anisotropy;
 pub use dataset::Dataset;
 pub use labels::{ClassWeight, Labels};
 pub use shaping::{Transform, Warp};
@@ -40,6 +42,7 @@ pub use {
     batches::for_each_checked,
     block::Block,
     blocks::{Blocks, for_each_slice},
+    coordinates::{Coordinates, MOST_ELONGATED, NumericColumn},
     dataset::{Targets, check_counts, classes_of},
     embedding::{Embedding, Part},
     gradients::{GradientsOf, gradient_name},

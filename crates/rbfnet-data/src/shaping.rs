@@ -7,7 +7,7 @@ use rbfnet_core::{Error, Profile, Result, named_options, text};
 use crate::date::{DAY, MONTH};
 use crate::embedding::{Embedding, Part};
 use crate::schema::Feature;
-use crate::{Sample, names};
+use crate::{Anisotropy, Sample, names};
 
 /// The units of a period of dates.
 const UNITS: [(&str, f64); 6] =
@@ -84,6 +84,7 @@ pub struct Shaping {
     /// The names of the longitude and the latitude. An empty list rules out the sphere.
     pub sphere: Option<Vec<String>>,
     pub transform: Option<Transform>,
+    pub anisotropy: Option<Anisotropy>,
 }
 
 #[doc(hidden)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rbfnet_core::{Backend, Column, Data, Distance, Error, Monitor, Result};
 use rbfnet_data::{
-    Batches, ClassWeight, Dataset, Holdout, Labels, Period, Shaping, Transform, Warp,
+    Anisotropy, Batches, ClassWeight, Dataset, Holdout, Labels, Period, Shaping, Transform, Warp,
 };
 use rbfnet_design::{BasisKind, Penalty, Summation, Tail, is_gaussian};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, can_be_negative};
@@ -83,6 +83,13 @@ impl Builder {
     /// Takes two features as degrees on a sphere.
     pub fn geographic(mut self, longitude: &str, latitude: &str) -> Self {
         self.choices.shaping.sphere = Some(vec![longitude.into(), latitude.into()]);
+        self
+    }
+
+    /// Fixes the directions and the ratios of a map's ranges, but not their size. The coordinates are found by their
+    /// names, or else are the only numeric features, in the order east, north and up.
+    pub fn anisotropy(mut self, anisotropy: Anisotropy) -> Self {
+        self.choices.shaping.anisotropy = Some(anisotropy);
         self
     }
 
@@ -283,6 +290,13 @@ impl Builder {
         }
         self.choices.width.check(is_gaussian(kernel))?;
         self.check_basis()?;
+        if let Some(anisotropy) = &self.choices.shaping.anisotropy {
+            anisotropy.check()?;
+            if self.choices.width.is_learn_metric() || self.choices.scale == Scale::Standard {
+                let reason = "it fixes the scales of the coordinates, which learn-metric and a standard scale would change";
+                return Err(Error::invalid("anisotropy", reason));
+            }
+        }
         if let Some(Ridge::Fixed(ridge)) = self.choices.ridge
             && !(ridge >= 0.0 && ridge.is_finite())
         {
@@ -328,7 +342,7 @@ impl Builder {
     /// Those options that were given of the ones that decide whether the network is plain, and of the loss.
     pub(crate) fn shaping_options(&self) -> BTreeMap<String, String> {
         let Choices { shaping, distance, loss, bounds, search, .. } = &self.choices;
-        let Shaping { warp, periods, sphere, transform } = shaping;
+        let Shaping { warp, periods, sphere, transform, anisotropy } = shaping;
         let listed = |all: Vec<String>| if all.is_empty() { "none".into() } else { all.join(",") };
         let given = [
             ("warp", warp.map(|warp| warp.to_string())),
@@ -337,6 +351,7 @@ impl Builder {
                 periods.as_ref().map(|all| listed(all.iter().map(Period::to_string).collect())),
             ),
             ("geographic", sphere.clone().map(listed)),
+            ("anisotropy", anisotropy.as_ref().map(Anisotropy::to_string)),
             ("distance", distance.map(|distance| distance.to_string())),
             ("transform", transform.map(|transform| transform.to_string())),
             ("loss", (*loss != Loss::Auto).then(|| loss.to_string())),

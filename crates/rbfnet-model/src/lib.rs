@@ -25,6 +25,7 @@ pub use network::left_out::Residual;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
 pub use network::runs::Runs;
+pub use network::variogram::Variogram;
 pub use registry::Registry;
 #[doc(hidden)]
 pub use {

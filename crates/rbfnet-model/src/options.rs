@@ -69,6 +69,8 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
             None if given.text == "none" => Ok(builder.not_geographic()),
             None => Err(Error::invalid("geographic", format!("{:?} is not LON,LAT", given.text))),
         }),
+    option("anisotropy", "AZIMUTH,RATIO", "A map's ellipse: degrees clockwise from north, and minor over major; in a volume AZIMUTH,DIP,PLUNGE,RATIO,RATIO [default: left to the search]",
+        |builder, given| Ok(builder.anisotropy(given.text.parse()?))),
     option("transform", "TRANSFORM", "none, or log: fit the logarithm of a positive target [default: left to the search]",
         |builder, given| Ok(builder.transform(given.text.parse()?))),
     option("loss", "LOSS", "squared, or huber; auto weighs down wild targets if the ridge is left open [default: auto]",

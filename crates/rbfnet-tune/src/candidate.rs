@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rbfnet_core::{Distance, Matrix, Result, Scaling, Sites};
+use rbfnet_core::{Distance, Error, Matrix, Result, Scaling, Sites};
 use rbfnet_data::schema::Schema;
 use rbfnet_data::{Part, Sample, Transform, Warp};
 use rbfnet_design::{Basis, Structure, Tail};
@@ -10,12 +10,15 @@ use rbfnet_kernels::{Definiteness, Gaussian, Kernel, Matern12, Matern32, Matern5
 use rbfnet_solvers::Algebra;
 
 use crate::frame::Frame;
+use crate::ground::Ground;
 use crate::learn::normal_scores;
 use crate::options::WidthChoice;
 use crate::{Choices, Scale};
 
 /// Beside this much noise, a kernel explains nothing.
 const OVERWHELMING_RIDGE: f64 = 1e12;
+/// That a map's ellipse lies along its axes is so unlikely that it costs this many more parameters.
+const ALONG_THE_AXES: usize = 3;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Candidate {
@@ -89,7 +92,7 @@ impl Candidate {
     ) -> Result<(Self, Vec<Arc<dyn Kernel>>)> {
         let named =
             choices.shaping.embedding(&schema.features, sample, choices.tail != Tail::Auto)?;
-        let mut frame = Frame::new(named, sample);
+        let mut frame = Frame::new(named, Ground::of(choices, schema, sample)?, sample);
         if choices.shaping.warp == Some(Warp::Quantile) {
             let warp = |(column, _)| {
                 let mut values = sample.distinct_sites().points.column(column);
@@ -98,6 +101,11 @@ impl Candidate {
             };
             frame = frame
                 .replacing(frame.plain_numbers().into_iter().filter_map(warp).collect(), sample);
+        }
+        if choices.shaping.anisotropy.is_some() && frame.map().is_none() {
+            let reason =
+                "it is for a flat map, whose coordinates are not warped, periodic or on a sphere";
+            return Err(Error::invalid("anisotropy", reason));
         }
         let columns = frame.profile.min.len();
         let structure = choices.structure();
@@ -164,12 +172,14 @@ impl Candidate {
 
     /// How many numbers likelihood or a proposer has chosen for it, beside an amplitude.
     pub fn parameters(&self) -> usize {
-        let turned = self.frame.plain_numbers().len();
+        let (turned, groups) = (self.frame.turnable().len(), self.frame.scale_groups().len());
+        let untied = self.frame.tied().len().saturating_sub(1);
         let scales = match self.metric {
             Metric::TrendAlone => 0,
             Metric::Units | Metric::Standard | Metric::Range => 2,
-            Metric::Turned => 1 + self.frame.scale_groups().len() + turned * (turned - 1) / 2,
-            _ => 1 + self.frame.scale_groups().len(),
+            Metric::Turned => 1 + groups + untied + turned * (turned - 1) / 2,
+            _ if untied == 0 && self.frame.map().is_some() => 1 + groups + ALONG_THE_AXES,
+            _ => 1 + groups,
         };
         let warps = self.frame.parts.iter().filter(|(part, _)| matches!(part, Part::Warp { .. }));
         let has_trend = self.structure.degree(&*self.kernel) > Some(0);

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use rbfnet_core::{Profile, Scaling, vector};
 use rbfnet_data::{Embedding, FEW_ROWS, Part, Sample};
+use rbfnet_design::MOST_DIMENSIONS;
+
+use crate::ground::Ground;
 
 /// An embedding, with the spread of the sample under it.
 #[derive(Debug)]
@@ -16,10 +19,12 @@ pub(crate) struct Frame {
     pub indicators: Vec<Range<usize>>,
     /// The embedding's parts, spelled out even where it is the identity, each with its coordinates.
     pub parts: Vec<(Part, Range<usize>)>,
+    /// That of the table. See [`map`](Self::map) for what is left of it here.
+    pub ground: Option<Ground>,
 }
 
 impl Frame {
-    pub fn new(embedding: Embedding, sample: &Sample) -> Arc<Self> {
+    pub fn new(embedding: Embedding, ground: Option<Ground>, sample: &Sample) -> Arc<Self> {
         let spelled = Embedding { parts: embedding.parts_of(sample.features.columns()) };
         let parts = Vec::from_iter(spelled.places().map(|(part, places)| (part.clone(), places)));
         let mut profile = sample.profile.clone();
@@ -43,19 +48,47 @@ impl Frame {
         };
         let gaps = parts.iter().filter(|(part, _)| part.is_gap()).map(|(_, place)| place.clone());
         let indicators = sample.indicators.iter().filter_map(moved).chain(gaps).collect();
-        Arc::new(Self { embedding, profile, indicators, parts })
+        Arc::new(Self { embedding, profile, indicators, parts, ground })
     }
 
     /// The frame in which `parts` take the place of whatever was made from their columns.
     pub fn replacing(&self, parts: Vec<Part>, sample: &Sample) -> Arc<Self> {
-        Self::new(self.embedding.replacing(parts, sample.features.columns()), sample)
+        Self::new(
+            self.embedding.replacing(parts, sample.features.columns()),
+            self.ground.clone(),
+            sample,
+        )
+    }
+
+    /// The ground and the places of its axes, unless one that shares a scale is warped, periodic or on a sphere.
+    pub fn map(&self) -> Option<(&Ground, Vec<usize>)> {
+        let ground = self.ground.as_ref()?;
+        let place = |&(column, _): &(usize, f64)| self.embedding.place_of(&Part::Column(column));
+        let places = Vec::from_iter(ground.axes.iter().map_while(place));
+        (places.len() >= ground.shared()).then_some((ground, places))
+    }
+
+    /// The places of the map's axes that have one scale under any metric that is not turned.
+    pub fn tied(&self) -> Vec<usize> {
+        let map = self.map().filter(|(ground, _)| ground.is_tied);
+        map.map_or(Vec::new(), |(ground, places)| places[..ground.shared()].into())
+    }
+
+    /// The places of the coordinates that may be turned: a few numbers, or else the axes of a map.
+    pub fn turnable(&self) -> Vec<usize> {
+        let numbers = Vec::from_iter(self.plain_numbers().into_iter().map(|(_, place)| place));
+        match self.map() {
+            Some((ground, _)) if ground.ellipse.is_some() => Vec::new(),
+            _ if numbers.len() <= MOST_DIMENSIONS => numbers,
+            map => map.map_or(Vec::new(), |(_, places)| places),
+        }
     }
 
     pub fn standard_scaling(&self) -> Scaling {
         self.constrained(Scaling::standard_beside(&self.profile, &self.indicators))
     }
 
-    /// The nearest scaling that keeps circles and spheres round, and trends out of the distances.
+    /// The nearest scaling that keeps circles, spheres and maps round, and trends out of the distances.
     pub fn constrained(&self, mut scaling: Scaling) -> Scaling {
         for (part, places) in &self.parts {
             let factors = &mut scaling.factor[places.clone()];
@@ -68,13 +101,20 @@ impl Frame {
                 factors.fill(if shared.is_normal() { shared } else { 1.0 });
             }
         }
+        if let Some((ground, places)) = self.map() {
+            ground.tie(&mut scaling, &places, &self.profile);
+        }
         scaling
     }
 
     /// The groups of coordinates that each have one scale.
-    pub fn scale_groups(&self) -> Vec<Range<usize>> {
+    pub fn scale_groups(&self) -> Vec<Vec<usize>> {
+        let tied = self.tied();
         let measured = self.parts.iter().filter(|(part, _)| !matches!(part, Part::Trend(_)));
-        measured.map(|(_, places)| places.clone()).collect()
+        let mut groups = Vec::from_iter(measured.map(|(_, places)| Vec::from_iter(places.clone())));
+        groups.retain(|group| !tied.contains(&group[0]));
+        groups.extend((!tied.is_empty()).then_some(tied));
+        groups
     }
 
     /// The numeric columns that are coordinates as they are, each with the place of that coordinate.

@@ -14,6 +14,7 @@ mod curve;
 mod descend;
 mod frame;
 mod gradients;
+mod ground;
 mod groups;
 mod guard;
 mod learn;

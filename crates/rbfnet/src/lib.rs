@@ -38,7 +38,9 @@ pub use rbfnet_centers::{CenterSelector, WidthRule};
 pub use rbfnet_core::{
     Backend, Column, Data, Distance, Error, Matrix, MatrixView, Monitor, Progress, Result,
 };
-pub use rbfnet_data::{Batches, ClassWeight, Dataset, Labels, Transform, Warning, Warp};
+pub use rbfnet_data::{
+    Anisotropy, Batches, ClassWeight, Dataset, Labels, Transform, Warning, Warp,
+};
 pub use rbfnet_design::{BasisKind, Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
@@ -105,7 +107,7 @@ pub mod results {
     pub use rbfnet_model::{
         ClassMetrics, ComponentReport, CrossValidation, Effect, Explanation, HeldOutFit,
         Importance, Length, Polynomial, RegressionMetrics, Requested, Residual, Runs, SolverReport,
-        TargetMetrics, TrainingFit, Trial,
+        TargetMetrics, TrainingFit, Trial, Variogram,
     };
 }
 
@@ -171,7 +173,8 @@ pub mod internal {
     pub use rbfnet_core::{Notation, Values, Zone, text, vector};
     pub use rbfnet_data::schema::{Spellings, boolean};
     pub use rbfnet_data::{
-        Drawn, Holdout, Sampling, Survey, Targets, date, gradient_name, names, zones,
+        Coordinates, Drawn, Holdout, MOST_ELONGATED, NumericColumn, Sampling, Survey, Targets,
+        date, gradient_name, names, zones,
     };
     pub use rbfnet_export::Export;
     pub use rbfnet_kernels::conformance::CHECKS;

@@ -6,7 +6,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::network::report::finite_bounds;
-use crate::{ComponentReport, HeldOutFit, Length, Report, Requested, SolverReport, TrainingFit};
+use crate::{
+    ComponentReport, HeldOutFit, Length, Report, Requested, SolverReport, TrainingFit, Variogram,
+};
 use rbfnet_data::Warning;
 use rbfnet_design::BasisKind;
 use rbfnet_tune::Link;
@@ -58,6 +60,16 @@ struct StoredChoice {
     periodic: Vec<String>,
     geographic: Option<[String; 2]>,
     lengths: Vec<StoredLength>,
+    variogram: Option<StoredVariogram>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredVariogram {
+    coordinates: Vec<String>,
+    ranges: Vec<f64>,
+    angles: Vec<f64>,
+    sill: Vec<f64>,
+    nugget: Vec<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -121,18 +133,18 @@ struct StoredWarning {
 }
 
 /// Converts both ways between a struct and its stored form, which have these fields in common. Any
-/// after a semicolon is a list of other such structs.
+/// after a semicolon are a list of other such structs, and one that may be absent.
 macro_rules! stored_as {
-    ($live:ident, $stored:ident: $($field:ident),* $(; $list:ident)?) => {
+    ($live:ident, $stored:ident: $($field:ident),* $(; $list:ident, $optional:ident)?) => {
         impl From<$live> for $stored {
             fn from(live: $live) -> Self {
-                Self { $($field: live.$field,)* $($list: live.$list.into_iter().map(Into::into).collect())? }
+                Self { $($field: live.$field,)* $($list: live.$list.into_iter().map(Into::into).collect(), $optional: live.$optional.map(Into::into))? }
             }
         }
 
         impl From<$stored> for $live {
             fn from(stored: $stored) -> Self {
-                Self { $($field: stored.$field,)* $($list: stored.$list.into_iter().map(Into::into).collect())? }
+                Self { $($field: stored.$field,)* $($list: stored.$list.into_iter().map(Into::into).collect(), $optional: stored.$optional.map(Into::into))? }
             }
         }
     };
@@ -140,7 +152,8 @@ macro_rules! stored_as {
 
 stored_as!(Requested, StoredRequest: kernel, centers, width, scale, tail, ridge, penalty, class_weight, seed, shaping, points);
 stored_as!(SolverReport, StoredSolver: requested, used, backend, rank, columns, condition, refined, passed_over, iterations, residual);
-stored_as!(ComponentReport, StoredChoice: targets, is_log, share, kernel, centers, distance, scale, tail, ridge, derivatives, gradient_ridge, warped, gaps, periodic, geographic; lengths);
+stored_as!(ComponentReport, StoredChoice: targets, is_log, share, kernel, centers, distance, scale, tail, ridge, derivatives, gradient_ridge, warped, gaps, periodic, geographic; lengths, variogram);
+stored_as!(Variogram, StoredVariogram: coordinates, ranges, angles, sill, nugget);
 stored_as!(Length, StoredLength: feature, length, is_time);
 stored_as!(TrainingFit, StoredTraining: rmse, r2);
 stored_as!(HeldOutFit, StoredHeldOut: method, rows, rmse, accuracy, baseline, groups, new_row);

@@ -36,6 +36,7 @@ pub(super) fn component(
         periodic: Vec::new(),
         geographic: None,
         lengths: Vec::new(),
+        variogram: None,
     };
 
     let mut lengths = Vec::new();

@@ -6,7 +6,7 @@ use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
 use super::equations::Solved;
-use super::{Fitted, Plan, Recipe, RidgeOrigin};
+use super::{Figures, Fitted, Plan, Recipe, RidgeOrigin};
 use crate::network::intervals::{Intervals, Misses};
 use crate::network::left_out::Predictions;
 use crate::network::uncertainty::{Shape, Uncertainty};
@@ -217,8 +217,7 @@ fn of_component(
 ) -> Result<Uncertainty> {
     let Fitted { plan, solved, figures, .. } = component;
     let targets = &figures.targets;
-    // A weight counts as that many repeats, but no row as less than one on average.
-    let repeats = (figures.rows as f64 / targets.total_weight).max(1.0);
+    let repeats = repeats(figures);
     let (mut uncertainty, leverage) = match plan.square_sites()? {
         None => linear(plan, solved, targets, repeats, fading, algebra)?,
         Some(sites) if plan.structure.has_minimum_tail(&*plan.basis.kernel) => {
@@ -236,6 +235,19 @@ fn of_component(
         return Err(Error::Overflow { what: "the variance of the targets".into() });
     }
     Ok(uncertainty)
+}
+
+/// What weights are multiplied by. Each counts as that many repeats, but no row as less than one on average.
+fn repeats(figures: &Figures) -> f64 {
+    (figures.rows as f64 / figures.targets.total_weight).max(1.0)
+}
+
+/// The likeliest variances of each target, if the `component` is a Gaussian process.
+pub(super) fn signal_and_noise(component: &Fitted) -> Option<[Vec<f64>; 2]> {
+    let sites = component.plan.square_sites().ok()??;
+    let is_of_kernels = component.solved.unknowns.basis.series.is_none();
+    let bars = is_of_kernels.then(|| kriging(component, sites, repeats(&component.figures)))?;
+    Some([bars.signal, bars.noise])
 }
 
 /// Scales the variances to the errors of left-out rows.

@@ -1,18 +1,21 @@
 //! The last step of every fit, which makes the network and its report.
 
 use rbfnet_core::{Profile, Result, vector};
-use rbfnet_data::{Batches, Transform};
+use rbfnet_data::{Batches, Coordinates, Transform};
 use rbfnet_design::Penalty;
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::Link;
 
 use super::equations::Solution;
+use super::variogram::variogram;
 use super::{Fitted, Recipe, Validated, describe, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;
 use crate::network::Classes;
 use crate::network::component::Component;
 use crate::network::report::finite_bounds;
-use crate::{Builder, Evaluation, Network, Report, Requested, SolverReport, TrainingFit};
+use crate::{
+    Builder, ComponentReport, Evaluation, Network, Report, Requested, SolverReport, TrainingFit,
+};
 
 /// The `batches` are there if the rows can be read again.
 pub(super) fn finish(
@@ -97,7 +100,13 @@ fn report(
     let schema = &recipe.schema;
     let Fitted { plan, figures, solved, .. } = &fitted[0];
     let basis = &solved.unknowns.basis;
-    let components = Vec::from_iter(fitted.iter().map(|it| describe::component(recipe, it)));
+    let has_anisotropy = builder.choices.shaping.anisotropy.is_some();
+    let coordinates =
+        Coordinates::of(&schema.features, &recipe.ranges, &recipe.geometry, has_anisotropy);
+    let components = Vec::from_iter(fitted.iter().map(|it| ComponentReport {
+        variogram: coordinates.as_ref().and_then(|ground| variogram(recipe, it, ground, algebra)),
+        ..describe::component(recipe, it)
+    }));
     let penalty = if plan.has_kernel_penalty()? { Penalty::Kernel } else { Penalty::Weights };
 
     let mut warnings = figures.substitutions.warnings(&schema.features);

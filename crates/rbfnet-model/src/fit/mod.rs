@@ -22,6 +22,7 @@ mod square;
 mod stable;
 mod tally;
 mod validated;
+mod variogram;
 mod weighed;
 
 use std::cell::Cell;

@@ -6,6 +6,8 @@ use rbfnet_core::text::{self, short, some_of};
 use rbfnet_data::date::DAY;
 use serde::{Deserialize, Serialize};
 
+use crate::Variogram;
+
 /// What a fit chose for one [`Component`](crate::Component). It prints as one line.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -44,6 +46,8 @@ pub struct ComponentReport {
     /// Of the numeric features, with the one that the target changes fastest with first. There are none
     /// if the kernel has no width, or if each center has its own.
     pub lengths: Vec<Length>,
+    /// If the features have coordinates, and the kernel is a covariance of one width.
+    pub variogram: Option<Variogram>,
 }
 
 /// The step along a feature over which a basis function falls as its kernel does from 0 to 1.
@@ -96,7 +100,8 @@ impl ComponentReport {
                 .as_ref()
                 .map(|[longitude, latitude]| format!("{longitude} and {latitude} on a sphere")),
             (self.distance == "manhattan").then(|| "the Manhattan distance".into()),
-            (self.scale == "learned-metric").then(|| "features mixed by a full metric".into()),
+            (self.scale == "learned-metric" && self.variogram.is_none())
+                .then(|| "features mixed by a full metric".into()),
             match self.warped.len() {
                 ..=3 => listed("warps of", &self.warped),
                 many => Some(format!("warps of {many} features")),

@@ -13,6 +13,7 @@ pub(crate) mod report;
 pub(crate) mod runs;
 mod spread;
 pub(crate) mod uncertainty;
+pub(crate) mod variogram;
 
 use std::collections::BTreeMap;
 
@@ -23,7 +24,7 @@ use intervals::Intervals;
 use left_out::{LeftOutRows, Residual};
 use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
-use rbfnet_data::{Embedding, Labels, Warning};
+use rbfnet_data::{Coordinates, Embedding, Labels, Warning};
 use rbfnet_design::Summation;
 use rbfnet_tune::Link;
 use runs::Runs;
@@ -201,6 +202,13 @@ impl Network {
     #[doc(hidden)]
     pub fn file_habits(&self) -> &BTreeMap<String, String> {
         &self.file_habits
+    }
+
+    /// Which of its columns run east and north, if that is known.
+    #[doc(hidden)]
+    pub fn ground(&self) -> Option<Coordinates> {
+        let is_fixed = self.report.requested.shaping.contains_key("anisotropy");
+        Coordinates::of(&self.features, &self.ranges, &self.coverage_embedding, is_fixed)
     }
 
     /// How each feature was written.

@@ -93,7 +93,7 @@ pub struct Requested {
     pub penalty: String,
     pub class_weight: String,
     pub seed: u64,
-    /// Those given of `warp`, `periodic`, `geographic`, `distance`, `transform`, `loss`, `bounds` and `search`.
+    /// Those given of `warp`, `periodic`, `geographic`, `anisotropy`, `distance`, `transform`, `loss`, `bounds` and `search`.
     #[serde(default)]
     pub shaping: BTreeMap<String, String>,
     /// Centers that were given as points, in the data's units.
@@ -323,6 +323,9 @@ impl Report {
                 self.components.iter().filter_map(|it| Some(("gradients", it.gradients()?))),
             );
         }
+        let variogram = self.components.first().and_then(|it| it.variogram.as_ref());
+        let whose = if self.components.len() > 1 { "  (of the first component)" } else { "" };
+        lines.extend(variogram.map(|it| ("variogram", format!("{it}{whose}"))));
         lines.extend((self.basis == "stable").then(|| ("basis", self.basis.clone())));
         lines.push(("solver", self.solver.to_string()));
         lines.extend(self.solver.passed_over.iter().map(|reason| ("", format!("not {reason}"))));

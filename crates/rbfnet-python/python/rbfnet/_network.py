@@ -53,6 +53,10 @@ PARAMETERS = """kernel : str, default="auto"
         ``"none"`` rules seasons out.
     geographic : pair of str or "none", optional
         The features that are longitude and latitude, in degrees on a sphere, or ``"none"``.
+    anisotropy : sequence of float, optional
+        A map's ellipse as ``(azimuth, ratio)``, in degrees clockwise from north and as minor over
+        major, or a volume's as ``(azimuth, dip, plunge, ratio, ratio)``. The coordinates are found
+        by their names, or else are the only features, in the order east, north and up.
     tail : {"auto", "none", "constant", "linear", "quadratic", "cubic", ...}, default="auto"
         The polynomial that is added.
     ridge : float or "auto", default="auto"
@@ -121,6 +125,7 @@ class Network(BaseEstimator):
     distance: str | None = None
     periodic: str | Mapping[str, Any] | None = None
     geographic: str | Sequence[str] | None = None
+    anisotropy: str | Sequence[float] | None = None
     tail: str = "auto"
     ridge: float | str = "auto"
     penalty: str = "auto"

@@ -54,7 +54,7 @@ def job(keywords: dict[str, Any]) -> Job:
     if isinstance(periods := options.get("periodic"), Mapping):
         pairs = ((name, it) for name, own in periods.items() for it in np.atleast_1d(own).tolist())
         options["periodic"] = ",".join(f"{name}={period}" for name, period in pairs)
-    for keyword in ("geographic", "basis"):
+    for keyword in ("geographic", "anisotropy", "basis"):
         if isinstance(names := options.get(keyword), list | tuple):
             options[keyword] = ",".join(map(str, names))
     if isinstance(ends := options.get("bounds"), list | tuple):

@@ -112,7 +112,7 @@ impl Placed {
         };
         let columns = Vec::from_iter(0..frame.parts.len());
         let largest = |columns: &[usize]| columns.iter().copied().map(share).fold(0.0, f64::max);
-        (*metric == Metric::Scales && is_by_column)
+        (*metric == Metric::Scales && is_by_column && scaling.mixing.is_none())
             .then(|| columns.chunk_by(are_together).map(largest).collect())
     }
 }

@@ -1,7 +1,5 @@
 //! The likeliest scales and noises of a candidate, given values and derivatives.
 
-use std::ops::Range;
-
 use rbfnet_core::{Matrix, Result, Scaling, vector};
 use rbfnet_data::Transform;
 
@@ -27,7 +25,7 @@ pub(super) struct Posterior<'a> {
     observations: &'a Observations,
     noises: usize,
     /// The coordinates that share each scale. There are none if the width is not to be learnt.
-    groups: Vec<Range<usize>>,
+    groups: Vec<Vec<usize>>,
     /// About the largest value of the kernel among the sites.
     size: f64,
 }
@@ -41,7 +39,7 @@ impl<'a> Posterior<'a> {
         let groups = match start.metric {
             _ if !study.choices.has_open_width() => Vec::new(),
             Metric::Scales => start.frame.scale_groups(),
-            _ => Vec::from([0..start.scaling.factor.len(); 1]),
+            _ => vec![(0..start.scaling.factor.len()).collect()],
         };
         let ends = [0.0, observations.reach(&start.probe()?)].map(|s| start.kernel.value(s));
         let noises = if study.choices.fixed_ridge().is_some() { 0 } else { 2 };
@@ -100,7 +98,7 @@ impl<'a> Posterior<'a> {
         let widest = logs[self.noises..].iter().copied().fold(f64::MIN, f64::max);
         let mut shares = vec![1.0; scaling.factor.len()];
         for (group, log) in self.groups.iter().zip(&logs[self.noises..]) {
-            shares[group.clone()].fill((log - widest).exp());
+            group.iter().for_each(|&j| shares[j] = (log - widest).exp());
         }
         let epsilon = kernel.epsilon_for_length(scaling.radius(&frame.profile)) * widest.exp();
         Candidate {
@@ -153,7 +151,7 @@ impl<'a> Posterior<'a> {
         let likelihood = Likelihood::new(&equations, &self.study.algebra)?;
         let (gradient, root) = likelihood.slope();
         let of_parameter = |row: &[f64], k: usize| match k.checked_sub(self.noises) {
-            Some(group) => row[2..][self.groups[group].clone()].iter().sum(),
+            Some(group) => self.groups[group].iter().map(|&j| row[2 + j]).sum(),
             None => row[k],
         };
         Ok(Point {

@@ -148,7 +148,7 @@ impl<'a> Inquiry<'a> {
     /// Predicts the pilot's sites by their neighbors. Any other row passes, unless its target is wild
     /// whatever its features.
     fn neighbors_medians(&self) -> Fit {
-        let frame = Frame::new(Embedding::default(), self.sample);
+        let frame = Frame::new(Embedding::default(), None, self.sample);
         let scaling = frame.standard_scaling();
         let points = scaling.apply(self.sites.points.view().row_range(0..self.size));
         let tree = KdTree::new(&points);

@@ -1,6 +1,5 @@
 //! The likeliest kernel, noise and scales of a candidate.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rbfnet_core::{Matrix, Monitor, Profile, Result, Scaling, Sites, vector};
@@ -149,7 +148,7 @@ struct Posterior<'a> {
     scaling: Scaling,
     epsilon: f64,
     /// The scaled coordinates that share each scale.
-    groups: Vec<Range<usize>>,
+    groups: Vec<Vec<usize>>,
     points: Matrix,
     observed: Observed,
     least_noise: f64,
@@ -164,9 +163,9 @@ impl<'a> Posterior<'a> {
         let (scaling, groups) = match start.metric {
             Metric::Scales => (frame.standard_scaling(), frame.scale_groups()),
             Metric::Turned | Metric::Full { .. } => {
-                (start.scaling.clone(), all.map(|j| j..j + 1).collect())
+                (start.scaling.clone(), all.map(|j| vec![j]).collect())
             }
-            _ => (start.scaling.clone(), vec![all]),
+            _ => (start.scaling.clone(), vec![all.collect()]),
         };
         let points = scaling.apply(sites.points.view());
         let middle = Profile::new(points.view(), Some(&sites.weights)).mean;
@@ -192,8 +191,11 @@ impl<'a> Posterior<'a> {
         if candidate.ridge == 0.0 {
             return vec![0.0; 1 + self.groups.len()];
         }
-        let log = |group: &Range<usize>| {
-            let stretch = candidate.scaling.factor[group.start] / self.scaling.factor[group.start];
+        let size = |scaling: &Scaling, j: usize| {
+            scaling.factor[j] * scaling.mixing.as_ref().map_or(1.0, |it| vector::norm(it.row(j)))
+        };
+        let log = |group: &Vec<usize>| {
+            let stretch = size(&candidate.scaling, group[0]) / size(&self.scaling, group[0]);
             let stretch = if stretch.is_normal() { stretch } else { 1.0 };
             (stretch * candidate.epsilon / self.epsilon).ln()
         };
@@ -206,7 +208,7 @@ impl<'a> Posterior<'a> {
     fn scales(&self, logs: &[f64]) -> Vec<f64> {
         let mut scales = vec![0.0; self.points.columns()];
         for (group, log) in self.groups.iter().zip(&logs[1..]) {
-            scales[group.clone()].fill(self.epsilon * log.exp());
+            group.iter().for_each(|&j| scales[j] = self.epsilon * log.exp());
         }
         scales
     }
@@ -253,11 +255,11 @@ impl<'a> Posterior<'a> {
         let moved = 1.0 - self.least_noise / process.noise;
         let information =
             Matrix::from_fn(by_each.rows(), logs.len(), |i, j| match j.checked_sub(1) {
-                Some(group) => by_each.row(i)[1..][self.groups[group].clone()].iter().sum(),
+                Some(group) => self.groups[group].iter().map(|&j| by_each[(i, 1 + j)]).sum(),
                 None => moved * by_each[(i, 0)],
             });
-        let of_group = |group: &Range<usize>| {
-            by_scales.iter_rows().flat_map(|row| &row[group.clone()]).sum::<f64>()
+        let of_group = |group: &Vec<usize>| {
+            by_scales.iter_rows().flat_map(|row| group.iter().map(|&j| row[j])).sum::<f64>()
         };
         let mut gradient = vec![moved * by_noise];
         gradient.extend(self.groups.iter().map(of_group));

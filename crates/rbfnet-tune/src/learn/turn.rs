@@ -18,8 +18,7 @@ pub(super) fn turned(candidate: &Candidate, sites: &Sites, algebra: &Algebra) ->
         return Ok(candidate.clone());
     };
     let standard = candidate.frame.standard_scaling();
-    let places =
-        Vec::from_iter(candidate.frame.plain_numbers().into_iter().map(|(_, place)| place));
+    let places = candidate.frame.turnable();
     let (width, outputs) = (sites.points.columns(), sites.targets.columns());
 
     // The scales shape the kernel's part alone, and all outputs count alike.

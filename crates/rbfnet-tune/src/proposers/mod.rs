@@ -25,6 +25,7 @@ pub(crate) use unskew::unskewed;
 
 use crate::candidate::Candidate;
 use crate::frame::Frame;
+use crate::ground::Ground;
 use crate::learn::MOST_MIXED;
 use crate::study::Study;
 
@@ -101,14 +102,20 @@ impl Study<'_> {
     }
 
     /// Whether a geometry of many parameters may pay beside the `leader`. Of very many numbers, as in an image, each
-    /// says too little to learn a warp from.
+    /// says too little to learn a warp from. And a warp of each axis would draw stripes on a map, so
+    /// coordinates must be the lesser part of the numbers.
     fn may_learn_geometry(&self, leader: &Candidate) -> bool {
         let is_smooth_and_exact = !leader.has_cusp() && leader.ridge < EXACT * self.mean_weight();
+        let numbers = self.start.frame.plain_numbers().len();
+        let is_map = |(ground, places): (&Ground, Vec<usize>)| {
+            ground.ellipse.is_some() || 2 * places.len() >= numbers
+        };
         self.may_shape()
+            && !leader.frame.map().is_some_and(is_map)
             && self.choices.has_open_metric()
             && self.choices.has_covariance()
             && !is_smooth_and_exact
-            && self.start.frame.plain_numbers().len() <= MOST_MIXED
+            && numbers <= MOST_MIXED
             && !self.may_iterate(leader)
     }
 
@@ -117,7 +124,7 @@ impl Study<'_> {
         let embedding = leader.frame.embedding.unwarped(self.sample.features.columns());
         match embedding == leader.frame.embedding || self.choices.shaping.warp.is_some() {
             true => leader.frame.clone(),
-            false => Frame::new(embedding, self.sample),
+            false => Frame::new(embedding, leader.frame.ground.clone(), self.sample),
         }
     }
 

@@ -1,4 +1,4 @@
-//! Scaling the features by their ranges, or each by a learnt scale.
+//! Scaling the features by their ranges, or each by a learnt scale. The three axes of a volume have one unit.
 
 use super::Proposal;
 use crate::candidate::{Candidate, Metric};
@@ -10,5 +10,9 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
         return Vec::new();
     }
     let under = |metric| Proposal::new(move |it| it.restarted(metric, it.frame.clone()));
-    vec![under(Metric::Range), under(Metric::Scales)]
+    let is_volume = leader
+        .frame
+        .map()
+        .is_some_and(|(_, axes)| axes.len() == 3 && leader.frame.parts.len() == 3);
+    vec![under(if is_volume { Metric::Units } else { Metric::Range }), under(Metric::Scales)]
 }

@@ -16,7 +16,10 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
 }
 
 fn sphere(study: &Study, leader: &Candidate) -> Option<Proposal> {
-    if !study.may_shape() || study.choices.shaping.sphere.is_some() {
+    if !study.may_shape()
+        || study.choices.shaping.sphere.is_some()
+        || study.choices.shaping.anisotropy.is_some()
+    {
         return None;
     }
     let columns = column_names(&study.schema.features);

@@ -1,7 +1,5 @@
 //! Scales along turned axes, for layers and ridges that lie at a slant to two or three features.
 
-use rbfnet_design::MOST_DIMENSIONS;
-
 use super::Proposal;
 use crate::candidate::{Candidate, Metric};
 use crate::study::Study;
@@ -12,7 +10,7 @@ pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
         && study.choices.has_open_metric()
         && study.sample.classes.is_none()
         && leader.metric != Metric::TrendAlone
-        && (2..=MOST_DIMENSIONS).contains(&frame.plain_numbers().len())
+        && frame.turnable().len() > 1
         && frame.parts.iter().all(|(part, _)| part.radius().is_none());
     let turned = |it: &Candidate| Candidate { metric: Metric::Turned, seen: 0, ..it.clone() };
     Vec::from_iter(suits.then(|| Proposal::new(turned)))

@@ -34,7 +34,9 @@ pub(crate) fn unskewed(frame: &Frame, sites: &Sites, sample: &Sample) -> Option<
         let range = [sample.profile.min[column], sample.profile.max[column]];
         unskewing(column, &Vec::from_iter(points.column(column)), range)
     };
-    let warps = Vec::from_iter(frame.plain_numbers().into_iter().filter_map(warp));
+    let tied = frame.tied();
+    let free = frame.plain_numbers().into_iter().filter(|(_, place)| !tied.contains(place));
+    let warps = Vec::from_iter(free.filter_map(warp));
     (!warps.is_empty()).then(|| frame.replacing(warps, sample))
 }
 
