@@ -273,7 +273,8 @@ impl Builder {
         self.check()?;
         self.chosen_basis()?;
         let network = crate::fit::fit(&self.suited_to_basis(), &batches, None)?;
-        Ok(Network { runs: network.read_runs(&batches)?, ..network })
+        let network = Network { runs: network.read_runs(&batches)?, ..network };
+        Ok(Network { footprint: network.read_footprint(&batches)?, ..network })
     }
 
     /// Fails on options that cannot work with any data. Every fit starts with this.

@@ -22,6 +22,7 @@ pub use network::component::Component;
 pub use network::component_report::{ComponentReport, Length};
 pub use network::formula::Polynomial;
 pub use network::left_out::Residual;
+pub use network::mask::Mask;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
 pub use network::runs::Runs;

@@ -44,8 +44,8 @@ pub use rbfnet_data::{
 pub use rbfnet_design::{BasisKind, Penalty, Summation, Tail};
 pub use rbfnet_kernels::Kernel;
 pub use rbfnet_model::{
-    Builder, Comparison, Component, Evaluation, Folds, Incremental, Network, Predictor, Registry,
-    Report, Sweep,
+    Builder, Comparison, Component, Evaluation, Folds, Incremental, Mask, Network, Predictor,
+    Registry, Report, Sweep,
 };
 #[cfg(feature = "optimize")]
 pub use rbfnet_optimize::minimize;

@@ -16,6 +16,7 @@ use super::parts::*;
 use super::report::StoredReport;
 use super::{FORMAT, damaged};
 use crate::network::component::Component;
+use crate::network::footprint::Footprint;
 use crate::{Network, Registry, Runs};
 
 pub(super) const VERSION: u64 = 3;
@@ -43,7 +44,17 @@ pub(super) struct File {
     pub intervals: Vec<StoredIntervals>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub runs: Option<StoredRuns>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub footprint: Option<StoredFootprint>,
     pub report: StoredReport,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct StoredFootprint {
+    columns: Vec<usize>,
+    places: Rows,
+    cell: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -110,6 +121,11 @@ impl From<&Network> for File {
             ranges: network.ranges.clone(),
             whole_columns: network.whole_columns.clone(),
             runs: network.runs.as_ref().map(Into::into),
+            footprint: network.footprint.as_ref().map(|it| StoredFootprint {
+                columns: it.columns.clone(),
+                places: it.places.to_rows(),
+                cell: it.cell,
+            }),
             transform,
             bounds,
             components: network.components.iter().map(Into::into).collect(),
@@ -177,6 +193,7 @@ impl File {
             report: report.restore(&links, components[0].basis.kind()),
             components,
             ranges: self.ranges,
+            footprint: self.footprint.map(StoredFootprint::restore).transpose()?,
             whole_columns: self.whole_columns,
             runs: self.runs.map(|runs| runs.restore(columns, targets)).transpose()?,
             coverage,
@@ -196,6 +213,13 @@ impl From<&Runs> for StoredRuns {
     fn from(Runs { features, targets }: &Runs) -> Self {
         let known = |row: &[f64]| row.iter().map(|&it| (!it.is_nan()).then_some(it)).collect();
         Self { features: features.to_rows(), targets: targets.iter_rows().map(known).collect() }
+    }
+}
+
+impl StoredFootprint {
+    fn restore(self) -> Result<Footprint> {
+        let places = matrix("coordinates of a place", &self.places, self.columns.len())?;
+        Ok(Footprint { columns: self.columns, cell: self.cell, places })
     }
 }
 

@@ -53,6 +53,7 @@ pub(super) fn finish(
         },
         whole_columns: recipe.whole_columns.clone(),
         runs: None,
+        footprint: None,
         coverage_embedding: recipe.geometry.clone(),
         intervals,
         largest_residuals: left_out.largest_residuals(&report.targets, &calibration.links),

@@ -42,11 +42,6 @@ impl<'a> InputCheck<'a> {
         self.substitutions.add(&self.model.features, rows, None)
     }
 
-    /// How many of the rows lie far from the training data.
-    pub fn far(&self) -> usize {
-        self.far
-    }
-
     pub fn warnings(&self) -> Vec<Warning> {
         let mut warnings = self.substitutions.warnings(&self.model.features);
         let (verb, noun) = if self.far == 1 { ("lies", "row") } else { ("lie", "rows") };

@@ -4,10 +4,12 @@ pub(crate) mod component;
 pub(crate) mod component_report;
 pub(crate) mod compute;
 pub(crate) mod coverage;
+pub(crate) mod footprint;
 pub(crate) mod formula;
 pub(crate) mod input_check;
 pub(crate) mod intervals;
 pub(crate) mod left_out;
+pub(crate) mod mask;
 pub(crate) mod predictor;
 pub(crate) mod report;
 pub(crate) mod runs;
@@ -20,6 +22,7 @@ use std::collections::BTreeMap;
 use component::Component;
 use compute::Quantity;
 use coverage::Coverage;
+use footprint::Footprint;
 use intervals::Intervals;
 use left_out::{LeftOutRows, Residual};
 use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
@@ -56,6 +59,7 @@ pub struct Network {
     /// The columns whose training values are all whole numbers.
     pub(crate) whole_columns: Vec<usize>,
     pub(crate) runs: Option<Runs>,
+    pub(crate) footprint: Option<Footprint>,
     pub(crate) coverage: Coverage,
     /// The coordinates that the coverage is in.
     pub(crate) coverage_embedding: Embedding,
