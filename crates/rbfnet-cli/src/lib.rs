@@ -2,7 +2,6 @@
 //! kernels, selectors and solvers in it.
 
 mod commands;
-mod coordinates;
 mod flags;
 mod grid;
 mod input;
@@ -10,6 +9,7 @@ mod model_options;
 mod output;
 mod pictures;
 mod progress;
+mod raster;
 mod render;
 mod results;
 mod space;

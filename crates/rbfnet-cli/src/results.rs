@@ -6,9 +6,10 @@ use std::io::{self, Write};
 use anyhow::Result;
 use clap::Args;
 use rbfnet::internal::gradient_name;
-use rbfnet::{Column, Matrix, Network};
+use rbfnet::{Column, Mask, Matrix, Network};
 use rbfnet_table::{Batch, Table, Writer};
 
+use crate::grid::Feature;
 use crate::{commands, usage};
 
 /// The numbers that are held at a time.
@@ -25,7 +26,7 @@ pub struct Extras {
     #[arg(long)]
     proba: bool,
 
-    /// Add the standard deviation of a new observation, or in a raster write that alone (fit with
+    /// Add the standard deviation of a new observation, or in an .asc raster write that alone (fit with
     /// --uncertainty)
     #[arg(long)]
     std: bool,
@@ -50,9 +51,13 @@ pub struct Extras {
     #[arg(long)]
     activations: bool,
 
-    /// Leave the results empty for rows that lie far from the training data; in a raster, NODATA
+    /// Leave the results empty for rows that lie far from the training data, or outside a map's samples; in a raster, NODATA
     #[arg(long)]
-    pub mask: bool,
+    mask: bool,
+
+    /// The same for rows with no training row within this distance, in the coordinates' units
+    #[arg(long, value_name = "DISTANCE")]
+    mask_beyond: Option<f64>,
 }
 
 /// Columns of the output, with their names.
@@ -77,22 +82,28 @@ impl Extras {
         ENTRIES.div_ceil(widest.iter().sum::<usize>().max(8))
     }
 
-    /// The predictions, and whatever else was asked for. They stand `beside_input` or alone.
+    pub fn mask<'a>(&self, model: &'a Network) -> Result<Option<Mask<'a>>> {
+        let beyond = self.mask_beyond.map(|distance| model.mask_beyond(distance)).transpose()?;
+        Ok(beyond.or_else(|| self.mask.then(|| model.mask())))
+    }
+
+    /// The predictions, and whatever else was asked for, but for any rows that `are_hidden`. They stand
+    /// `beside_input` or alone.
     pub fn results<'a>(
         &self,
         model: &'a Network,
         features: &[Column],
+        are_hidden: &[bool],
         beside_input: bool,
     ) -> Result<Vec<Part<'a>>> {
-        if !self.mask {
+        if !are_hidden.contains(&true) {
             return self.of_all(model, features, beside_input);
         }
         // Far rows are not computed at all, since their results may overflow.
-        let are_far = model.are_far(features)?;
-        let near = Vec::from_iter((0..are_far.len()).filter(|&row| !are_far[row]));
+        let near = Vec::from_iter((0..are_hidden.len()).filter(|&row| !are_hidden[row]));
         let features = Vec::from_iter(features.iter().map(|column| column.select(&near)));
         let parts = self.of_all(model, &features, beside_input)?;
-        Ok(parts.into_iter().map(|part| part.scattered(&near, are_far.len())).collect())
+        Ok(parts.into_iter().map(|part| part.scattered(&near, are_hidden.len())).collect())
     }
 
     fn of_all<'a>(
@@ -150,13 +161,13 @@ impl Extras {
         Ok(parts)
     }
 
-    /// The one number for each row that a raster can hold: the prediction, or else one kind of its standard deviation.
-    pub fn for_raster(&self, model: &Network, features: &[Column]) -> Result<Matrix> {
-        let mut parts = self.results(model, features, false)?;
-        match (parts.pop(), parts.len() == usize::from(self.std || self.function_std)) {
-            (Some(Part(_, Cells::Numbers(values))), true) if values.columns() == 1 => Ok(values),
+    /// The one of the `results` that an ESRI raster can hold: the prediction, or else one kind of its standard deviation.
+    pub fn one_band<'a>(&self, mut results: Vec<Part<'a>>) -> Result<Vec<Part<'a>>> {
+        let last = results.split_off(usize::from(self.std || self.function_std));
+        match &last[..] {
+            [Part(names, _)] if names.len() == 1 => Ok(last),
             _ => Err(usage(
-                "a raster holds one numeric target, or its --std or --function-std, and nothing else; write a .csv file instead",
+                "an .asc raster holds one target, or its --std or --function-std, and nothing else; write a .tif file instead",
             )),
         }
     }
@@ -232,13 +243,8 @@ impl<'a> Part<'a> {
 
 /// Each with its place among the model's columns. A derivative by a category's indicator means nothing.
 fn numeric_features(model: &Network) -> Vec<(&str, usize)> {
-    let (mut found, mut place) = (Vec::new(), 0);
-    for feature in &model.report().features {
-        let categories = model.categories(feature);
-        found.extend(categories.is_none().then_some((&**feature, place)));
-        place += categories.map_or(1, <[String]>::len);
-    }
-    found
+    let numeric = Feature::all_of(model).into_iter().filter(|it| it.categories.is_none());
+    numeric.map(|it| (it.name, it.column)).collect()
 }
 
 pub fn write_parts(

@@ -9,6 +9,7 @@ use rbfnet::optimize::{Points, Space};
 use rbfnet::{MatrixView, Network};
 use rbfnet_table::Writer;
 
+use crate::grid::Feature;
 use crate::results::{Cells, Part, write_parts};
 use crate::{output, usage};
 
@@ -20,7 +21,7 @@ pub fn parse(lists: &[String], model: Option<&Network>) -> Result<Space> {
         let malformed = || format!("{item:?} is not of the form {FORMS}");
         let (name, values) = item.rsplit_once('=').ok_or_else(malformed)?;
         let (name, values) = (name.trim(), values.trim());
-        let feature = model.map(|model| Feature::named(name, model)).transpose()?;
+        let feature = model.map(|model| feature(name, model)).transpose()?;
         let name = feature.as_ref().map_or(name, |feature| feature.name);
         if name.is_empty() || values.is_empty() {
             return Err(malformed());
@@ -49,22 +50,11 @@ pub fn parse(lists: &[String], model: Option<&Network>) -> Result<Space> {
         .map_err(|reason| usage(format!("invalid --box: {reason}")))
 }
 
-struct Feature<'a> {
-    name: &'a str,
-    notation: &'a Notation,
-    categories: Option<&'a [String]>,
-}
-
-impl<'a> Feature<'a> {
-    fn named(name: &str, model: &'a Network) -> Result<Self, String> {
-        let all = &model.report().features;
-        let place = names::find(name, all.iter().map(String::as_str));
-        let (name, notation) =
-            place.and_then(|place| all.iter().zip(model.notations()).nth(place)).ok_or_else(
-                || format!("the model has no feature {name:?}, but {}", text::some_of(all)),
-            )?;
-        Ok(Self { name, notation, categories: model.categories(name) })
-    }
+fn feature<'a>(name: &str, model: &'a Network) -> Result<Feature<'a>, String> {
+    let all = &model.report().features;
+    let unknown = || format!("the model has no feature {name:?}, but {}", text::some_of(all));
+    Ok(Feature::all_of(model)
+        [names::find(name, all.iter().map(String::as_str)).ok_or_else(unknown)?])
 }
 
 /// The parts of a `range`, if they are numbers, or one or two of these `dates`.

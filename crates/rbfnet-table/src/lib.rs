@@ -35,7 +35,7 @@ pub use {
     fault::{Fault, Fix},
     field::{Field, Gatherer},
     options::{Decimal, Encoding, Habits, ReadOptions},
-    raster::Raster,
+    raster::{Crs, Raster, Side},
     table::Table,
     write::Writer,
 };

@@ -1,7 +1,8 @@
 //! `rbfnet predict`
 
 use std::io::{self, IsTerminal};
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::Args;
@@ -11,6 +12,7 @@ use rbfnet_table::{Table, Writer};
 
 use crate::grid::Grid;
 use crate::input::{Known, ReadingOptions, features_like, gather};
+use crate::raster::{self, Layout};
 use crate::results::{Extras, Part, write_parts};
 use crate::{App, output, progress, usage};
 
@@ -18,7 +20,7 @@ use crate::{App, output, progress, usage};
 #[command(after_help = "Examples:
   rbfnet predict model.json new.csv --append -o predicted.csv
   rbfnet predict surface.json --grid x=0:860:5,y=0:600:5 -o surface.asc
-  rbfnet predict surface.json --grid auto --mask -o surface.asc
+  rbfnet predict surface.json --grid auto,depth=10 --mask --crs EPSG:32632 -o surface.tif
   rbfnet predict weather.json --grid time=2024-01-01:2024-01-31:6h")]
 pub struct Predict {
     /// A model saved by fit
@@ -28,14 +30,18 @@ pub struct Predict {
     #[arg(required_unless_present = "grid", conflicts_with = "grid")]
     data: Option<PathBuf>,
 
-    /// Predict on a grid, ends included, or over the training rows' ranges; between dates, STEP has a
+    /// Predict on a grid, ends included, or over the training rows' ranges; NAME=VALUE fixes a feature. Between dates, STEP has a
     /// unit: s, min, h, d, w, mo or y
     #[arg(long, value_name = "NAME=FROM:TO:STEP,...|auto[:CELLS]")]
     grid: Option<String>,
 
-    /// Write here, not to standard output: .csv, .tsv, or for a grid an ESRI raster, .asc
+    /// Write here, not to standard output: .csv, .tsv, or for rows on a grid a raster, .tif or .asc
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+
+    /// The coordinate system of a .tif [default: WGS 84 for longitudes and latitudes, and else none]
+    #[arg(long, value_name = "EPSG:CODE", value_parser = raster::epsg)]
+    crs: Option<u16>,
 
     /// Keep the input's columns
     #[arg(long)]
@@ -52,117 +58,131 @@ pub struct Predict {
     reading: ReadingOptions,
 }
 
-/// Is given the columns that go before the predictions, and the features, of some rows.
-type Visit<'a> = &'a mut dyn FnMut(&[Part], &[Column]) -> Result<()>;
+/// Is given the columns that go before the predictions, the results, and the numbers of their rows.
+type Visit<'a> = &'a mut dyn FnMut(&[Part], Vec<Part>, Range<usize>) -> Result<()>;
+
+enum Rows {
+    Table(Box<Table>),
+    Grid(Grid),
+}
 
 impl Predict {
     pub fn run(&self, app: &App) -> Result<()> {
         let path = self.output.as_deref();
         output::check_paths(&[path], self.data.as_deref().into_iter().chain([&*self.model]))?;
-        let model = super::load(app, &self.model)?.with_summation(self.summation)?;
         let extension = output::extension(path);
-        let grid = self
-            .grid
-            .as_ref()
-            .map(|text| Grid::new(text, &model, extension == "asc"))
-            .transpose()?;
         let delimiter = match &*extension {
-            "" | "csv" | "txt" => b',',
-            "tsv" => b'\t',
-            "asc" => return self.write_raster(&model, grid.as_ref()),
+            "" | "csv" | "txt" => Some(b','),
+            "tsv" => Some(b'\t'),
+            "tif" | "tiff" | "asc" => None,
             other => {
                 return Err(usage(format!(
-                    "predictions cannot be written as {other:?}; use csv, tsv or asc"
+                    "predictions cannot be written as {other:?}; use csv, tsv, tif or asc"
                 )));
             }
         };
-        let table = self
-            .data
-            .as_deref()
-            .map(|path| self.reading.open_query(path, &Known::from(&model)))
-            .transpose()?;
-        let for_terminal = path.is_none() && io::stdout().is_terminal();
-        output::write_to(path, |out| {
-            let (mut writer, mut is_first) = (Writer::new(out, delimiter, for_terminal), true);
-            self.for_each_piece(
-                &model,
-                table.as_ref(),
-                grid.as_ref(),
-                !for_terminal,
-                &mut |before, features| {
-                    let results = self.extras.results(&model, features, self.append)?;
-                    let parts = Vec::from_iter(before.iter().chain(&results));
-                    Ok(write_parts(
-                        &parts,
-                        std::mem::take(&mut is_first),
-                        features[0].rows(),
-                        &mut writer,
-                    )?)
-                },
-            )?;
+        if self.crs.is_some() && !extension.starts_with("tif") {
+            return Err(usage(
+                "--crs is for a .tif file, since no other output holds a coordinate system",
+            ));
+        }
+        let model = super::load(app, &self.model)?.with_summation(self.summation)?;
+        let rows = match (&self.data, self.grid.as_deref()) {
+            (Some(path), _) => {
+                Rows::Table(self.reading.open_query(path, &Known::from(&model))?.into())
+            }
+            (None, grid) => {
+                Rows::Grid(Grid::new(grid.unwrap_or_default(), &model, delimiter.is_none())?)
+            }
+        };
+        match (delimiter, path) {
+            (None, Some(path)) => self.write_raster(&model, &rows, path),
+            _ => self.write_table(&model, &rows, delimiter.unwrap_or(b',')),
+        }
+    }
+
+    fn write_table(&self, model: &Network, rows: &Rows, delimiter: u8) -> Result<()> {
+        let for_terminal = self.output.is_none() && io::stdout().is_terminal();
+        output::write_to(self.output.as_deref(), |out| {
+            let mut writer = Writer::new(out, delimiter, for_terminal);
+            self.for_each_piece(model, rows, !for_terminal, &mut |before, results, rows| {
+                let parts = Vec::from_iter(before.iter().chain(&results));
+                Ok(write_parts(&parts, rows.start == 0, rows.len(), &mut writer)?)
+            })?;
             Ok(writer.finish()?)
         })
     }
 
-    /// Visits the table or else the grid, in pieces whose results take little memory, and then warns.
+    fn write_raster(&self, model: &Network, rows: &Rows, path: &Path) -> Result<()> {
+        let layout = match rows {
+            Rows::Table(table) => Layout::of_cells(table, model)?,
+            Rows::Grid(grid) => grid.layout(model)?,
+        };
+        let (mut raster, is_esri) = (None, output::extension(Some(path)) == "asc");
+        self.for_each_piece(model, rows, true, &mut |_, results, rows| {
+            let results = if is_esri { self.extras.one_band(results)? } else { results };
+            let raster = match &mut raster {
+                Some(raster) => raster,
+                none => none.insert(layout.raster(&results)?),
+            };
+            layout.fill(raster, rows, &results, model);
+            Ok(())
+        })?;
+        raster.iter().try_for_each(|raster| layout.write(raster, model, self.crs, path))
+    }
+
+    /// Visits the results in pieces that take little memory, and then warns.
     fn for_each_piece(
         &self,
         model: &Network,
-        table: Option<&Table>,
-        grid: Option<&Grid>,
+        rows: &Rows,
         with_bar: bool,
         visit: Visit,
     ) -> Result<()> {
-        let (height, mut check, mut done) =
-            (self.extras.rows_at_a_time(model), InputCheck::new(model), 0);
-        let mut visit = |parts: Vec<Part>, features: &[Column], total: usize| {
+        let (height, mask) = (self.extras.rows_at_a_time(model), self.extras.mask(model)?);
+        let (mut check, mut done, mut hidden) = (InputCheck::new(model), 0, 0);
+        let mut visit = |before: Vec<Part>, features: &[Column], total: usize| {
             check.add(features.into())?;
-            done += features[0].rows();
+            let are_hidden = mask.as_ref().map_or(Ok(Vec::new()), |mask| mask.hides(features))?;
+            hidden += are_hidden.iter().filter(|&&is_hidden| is_hidden).count();
+            let rows = done..done + features[0].rows();
+            done = rows.end;
             if with_bar {
                 progress::show("predicting", done, total);
             }
-            visit(&parts, features)
+            visit(&before, self.extras.results(model, features, &are_hidden, self.append)?, rows)
         };
-        if let Some(table) = table {
-            let fields = features_like(&Known::from(model), table)?;
-            if self.append {
-                warn_of_unreadable(table);
+        match rows {
+            Rows::Table(table) => {
+                let fields = features_like(&Known::from(model), table)?;
+                if self.append {
+                    warn_of_unreadable(table);
+                }
+                table.for_each_batch(|batch| {
+                    Vec::from_iter(0..batch.rows()).chunks(height).try_for_each(|rows| {
+                        let input = self.append.then(|| Part::of_input(table, &batch, rows));
+                        visit(Vec::from_iter(input), &gather(&fields, &batch, rows)?, table.rows())
+                    })
+                })?;
             }
-            table.for_each_batch(|batch| {
-                Vec::from_iter(0..batch.rows()).chunks(height).try_for_each(|rows| {
-                    let input = self.append.then(|| Part::of_input(table, &batch, rows));
-                    visit(Vec::from_iter(input), &gather(&fields, &batch, rows)?, table.rows())
-                })
-            })?;
-        } else if let Some(grid) = grid {
-            for start in (0..grid.points()).step_by(height) {
-                let (features, parts) = grid.columns(start..grid.points().min(start + height));
-                visit(parts, &features, grid.points())?;
+            Rows::Grid(grid) => {
+                for start in (0..grid.points()).step_by(height) {
+                    let (features, parts) = grid.columns(start..grid.points().min(start + height));
+                    visit(parts, &features, grid.points())?;
+                }
             }
         }
         let mut warnings = check.warnings();
-        if self.extras.mask {
+        if mask.is_some() {
             warnings.retain(|warning| warning.code() != "far-rows");
             let rows = text::count(done, "row");
             output::tell(
                 "note",
-                format!("masked {} of {rows} as far from the training data", check.far()),
+                format!("masked {hidden} of {rows} as far from the training data"),
             );
         }
         output::warn(&warnings);
         Ok(())
-    }
-
-    fn write_raster(&self, model: &Network, grid: Option<&Grid>) -> Result<()> {
-        let raster = grid.ok_or_else(|| usage("a raster needs --grid"))?.raster()?;
-        let mut values = Vec::new();
-        self.for_each_piece(model, None, grid, true, &mut |_, axes| {
-            values.extend(self.extras.for_raster(model, axes)?.as_slice());
-            Ok(())
-        })?;
-        output::write_to(self.output.as_deref(), |out| {
-            Ok(raster.write(out, |east, north| values[east * raster.rows + north])?)
-        })
     }
 }
 

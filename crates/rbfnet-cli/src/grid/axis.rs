@@ -1,7 +1,9 @@
 //! Evenly spaced values of one feature.
 
 use rbfnet::internal::date::{self, DAY, MONTH, Moment};
-use rbfnet::internal::{Notation, Zone, zones};
+use rbfnet::internal::{Notation, Zone, text, zones};
+
+use super::Feature;
 
 /// The end of an axis is reached if it is within this share of a step.
 const SLACK: f64 = 1e-9;
@@ -32,6 +34,11 @@ pub struct Axis {
     pub count: usize,
     /// For dates, the format that they are written in.
     pub format: Option<String>,
+    /// Whether one value was given for it, and for a text feature that value.
+    pub is_fixed: bool,
+    pub category: Option<String>,
+    /// For a longitude, the range that the model knows.
+    pub longitudes: Option<[f64; 2]>,
 }
 
 impl Step {
@@ -79,13 +86,19 @@ fn number(text: &str) -> Option<f64> {
 }
 
 impl Axis {
-    /// From `FROM:TO:STEP`, for a feature that was written in this `notation` and has these `ends`.
-    pub fn parse(
-        name: &str,
-        text: &str,
-        notation: &Notation,
-        ends: [f64; 2],
-    ) -> Result<Self, String> {
+    /// From `FROM:TO:STEP`, or from one value.
+    pub fn parse(feature: &Feature, text: &str) -> Result<Self, String> {
+        let Feature { name, notation, categories, .. } = *feature;
+        let fixed = |value: f64| Self {
+            is_fixed: true,
+            ..Self::new(feature, [value; 2], Step::Fixed(1.0))
+        };
+        if let Some(known) = categories {
+            let unknown =
+                || format!("{name:?} has no category {text:?}, but {}", text::some_of(known));
+            let category = known.iter().find(|it| *it == text.trim()).ok_or_else(unknown)?;
+            return Ok(Self { category: Some(category.clone()), ..fixed(0.0) });
+        }
         let read = |part: &str| match notation.dates {
             true => date::read(part.trim(), notation.date_format.as_deref()),
             false => number(part).map(|seconds| Moment { seconds, zone: Zone::Unknown }),
@@ -98,16 +111,19 @@ impl Axis {
         let malformed = || {
             format!("{name:?} holds {kind}, so its axis is NAME=FROM:TO:STEP, like {name}={form}")
         };
-        let (range, step) = text.rsplit_once(':').ok_or_else(malformed)?;
-        // A time of day has colons of its own.
-        let halves = range
-            .match_indices(':')
-            .find_map(|(at, _)| read(&range[..at]).zip(read(&range[at + 1..])));
         let instant = |end: Moment| {
             zones::shift(name, notation.zone, end.zone)
                 .map(|shift| end.seconds + shift)
                 .map_err(|error| error.to_string())
         };
+        if let Some(value) = read(text) {
+            return instant(value).map(fixed);
+        }
+        let (range, step) = text.rsplit_once(':').ok_or_else(malformed)?;
+        // A time of day has colons of its own.
+        let halves = range
+            .match_indices(':')
+            .find_map(|(at, _)| read(&range[..at]).zip(read(&range[at + 1..])));
         let (from, to) = halves.ok_or_else(malformed)?;
         let (from, to) = (instant(from)?, instant(to)?);
         let step = Step::parse(step, notation.dates).ok_or_else(|| match notation.dates {
@@ -119,17 +135,12 @@ impl Axis {
         if !(step.length() > 0.0 && step.length().is_finite()) || to < from {
             return Err(format!("in {text:?}, STEP must be positive and TO not below FROM"));
         }
-        Ok(Self::new(name, [from, to], step, notation, ends))
+        Ok(Self::new(feature, [from, to], step))
     }
 
     /// It does not pass `to`.
-    pub fn new(
-        name: &str,
-        [from, to]: [f64; 2],
-        step: Step,
-        notation: &Notation,
-        ends: [f64; 2],
-    ) -> Self {
+    pub fn new(feature: &Feature, [from, to]: [f64; 2], step: Step) -> Self {
+        let Feature { name, notation, range, is_longitude, .. } = *feature;
         let steps = (to - from) / step.length();
         let mut axis = Self {
             name: name.into(),
@@ -137,12 +148,15 @@ impl Axis {
             step,
             count: (steps + SLACK + 1.0) as usize,
             format: None,
+            is_fixed: false,
+            category: None,
+            longitudes: is_longitude.then_some(range),
         };
         if let Step::Months(_) = step {
             let nearest = steps.round() as usize;
             axis.count = nearest + usize::from(axis.value(nearest) <= to);
         }
-        axis.format = notation.dates.then(|| axis.date_format(notation, ends));
+        axis.format = notation.dates.then(|| axis.date_format(notation, range));
         axis
     }
 
@@ -184,7 +198,16 @@ mod tests {
 
     #[test]
     fn an_axis_reaches_its_end_on_round_numbers() {
-        let axis = Axis::parse("x", "-0.3:0.3:0.1", &Notation::default(), [0.0; 2]).unwrap();
+        let notation = &Notation::default();
+        let feature = Feature {
+            name: "x",
+            column: 0,
+            range: [0.0; 2],
+            notation,
+            categories: None,
+            is_longitude: false,
+        };
+        let axis = Axis::parse(&feature, "-0.3:0.3:0.1").unwrap();
         assert_eq!(
             Vec::from_iter((0..axis.count).map(|i| axis.value(i))),
             [-0.3, -0.2, -0.1, 0.0, 0.1, 0.2, 0.3]

@@ -1,46 +1,65 @@
 //! An even grid of points to predict on.
 
+mod auto;
 mod axis;
+pub mod longitudes;
 
 use std::collections::HashMap;
 use std::ops::Range;
 
 use anyhow::Result;
 use axis::{Axis, Step};
-use rbfnet::internal::{date, names, text};
+use rbfnet::internal::{Notation, date, names, text};
 use rbfnet::{Column, MatrixView, Network};
-use rbfnet_table::Raster;
+use rbfnet_table::Side;
 
-use crate::coordinates::{self, Coordinates};
+use crate::raster::Layout;
 use crate::results::{Cells, Part};
-use crate::{output, usage};
+use crate::usage;
 
-const MAX_POINTS: f64 = 5e7;
-/// The points along the longest axis of `auto`, for one or two features and for more.
-const AUTO_CELLS: [usize; 2] = [200, 20];
+pub const MAX_POINTS: f64 = 5e7;
 
 /// An axis for each of a model's features. The last runs fastest.
 pub struct Grid(Vec<Axis>);
 
-impl Grid {
-    /// From `auto`, `auto:CELLS` or `NAME=FROM:TO:STEP,...`. The cells of `auto` are square if it is
-    /// `for_raster`, or if the features are coordinates.
-    pub fn new(text: &str, model: &Network, for_raster: bool) -> Result<Self> {
-        let features = &model.report().features;
-        if let Some(name) = features.iter().find(|name| model.categories(name).is_some()) {
-            return Err(usage(format!(
-                "--grid needs numeric features, and {name:?} holds text; predict a table"
-            )));
-        }
-        let axes = match text.strip_prefix("auto").filter(|rest| !rest.contains('=')) {
-            Some("") => Ok(auto(model, AUTO_CELLS[usize::from(features.len() > 2)], for_raster)),
-            Some(rest) => match rest.strip_prefix(':').and_then(|cells| cells.parse().ok()) {
-                Some(cells @ 2..) => Ok(auto(model, cells, for_raster)),
-                _ => Err("auto:CELLS takes a whole number from 2 on".into()),
-            },
-            None => given(text, model),
+/// One of a model's features.
+#[derive(Clone, Copy)]
+pub struct Feature<'a> {
+    pub name: &'a str,
+    /// The first of the model's columns that it has, and the training rows' range there.
+    pub column: usize,
+    pub range: [f64; 2],
+    pub notation: &'a Notation,
+    pub categories: Option<&'a [String]>,
+    pub is_longitude: bool,
+}
+
+impl<'a> Feature<'a> {
+    pub fn all_of(model: &'a Network) -> Vec<Self> {
+        let (ranges, mut next) = (model.ranges(), 0);
+        let longitude = model.ground().filter(|it| it.are_degrees).map(|it| it.east);
+        let feature = |(name, notation): (&'a String, _)| {
+            let (column, categories) = (next, model.categories(name));
+            next += categories.map_or(1, <[String]>::len);
+            Self {
+                name,
+                column,
+                range: ranges[column],
+                notation,
+                categories,
+                is_longitude: longitude == Some(column),
+            }
         };
-        let axes = axes.map_err(|reason: String| usage(format!("invalid --grid: {reason}")))?;
+        model.report().features.iter().zip(model.notations()).map(feature).collect()
+    }
+}
+
+impl Grid {
+    /// From `NAME=FROM:TO:STEP` or `NAME=VALUE` for each feature. `auto` or `auto:CELLS` in front stands for those
+    /// that are not named.
+    pub fn new(text: &str, model: &Network, for_raster: bool) -> Result<Self> {
+        let axes = axes(text, model, for_raster)
+            .map_err(|reason| usage(format!("invalid --grid: {reason}")))?;
         let points: f64 = axes.iter().map(|axis| axis.count as f64).product();
         if points > MAX_POINTS {
             return Err(usage(format!(
@@ -59,6 +78,11 @@ impl Grid {
         let mut repeats = self.points();
         let column = |axis: &Axis| {
             repeats /= axis.count;
+            let part = |cells| Part(vec![axis.name.clone()], cells);
+            if let Some(category) = &axis.category {
+                let cells = Cells::Texts(vec![category.clone().into(); points.len()]);
+                return (Column::text(&axis.name, points.clone().map(|_| category)), part(cells));
+            }
             let mut known = HashMap::new();
             let value = |point: usize| {
                 *known
@@ -68,98 +92,86 @@ impl Grid {
             let values = Vec::from_iter(points.clone().map(value));
             let Some(format) = &axis.format else {
                 let cells = Cells::Numbers(MatrixView::from(&values).to_matrix());
-                return (Column::numbers(&axis.name, values), Part(vec![axis.name.clone()], cells));
+                let near = |it| axis.longitudes.map_or(it, |range| longitudes::near(it, range));
+                return (
+                    Column::numbers(&axis.name, Vec::from_iter(values.into_iter().map(near))),
+                    part(cells),
+                );
             };
             let spelled = |&value: &f64| {
                 date::spell(value, format).unwrap_or_else(|| date::show(value)).into()
             };
             let cells = Cells::Texts(values.iter().map(spelled).collect());
-            (Column::dates(&axis.name, values), Part(vec![axis.name.clone()], cells))
+            (Column::dates(&axis.name, values), part(cells))
         };
         self.0.iter().map(column).unzip()
     }
 
-    /// The grid as a raster, with its first axis running east and its second north.
-    pub fn raster(&self) -> Result<Raster> {
-        let unsuited = || usage("a raster needs a --grid of two axes with the same step");
-        let [east, north] = &self.0[..] else { return Err(unsuited()) };
-        let (Step::Fixed(cell_size), true) = (east.step, east.step == north.step) else {
-            return Err(unsuited());
+    /// The grid as a raster. Its first axis runs east, unless the `model`'s coordinates say otherwise.
+    pub fn layout(&self, model: &Network) -> Result<Layout> {
+        let side = |axis: &Axis| match axis.step {
+            Step::Fixed(step) => {
+                Some((axis.name.clone(), Side { first: axis.value(0), step, count: axis.count }))
+            }
+            Step::Months(_) => None,
         };
-        let [first, second] = [&east.name, &north.name];
-        if coordinates::runs_north(first) {
-            let message = format!(
-                "a raster's first axis runs east, but that is {first:?}, so the map is mirrored; give {second:?} first"
-            );
-            output::tell("warning", message);
-        } else {
-            let [columns, rows] = [(east.count, "column"), (north.count, "row")]
-                .map(|(count, noun)| text::count(count, noun));
-            output::tell(
-                "note",
-                format!("{first:?} runs east in {columns}, and {second:?} north in {rows}"),
-            );
-        }
-        Ok(Raster {
-            columns: east.count,
-            rows: north.count,
-            west: east.from,
-            south: north.from,
-            cell_size,
-        })
+        let varied = Vec::from_iter(self.0.iter().filter(|axis| !axis.is_fixed));
+        let Some([first, second]) =
+            <[_; 2]>::try_from(varied).ok().and_then(|[a, b]| Some([side(a)?, side(b)?]))
+        else {
+            return Err(usage(
+                "a raster needs a --grid with two axes of even steps; fix any other feature as NAME=VALUE, or predict a table of cells",
+            ));
+        };
+        let features = Feature::all_of(model);
+        let is_at = |name: &str, column: usize| {
+            features.iter().any(|it| it.name == name && it.column == column)
+        };
+        let is_swapped =
+            model.ground().is_some_and(|it| is_at(&first.0, it.north) || is_at(&second.0, it.east));
+        let fast = second.1.count;
+        let [east, north] = if is_swapped { [second, first] } else { [first, second] };
+        let cell = move |point: usize| {
+            if is_swapped { [point % fast, point / fast] } else { [point / fast, point % fast] }
+        };
+        Ok(Layout { names: [east.0, north.0], sides: [east.1, north.1], cell: Box::new(cell) })
     }
 }
 
-fn given(text: &str, model: &Network) -> Result<Vec<Axis>, String> {
-    // A date may have a comma of its own.
-    let mut named = Vec::<(&str, String)>::new();
+fn axes(text: &str, model: &Network, for_raster: bool) -> Result<Vec<Axis>, String> {
+    let (mut named, mut auto) = (Vec::<(&str, String)>::new(), None);
     for piece in text.split(',') {
-        match (piece.rsplit_once('='), named.last_mut()) {
-            (Some((name, range)), _) => named.push((name.trim(), range.into())),
-            (None, Some((_, range))) => *range += &format!(",{piece}"),
-            (None, None) => {
-                return Err(format!("{piece:?} is not auto, or of the form NAME=FROM:TO:STEP"));
+        match (piece.rsplit_once('='), named.last_mut(), piece.strip_prefix("auto")) {
+            (Some((name, range)), ..) => named.push((name.trim(), range.into())),
+            // A date or a category may have a comma of its own.
+            (None, Some((_, range)), _) => *range += &format!(",{piece}"),
+            (None, None, Some("")) => auto = Some(None),
+            (None, None, Some(rest)) => {
+                match rest.strip_prefix(':').and_then(|cells| cells.parse().ok()) {
+                    Some(cells @ 2..) => auto = Some(Some(cells)),
+                    _ => return Err("auto:CELLS takes a whole number from 2 on".into()),
+                }
+            }
+            (None, None, None) => {
+                return Err(format!(
+                    "{piece:?} is not auto, or of the form NAME=FROM:TO:STEP or NAME=VALUE"
+                ));
             }
         }
     }
-    let features = Vec::from_iter(model.report().features.iter().map(String::as_str));
-    let places = names::find_all(&Vec::from_iter(named.iter().map(|(name, _)| *name)), &features);
-    let Some(places) = places.ok().filter(|places| places.len() == features.len()) else {
-        return Err(format!("it needs one axis for each feature: {}", text::some_of(features)));
+    let features = Feature::all_of(model);
+    let all = Vec::from_iter(features.iter().map(|it| it.name));
+    let places = names::find_all(&Vec::from_iter(named.iter().map(|(name, _)| *name)), &all);
+    let Some(places) = places.ok().filter(|places| auto.is_some() || places.len() == all.len())
+    else {
+        return Err(format!("it needs one axis for each feature: {}", text::some_of(all)));
     };
-    let (notations, ranges) = (Vec::from_iter(model.notations()), model.ranges());
-    let axis = |((_, range), j): (&(&str, String), usize)| {
-        Axis::parse(features[j], range, notations[j], ranges[j])
-    };
-    named.iter().zip(places).map(axis).collect()
-}
-
-/// Over the ranges of the training rows.
-fn auto(model: &Network, cells: usize, for_raster: bool) -> Vec<Axis> {
-    let (notations, ranges) = (Vec::from_iter(model.notations()), model.ranges());
-    let coordinates = Coordinates::of(model);
-    let is_square = for_raster || coordinates.as_ref().is_some_and(|it| it.east_unit.is_some());
-    let longest = ranges.iter().map(|[least, greatest]| greatest - least).fold(0.0, f64::max);
-    let axis = |j: usize| {
-        let [least, greatest] = ranges[j];
-        let span = if is_square { longest } else { greatest - least };
-        let length = if span > 0.0 { span / (cells - 1) as f64 } else { 1.0 };
-        let step = match notations[j].dates && !is_square {
-            true => Step::between_dates(length, notations[j], ranges[j]),
-            false => Step::Fixed(length),
-        };
-        // A shorter side ends in the cell that holds its last row.
-        let to = greatest + if is_square { 0.499 * length } else { 0.0 };
-        let mut axis =
-            Axis::new(&model.report().features[j], [least, to], step, notations[j], ranges[j]);
-        // A step between dates was rounded, so it may need one more to reach the last row.
-        axis.count +=
-            usize::from(notations[j].dates && !is_square && axis.value(axis.count - 1) < greatest);
-        axis
-    };
-    coordinates
-        .map_or_else(|| Vec::from_iter(0..ranges.len()), |it| it.places.into())
-        .into_iter()
-        .map(axis)
-        .collect()
+    let open = Vec::from_iter((0..all.len()).filter(|j| !places.contains(j)).map(|j| features[j]));
+    if let Some(Feature { name, .. }) = open.iter().find(|it| it.categories.is_some()) {
+        return Err(format!(
+            "{name:?} holds text, so fix it as {name}=CATEGORY, or predict a table"
+        ));
+    }
+    let given = named.iter().zip(places).map(|((_, range), j)| Axis::parse(&features[j], range));
+    auto::axes(model, open, auto.flatten(), for_raster).into_iter().map(Ok).chain(given).collect()
 }

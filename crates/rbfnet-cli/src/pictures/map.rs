@@ -5,7 +5,6 @@ use rbfnet::internal::vector;
 use rbfnet_plot::{Axis, Color, Layer, Mark, Panel, Point, Surface};
 
 use super::scene::{Scene, zip};
-use crate::coordinates::Coordinates;
 
 const LEVELS: f64 = 14.0;
 const FADED: Color = Color::PALE.opacity(0.8);
@@ -21,10 +20,10 @@ pub struct Map<'a> {
 
 impl<'a> Map<'a> {
     pub fn new(scene: &'a Scene) -> Self {
-        let coordinates = Coordinates::of(scene.model);
-        let places = coordinates.as_ref().map_or([0, 1], |coordinates| coordinates.places);
+        let coordinates = scene.model.ground();
+        let places = coordinates.as_ref().map_or([0, 1], |it| [it.east, it.north]);
         let [mut x, mut y] = places.map(|place| scene.axes[place].clone());
-        x.unit = coordinates.and_then(|coordinates| coordinates.east_unit);
+        x.unit = coordinates.map(|it| it.east_unit);
         y.unit = x.unit.and(Some(1.0));
         Self { scene, x, y, places }
     }
