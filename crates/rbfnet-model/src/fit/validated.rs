@@ -1,5 +1,7 @@
 //! What left-out rows say of a fit: its error, its calibration, and what its user should be told.
 
+use std::collections::HashSet;
+
 use rbfnet_core::{Matrix, Result, remedy};
 use rbfnet_data::schema::Schema;
 use rbfnet_data::{Embedding, Sample, Warning};
@@ -110,8 +112,11 @@ impl Validated {
         if let Some(Assessed { sites, sums, .. }) =
             assessed.as_ref().filter(|_| sample.classes.is_none())
         {
-            validated.left_out.inspected = by_row(&recipe.schema, sample, &sites.members, sums);
-            for &row in sites.members.iter().flatten() {
+            // A site whose rows are in several named groups is tested once for each.
+            let (mut members, mut seen) = (sites.members.clone(), HashSet::new());
+            members.iter_mut().for_each(|rows| rows.retain(|&row| seen.insert(row)));
+            validated.left_out.inspected = by_row(&recipe.schema, sample, &members, sums);
+            for &row in members.iter().flatten() {
                 let lacking = sample.lacking.iter().filter(|(_, rows)| rows[row]);
                 let names =
                     lacking.map(|&(feature, _)| recipe.schema.features[feature].name.clone());
