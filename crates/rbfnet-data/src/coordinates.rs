@@ -24,6 +24,8 @@ pub struct Coordinates {
     /// Whether the vertical one counts downward.
     pub is_depth: bool,
     pub are_degrees: bool,
+    /// Whether their names or their ranges say that they are lengths of one kind.
+    pub share_a_unit: bool,
     /// How long a unit east is on the ground, in units north.
     pub east_unit: f64,
 }
@@ -74,9 +76,9 @@ impl Coordinates {
             }
             _ => None,
         });
-        on_sphere
-            .or_else(|| Self::named(&columns))
-            .or_else(|| Self::in_order(&columns).filter(|_| has_anisotropy))
+        let found = on_sphere.or_else(|| Self::named(&columns));
+        let found = found.or_else(|| Self::in_order(&columns).filter(|_| has_anisotropy))?;
+        Some(Self { share_a_unit: found.share_a_unit || has_anisotropy, ..found })
     }
 
     /// By the names of the `columns`, of which only one may have the word for each direction.
@@ -89,11 +91,15 @@ impl Coordinates {
             only(east).zip(only(north)).filter(|(east, north)| east.place != north.place)
         };
         let angles = pair(&LONGITUDES, &LATITUDES);
-        let letters = pair(&["x"], &["y"])
-            .filter(|(x, y)| x.span().max(y.span()) < MOST_ELONGATED * x.span().min(y.span()));
-        let (east, north) = angles.or(pair(&EASTINGS, &NORTHINGS)).or(letters)?;
+        let spelled_out = angles.or(pair(&EASTINGS, &NORTHINGS));
+        let (east, north) = spelled_out.or(pair(&["x"], &["y"]))?;
+        let is_even =
+            east.span().max(north.span()) < MOST_ELONGATED * east.span().min(north.span());
         let vertical = only(&HEIGHTS).filter(|it| ![east.place, north.place].contains(&it.place));
-        Some(Self::new(east, north, vertical, angles.is_some()))
+        Some(Self {
+            share_a_unit: spelled_out.is_some() || is_even,
+            ..Self::new(east, north, vertical, angles.is_some())
+        })
     }
 
     /// The `columns` in their order, if they are two or three.
@@ -125,6 +131,7 @@ impl Coordinates {
                 1.0
             },
             are_degrees,
+            share_a_unit: true,
         }
     }
 

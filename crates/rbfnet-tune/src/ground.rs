@@ -28,7 +28,7 @@ impl Ground {
             &Embedding::default(),
             anisotropy.is_some(),
         );
-        let axes = found.map(|coordinates| coordinates.axes());
+        let axes = found.filter(|it| it.share_a_unit).map(|it| it.axes());
         let Some(ellipse) = anisotropy.map(Anisotropy::matrix) else {
             let open = |axes| Self { axes, ellipse: None, is_tied: choices.is_wide() };
             return Ok(axes.filter(|_| choices.has_open_metric()).map(open));

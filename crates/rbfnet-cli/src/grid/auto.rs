@@ -6,7 +6,7 @@ use rbfnet::internal::{Coordinates, MOST_ELONGATED};
 use super::axis::{Axis, Step};
 use super::{Feature, longitudes};
 
-/// The most points along the longest axis, for one or two axes and for more.
+/// About so many points lie along the longest axis, for one or two axes and for more.
 const USUAL_CELLS: [usize; 2] = [200, 20];
 
 /// An axis for each of the `open` features, with east and north first. The cells of a map, and any `for_raster`, are
@@ -40,15 +40,15 @@ pub fn axes(
     let Some(both) = open[..].try_into().ok().filter(|both| is_map(both)) else {
         return open.iter().map(|it| over(it, length(span(it)))).collect();
     };
-    let least = length(span(&both[0]).max(span(&both[1])));
+    let size = length(span(&both[0]).max(span(&both[1])));
     let side = |feature: &Feature| {
         let [low, high] = feature.range;
         // A side ends in the cell that holds its last row.
         let (step, mut ends) = match cells {
-            Some(_) => (least, [low, high + 0.499 * least]),
+            Some(_) => (size, [low, high + 0.499 * size]),
             None => (
-                round_up(least),
-                [low, high].map(|end| (end / round_up(least)).round() * round_up(least)),
+                rounded(size),
+                [low, high].map(|end| (end / rounded(size)).round() * rounded(size)),
             ),
         };
         if ground.as_ref().is_some_and(|it| it.are_degrees && it.north == feature.column) {
@@ -74,10 +74,11 @@ fn over(feature: &Feature, length: f64) -> Axis {
     axis
 }
 
-/// The first of 1, 2, 2.5, 5, 10 and so on that is no less than `least`.
-fn round_up(least: f64) -> f64 {
-    let power = least.log10().floor();
+/// The nearest to `size` of 1, 2, 2.5, 5, 10 and so on.
+fn rounded(size: f64) -> f64 {
+    let power = size.log10().floor();
     let sizes = [1.0, 2.0, 2.5, 5.0, 10.0]
-        .map(|digits| format!("{digits}e{power}").parse().unwrap_or(least));
-    sizes.into_iter().find(|&size| size >= least).unwrap_or(least)
+        .map(|digits| format!("{digits}e{power}").parse().unwrap_or(size));
+    let off = |round: &f64| (round / size).ln().abs();
+    sizes.into_iter().min_by(|a, b| off(a).total_cmp(&off(b))).unwrap_or(size)
 }

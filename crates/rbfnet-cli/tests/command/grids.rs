@@ -90,8 +90,18 @@ fn an_automatic_raster_has_square_cells_and_the_longitude_running_east() {
         shell.ok("predict named.json --grid auto -o named.asc");
         assert!(shell.read("named.asc").contains("xllcenter 0\nyllcenter 50\n"), "{names}");
     }
-    shell
-        .remarks("predict model.json --grid lat=0:5:1,lon=0:10:1 -o map.asc", "give \"lon\" first");
+    shell.ok("predict model.json --grid lat=0:5:1,lon=0:10:1 -o given.asc");
+    assert_eq!(shell.read("given.asc"), shell.read("map.asc"));
+    shell.fails(
+        "predict model.json --grid auto --crs EPSG:32632 -o map.tif",
+        2,
+        "projects nothing",
+    );
+    shell.fails(
+        "predict model.json --grid auto --crs EPSG:4326 -o map.asc",
+        2,
+        "--crs is for a .tif",
+    );
 }
 
 #[test]

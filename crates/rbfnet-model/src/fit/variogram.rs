@@ -24,6 +24,7 @@ pub(super) fn variogram(
     let is_covariance = basis.kernel.definiteness() == Definiteness::Positive
         && basis.distance() == Distance::Euclidean
         && !basis.normalized
+        && coordinates.share_a_unit
         && plan.scale != "trend-alone";
     let reach =
         practical_range(&*basis.kernel).filter(|_| is_covariance)? / basis.shared_epsilon()?;

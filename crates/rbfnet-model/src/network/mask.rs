@@ -1,10 +1,11 @@
 //! Which rows to leave out of a map, since the training rows say little of them.
 
 use rayon::prelude::*;
-use rbfnet_core::{Data, Error, KdTree, Matrix, Result, vector};
+use rbfnet_core::{Data, Error, KdTree, Matrix, Result};
 use rbfnet_data::{Embedding, Part};
 
 use super::Network;
+use super::outline::Outline;
 
 /// The spacing of the sites is measured at this many of them.
 const PROBES: usize = 1024;
@@ -21,9 +22,9 @@ pub struct Mask<'a> {
 #[derive(Debug, Clone)]
 enum Rule {
     Far,
-    /// The rows that are far, and those that lie more than a margin outside a convex hull. Its corners run counterclockwise.
+    /// The rows that are far, and those that lie more than a margin outside an outline.
     Outside {
-        hull: Vec<[f64; 2]>,
+        outline: Outline,
         margin: f64,
     },
     /// Those with no site within a distance, in the coordinates of the embedding.
@@ -36,14 +37,18 @@ enum Rule {
 
 impl Network {
     /// The usual mask. It hides the rows that [are far](Self::are_far), and on a flat map those that lie outside
-    /// the convex hull of the training rows by more than half of their spacing.
+    /// the training rows by more than half of their spacing: beyond their convex hull, or in a wide bay of it.
     pub fn mask(&self) -> Mask<'_> {
         let is_flat = self.coverage_embedding.is_identity();
-        let axes = self.ground().filter(|_| is_flat).map_or(Vec::new(), |it| it.axes()[..2].into());
+        let axes = self
+            .ground()
+            .filter(|it| is_flat && it.share_a_unit)
+            .map_or(Vec::new(), |it| it.axes()[..2].into());
         let sites = self.sites_along(&axes).filter(|_| !axes.is_empty());
         let rule = sites.map_or(Rule::Far, |(sites, slack)| {
             let corners = Vec::from_iter(sites.iter_rows().map(|site| [site[0], site[1]]));
-            Rule::Outside { hull: convex_hull(corners), margin: spacing(&sites) / 2.0 + slack }
+            let spacing = spacing(&sites);
+            Rule::Outside { outline: Outline::new(corners, spacing), margin: spacing / 2.0 + slack }
         });
         Mask { model: self, axes, rule }
     }
@@ -94,11 +99,11 @@ impl Mask<'_> {
             Matrix::from_fn(rows.rows(), axes.len(), |i, j| rows.get(i, axes[j].0) * axes[j].1);
         match &self.rule {
             Rule::Far => self.model.are_far(rows),
-            Rule::Outside { hull, margin } => {
+            Rule::Outside { outline, margin } => {
                 let each = self.model.are_far(rows)?.into_iter().zip(places.iter_rows());
                 Ok(each
                     .map(|(is_far, place)| {
-                        is_far || distance_outside(hull, [place[0], place[1]]) > *margin
+                        is_far || outline.distance_outside([place[0], place[1]]) > *margin
                     })
                     .collect())
             }
@@ -121,43 +126,4 @@ fn spacing(sites: &Matrix) -> f64 {
         .step_by(step)
         .flat_map(|site| tree.nearest(site, 1, |it| it.square > 0.0));
     nearest.map(|it| it.square.sqrt()).sum::<f64>() / sites.rows().div_ceil(step) as f64
-}
-
-/// Positive if the way from `a` through `b` to `c` turns left.
-fn turn(a: [f64; 2], b: [f64; 2], c: [f64; 2]) -> f64 {
-    (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
-}
-
-/// By Andrew's monotone chain (1979). The first corner comes again at the end.
-fn convex_hull(mut points: Vec<[f64; 2]>) -> Vec<[f64; 2]> {
-    points.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
-    let mut hull = Vec::new();
-    for _lower_then_upper in 0..2 {
-        let start = hull.len();
-        for &point in &points {
-            while matches!(hull[start..], [.., a, b] if turn(a, b, point) <= 0.0) {
-                hull.pop();
-            }
-            hull.push(point);
-        }
-        points.reverse();
-    }
-    hull
-}
-
-/// Zero within the `hull`.
-fn distance_outside(hull: &[[f64; 2]], point: [f64; 2]) -> f64 {
-    let edges = || hull.iter().zip(&hull[1..]).map(|(&a, &b)| (a, b));
-    if edges().all(|(a, b)| turn(a, b, point) >= 0.0)
-        && edges().any(|(a, b)| turn(a, b, point) > 0.0)
-    {
-        return 0.0;
-    }
-    let to_edge = |(a, b): ([f64; 2], [f64; 2])| {
-        let (edge, step) = ([b[0] - a[0], b[1] - a[1]], [point[0] - a[0], point[1] - a[1]]);
-        let share = (vector::dot(&edge, &step) / vector::dot(&edge, &edge).max(f64::MIN_POSITIVE))
-            .clamp(0.0, 1.0);
-        (step[0] - share * edge[0]).hypot(step[1] - share * edge[1])
-    };
-    edges().map(to_edge).fold(f64::INFINITY, f64::min)
 }

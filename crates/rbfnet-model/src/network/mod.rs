@@ -10,6 +10,7 @@ pub(crate) mod input_check;
 pub(crate) mod intervals;
 pub(crate) mod left_out;
 pub(crate) mod mask;
+mod outline;
 pub(crate) mod predictor;
 pub(crate) mod report;
 pub(crate) mod runs;

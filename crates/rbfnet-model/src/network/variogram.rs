@@ -38,9 +38,10 @@ impl Display for Variogram {
             )?,
             [azimuth, dip, plunge] => write!(
                 f,
-                "ranges {} at azimuth {azimuth:.0}, dip {:.0} and plunge {plunge:.0}",
+                "ranges {} at azimuth {azimuth:.0}, dip {:.0} and plunge {:.0}",
                 rounded(&self.ranges),
-                dip.round() + 0.0
+                dip.round() + 0.0,
+                plunge.round() % 180.0 + 0.0
             )?,
             _ => write!(f, "range {}", rounded(&self.ranges[..1.min(self.ranges.len())]))?,
         }
