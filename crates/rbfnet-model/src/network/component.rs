@@ -12,10 +12,11 @@ pub(crate) const EXACT_CENTERS: usize = 1 << 14;
 /// Preparing fast sums costs a few thousand rows of direct ones, so fewer than this are not worth it.
 const FAST_ROWS: usize = 1000;
 /// Fast sums may be off by this share of the residual that the fit left, but by no less and no more
-/// than these shares of the target's range.
+/// than these shares of the target's range. Only under a loose tolerance may they be off by a part of the residual.
 const SHARE_OF_RESIDUAL: f64 = 0.5;
 const LEAST_ERROR: f64 = 1e-11;
 const MOST_ERROR: f64 = 2e-7;
+const LOOSE_SHARE: f64 = 0.2;
 
 /// One sum of basis functions and a tail, in coordinates of its own. See [`Network::components`].
 ///
@@ -94,7 +95,7 @@ impl Component {
         let slot = &self.prepared[usize::from(order == Order::Gradient)];
         if slot.get().is_none() {
             let share = SHARE_OF_RESIDUAL * how.residual.unwrap_or(0.0);
-            let share = share.clamp(LEAST_ERROR, MOST_ERROR);
+            let share = share.clamp(LEAST_ERROR, MOST_ERROR.max(LOOSE_SHARE * share));
             let made =
                 FastNetwork::new(&self.basis, &self.coefficients, order, share, how.monitor)?;
             slot.get_or_init(|| made.map(Arc::new));
