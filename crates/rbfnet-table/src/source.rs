@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use crate::formats::{Format, MAX_RECORD_BYTES, Visit};
+use crate::formats::{Format, MAX_RECORD_BYTES, Visit, ply};
 use crate::layout::{Layout, Record};
 use crate::origin::Origin;
 use crate::{Batch, Fault, ReadOptions, Result, TableError};
@@ -16,14 +16,18 @@ pub(crate) struct Source {
     pub origin: Origin,
     pub format: Format,
     pub options: ReadOptions,
+    /// Whether the origin is a copy, as text, of the vertices of a PLY file.
+    pub is_ply: bool,
 }
 
 impl Source {
     pub fn new(origin: Origin, options: &ReadOptions) -> Result<Self> {
+        let vertices = ply::as_text(&origin)?;
+        let (is_ply, origin) = (vertices.is_some(), vertices.unwrap_or(origin));
         let format = Format::of(&origin, options)?;
         let mut options = options.clone();
         format.settle(&mut options);
-        Ok(Self { origin, format, options })
+        Ok(Self { origin, format, options, is_ply })
     }
 
     fn is_skipped(&self, line: u64) -> bool {

@@ -338,12 +338,14 @@ impl Table {
             Layout { first_line: ..=1, .. } => "no header".into(),
             Layout { first_line, .. } => format!("no header, from line {first_line}"),
         };
-        format!(
-            "{} of {} ({}{}, {header})",
-            text::count(self.rows, "row"),
-            text::count(self.columns().count(), "column"),
-            self.source.format,
-            if self.columns().any(|column| has_commas(&column)) { ", decimal commas" } else { "" },
-        )
+        let commas =
+            if self.columns().any(|column| has_commas(&column)) { ", decimal commas" } else { "" };
+        let how = match self.source.is_ply {
+            true => "the vertices of a PLY file".into(),
+            false => format!("{}{commas}, {header}", self.source.format),
+        };
+        let [rows, columns] = [(self.rows, "row"), (self.columns().count(), "column")]
+            .map(|(count, noun)| text::count(count, noun));
+        format!("{rows} of {columns} ({how})")
     }
 }

@@ -6,6 +6,7 @@ mod foreign;
 mod gzip;
 #[cfg(feature = "parquet")]
 mod parquet;
+pub(crate) mod ply;
 mod workbook;
 
 use std::fmt;
