@@ -30,13 +30,14 @@ const SINE_RMSE: f64 = 0.094_643_157_148;
 
 /// The crates that each set of features compiles again. The probe computes too little for
 /// optimizing them to pay.
-const RECOMPILED: [&str; 8] = [
+const RECOMPILED: [&str; 9] = [
     "rbfnet-solvers",
     "rbfnet-design",
     "rbfnet-precision",
     "rbfnet-tune",
     "rbfnet-model",
     "rbfnet-optimize",
+    "rbfnet-surface",
     "rbfnet",
     "rbfnet-probe",
 ];

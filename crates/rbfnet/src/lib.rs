@@ -30,7 +30,7 @@
 //!
 //! The methods `normal`, `qr`, `svd` and `cg`, and the backend `faer`, are on by default. The backends
 //! `nalgebra` and `lapack` are not; `lapack` links the system's OpenBLAS. With no feature at all,
-//! models still load and predict. `optimize`, which is on by default, adds the module of that name and `minimize`.
+//! models still load and predict. `optimize` and `surface`, which are on by default, add the modules of those names.
 //!
 //! `ndarray-0_17`, `nalgebra-0_35` and `faer-0_24` add [`conversions`] for those libraries' matrices.
 
@@ -152,6 +152,29 @@ pub mod optimize {
     pub use rbfnet_optimize::{
         Minimizer, Minimum, Optimizer, Optimum, Points, Run, Sensitivity, SobolIndex, Space,
     };
+}
+
+/// A closed mesh through a cloud of points, or at a level of any network of three features.
+///
+/// ```
+/// use rbfnet::surface::{Cloud, Mesher};
+///
+/// // On a unit sphere, each point is its own normal.
+/// let on_sphere = |i: i32| {
+///     let (height, angle) = (f64::from(i) / 100.0 - 0.995, 2.4 * f64::from(i));
+///     let radius = (1.0 - height * height).sqrt();
+///     [radius * angle.cos(), radius * angle.sin(), height]
+/// };
+/// let points = Vec::from_iter((0..200).map(on_sphere));
+///
+/// let model = Cloud::new(&points, &points)?.fit()?;
+/// let mesh = Mesher::new(&model).cell(0.1).mesh()?;
+/// assert!((mesh.volume() - 4.19).abs() < 0.05);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
+#[cfg(feature = "surface")]
+pub mod surface {
+    pub use rbfnet_surface::{Cloud, Mesh, Mesher};
 }
 
 /// A fitted network as C source or as an ONNX graph.
