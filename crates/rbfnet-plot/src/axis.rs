@@ -90,6 +90,16 @@ impl Axis {
         self.multiples(step).map(|value| (value, spell(value))).collect()
     }
 
+    /// A `value` to about a thousandth of the range.
+    pub fn spell(&self, value: f64) -> String {
+        let date = DateTime::from_timestamp(value as i64, 0)
+            .filter(|_| matches!(self.ticks, Ticks::Dates));
+        let decimals =
+            (2.0 - (self.range[1] - self.range[0]).log10().floor()).clamp(0.0, 20.0) as usize;
+        let rounded = format!("{value:.decimals$}").parse().unwrap_or(value) + 0.0;
+        date.map_or(rounded.to_string(), |date| date.format("%Y-%m-%d %H:%M").to_string())
+    }
+
     fn multiples(&self, step: f64) -> impl Iterator<Item = f64> + use<> {
         let [first, last] =
             [(self.range[0] / step).ceil() as i64, (self.range[1] / step).floor() as i64];

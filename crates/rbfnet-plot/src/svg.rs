@@ -20,6 +20,9 @@ const CHARACTER: f64 = 7.0;
 const TITLE_HEIGHT: f64 = 36.0;
 const MARGIN: f64 = 10.0;
 const RIGHT_MARGIN: f64 = 16.0;
+/// The width and the height that a map may take within its axes, and the width that a title needs.
+const LARGEST_MAP: [f64; 2] = [900.0, 600.0];
+const LEAST_WIDTH: f64 = 340.0;
 const LEGEND_ROW: f64 = 17.0;
 const LEGEND_ROWS: usize = 22;
 const LEGEND_COLUMNS: usize = 2;
@@ -67,8 +70,12 @@ impl Figure {
     pub fn svg(&self) -> io::Result<String> {
         let (across, down) = (self.panels.len().clamp(1, 2), self.panels.len().div_ceil(2).max(1));
         let legend = self.panels.iter().map(Panel::legend_width).fold(0.0, f64::max);
-        let width = across as f64 * (legend + if across == 1 { 640.0 } else { 470.0 });
-        let height = TITLE_HEIGHT + down as f64 * 430.0;
+        let [width, height] = match &self.panels[..] {
+            [only] => only.size_as_map().unwrap_or([640.0, 430.0]),
+            _ => [470.0, 430.0],
+        };
+        let (width, height) =
+            (across as f64 * (legend + width), TITLE_HEIGHT + down as f64 * height);
         let mut svg = String::new();
         let draw = |svg: &mut String| {
             let root = SVGBackend::with_string(svg, (units(width) as u32, units(height) as u32))
@@ -128,6 +135,22 @@ impl Panel {
         columns as f64 * self.legend_column_width()
     }
 
+    /// Its width over its height, if both axes are drawn to one scale.
+    fn aspect(&self) -> Option<f64> {
+        let length = |axis: &Axis| Some(axis.unit? * (axis.range[1] - axis.range[0]));
+        Some(length(&self.x)? / length(&self.y)?)
+    }
+
+    /// The size, without the legend, that it fills if it is a map.
+    fn size_as_map(&self) -> Option<[f64; 2]> {
+        let aspect = self.aspect()?;
+        let height = LARGEST_MAP[1].min(LARGEST_MAP[0] / aspect);
+        let labels = width_of(self.y.scale().ticks.iter().map(|tick| &tick.1), NAME);
+        let legend = 22.0 + LEGEND_ROW * self.legend().len().min(LEGEND_ROWS) as f64;
+        let width = aspect * height + labels + 32.0 + MARGIN + RIGHT_MARGIN;
+        Some([width.max(LEAST_WIDTH).round(), (height + 42.0 + 2.0 * MARGIN).max(legend).round()])
+    }
+
     fn draw(&self, area: &Area) -> Drawn {
         let (plot, legend) =
             area.split_horizontally(area.dim_in_pixel().0 as i32 - units(self.legend_width()));
@@ -155,12 +178,11 @@ impl Panel {
             .margin_right(units(RIGHT_MARGIN))
             .y_label_area_size(units(y_width + 32.0));
         builder.x_label_area_size(units(if upright { x_width + 28.0 } else { 42.0 }));
-        if let Some((x_unit, y_unit)) = self.x.unit.zip(self.y.unit) {
+        if let Some(aspect) = self.aspect() {
             // The chart is laid out once to learn its size, and what is too much then becomes margin.
             let (width, height) =
                 builder.build_cartesian_2d(0..1, 0..1)?.plotting_area().dim_in_pixel();
             let [width, height] = [width, height].map(|side| f64::from(side) / ZOOM);
-            let aspect = x_unit * (x.range[1] - x.range[0]) / (y_unit * (y.range[1] - y.range[0]));
             let spare = (width - aspect * height).max(0.0);
             builder.margin_left(units(MARGIN + spare));
             builder.margin_bottom(units(MARGIN + (height - width / aspect).max(0.0)));

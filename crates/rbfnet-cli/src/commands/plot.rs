@@ -33,7 +33,7 @@ pub struct Plot {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Picture {
-    /// The curve or surface; with more than two features, the errors
+    /// The curve, the surface, or slices of three features; with more, the errors
     Fit,
     /// The residuals; or for classes the confusion matrix, and ROC and calibration curves
     Errors,

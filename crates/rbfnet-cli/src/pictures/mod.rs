@@ -78,10 +78,10 @@ impl Given<'_> {
     }
 }
 
-/// The function itself if it has one or two numeric features, and otherwise its errors.
+/// The function itself if it has one or two numeric features, and otherwise its errors, after slices if it has three.
 pub fn fit(model: &Network, given: Option<&Given>) -> Result<Figure> {
     let features = &model.report().features;
-    let is_drawable = features.len() <= 2
+    let is_drawable = features.len() <= 3
         && features.iter().all(|name| model.categories(name).is_none())
         && model.classes().is_none_or(|classes| classes.len() <= CLASSES);
     if !is_drawable {
@@ -92,7 +92,13 @@ pub fn fit(model: &Network, given: Option<&Given>) -> Result<Figure> {
     let chosen = Chosen::new(model, given)?;
     let panels = match &scene.axes[..] {
         [x] => curve::fit(&scene, x, &chosen.targets)?,
-        _ => map::fit(&Map::new(&scene), &chosen.targets)?,
+        [_, _] => map::fit(&Map::all(&scene), &chosen.targets)?,
+        _ => {
+            let is_unmeasured = matches!(given, Some(Given::Fit { aside: None, .. }))
+                && model.report().cross_validated.is_none();
+            let errors = errors::panels(model, given.filter(|_| !is_unmeasured), &chosen.targets)?;
+            [map::fit(&Map::all(&scene), &chosen.targets[..1])?, errors].concat()
+        }
     };
     Ok(chosen.figure(model, panels))
 }
@@ -134,7 +140,7 @@ pub fn basis(model: &Network, given: Option<&Given>) -> Result<Figure> {
     let scene = Scene::new(model, rows.as_ref());
     let panel = match &scene.axes[..] {
         [x] => curve::basis(&scene, x)?,
-        [_, _] => map::basis(&Map::new(&scene))?,
+        [_, _] => map::basis(&Map::all(&scene)[0])?,
         _ => bail!("basis functions can be drawn only for one or two features, none of them text"),
     };
     Ok(Figure { title: format!("The basis functions of {}", describe(model)), panels: vec![panel] })
