@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use clap::Args;
+use rbfnet::surface::Cloud;
 use rbfnet::{Builder, Centers, Matrix, Network, Registry};
 use rbfnet_table::{Content, Field, ReadOptions, Table};
 
@@ -63,13 +64,37 @@ impl ModelOptions {
         Ok((builder, roles))
     }
 
+    /// The same for points on a surface, whose `normals` are in these columns.
+    pub fn prepare_cloud(
+        &self,
+        registry: &Registry,
+        normals: &[String],
+        path: &Path,
+    ) -> Result<(Builder, Cloud)> {
+        let builder = self.configure(Cloud::builder(), registry, None).map_err(usage)?;
+        if self.centers_file().is_some() {
+            return Err(usage("--normals takes no centers from a file"));
+        }
+        let cloud = self.columns.cloud(&self.reading.open(path, &Known::default())?, normals)?;
+        Ok((builder.within_available_memory(), cloud))
+    }
+
     pub fn centers_file(&self) -> Option<&Path> {
         self.flags.get("centers")?.strip_prefix("file:").map(Path::new)
     }
 
     /// With the `table`, options may name a column by its number.
     pub fn builder(&self, registry: &Registry, table: Option<&Table>) -> rbfnet::Result<Builder> {
-        let mut builder = Network::builder().monitor(crate::progress::monitor());
+        self.configure(Network::builder(), registry, table)
+    }
+
+    fn configure(
+        &self,
+        start: Builder,
+        registry: &Registry,
+        table: Option<&Table>,
+    ) -> rbfnet::Result<Builder> {
+        let mut builder = start.monitor(crate::progress::monitor());
         for (option, value) in self.flags.iter() {
             let named = table
                 .filter(|_| matches!(option, "periodic" | "geographic"))

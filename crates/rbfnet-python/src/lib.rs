@@ -9,6 +9,7 @@ mod nearest;
 mod options;
 mod running;
 mod stencils;
+mod surface;
 
 #[pyo3::pymodule]
 mod _native {
@@ -26,4 +27,6 @@ mod _native {
     use crate::options::{is_scale_free, width_options};
     #[pymodule_export]
     use crate::stencils::stencils;
+    #[pymodule_export]
+    use crate::surface::surface;
 }

@@ -20,7 +20,7 @@ use crate::{App, output, pictures, render};
   rbfnet fit data.csv --target price --centers 200 --solver qr
   rbfnet fit heights.csv --kernel thin-plate --centers all --ridge 0 -o surface.json")]
 pub struct Fit {
-    /// A table (CSV, TSV, xlsx, Parquet), or - for standard input
+    /// A table (CSV, TSV, xlsx, Parquet, PLY), or - for standard input
     data: PathBuf,
 
     /// Where to save the model
@@ -35,6 +35,11 @@ pub struct Fit {
     /// is no feature then
     #[arg(long, value_name = "COLUMN", conflicts_with = "holdout")]
     group: Option<String>,
+
+    /// The rows are points on a surface, with their outward normals in these columns; there is no target
+    #[arg(long, value_name = "NX,NY,NZ")]
+    #[arg(conflicts_with_all = ["holdout", "group", "target", "weights", "gradients", "categorical", "task"])]
+    normals: Vec<String>,
 
     /// Draw the fit, as .svg or .png
     #[arg(long, value_name = "FILE", value_parser = pictures::path)]
@@ -58,7 +63,13 @@ impl Fit {
     pub fn run(&self, app: &App) -> Result<()> {
         let inputs = || self.model.centers_file().into_iter().chain([&*self.data]);
         output::check_paths(&[self.output.as_deref(), self.plot.as_deref()], inputs())?;
-        self.run_on(app, Source::File(&self.data)).map(drop)
+        if self.normals.is_empty() {
+            return self.run_on(app, Source::File(&self.data)).map(drop);
+        }
+        let (builder, cloud) =
+            self.model.prepare_cloud(&app.registry, &self.normals, &self.data)?;
+        let rows = cloud.dataset();
+        self.conclude(&builder.fit_dataset(&rows)?, &rows, None, &|_| ())
     }
 
     pub fn run_on(&self, app: &App, source: Source) -> Result<Network> {
@@ -73,8 +84,19 @@ impl Fit {
 
         roles.announce("reading");
         let model = builder.estimate_error(true).fit_batches(fitted)?;
+        self.conclude(&model, fitted, aside, &|stage| roles.announce(stage)).map(|()| model)
+    }
+
+    /// Measures, saves, draws and reports a `model` of the `fitted` rows.
+    fn conclude(
+        &self,
+        model: &Network,
+        fitted: &dyn Batches,
+        aside: Option<&dyn Batches>,
+        announce: &dyn Fn(&'static str),
+    ) -> Result<()> {
         let evaluate = |rows: &dyn Batches| {
-            roles.announce("measuring the errors");
+            announce("measuring the errors");
             model.evaluate_batches(rows)
         };
         let training = evaluate(fitted)?;
@@ -85,15 +107,14 @@ impl Fit {
         let errors = Errors { left_out: model.left_out_evaluation()?, training, holdout };
         if let Some(path) = &self.plot {
             pictures::save(
-                &pictures::fit(&model, Some(&Given::Fit { training: fitted, aside }))?,
+                &pictures::fit(model, Some(&Given::Fit { training: fitted, aside }))?,
                 path,
             )?;
         }
         match self.json {
-            true => print_json(&model, &errors)?,
-            false => self.print(&model, &errors)?,
+            true => print_json(model, &errors),
+            false => self.print(model, &errors),
         }
-        Ok(model)
     }
 
     /// The error to expect, then the warnings, then what was chosen.

@@ -16,6 +16,7 @@ mod plot;
 mod predict;
 mod sample;
 mod sobol;
+mod surface;
 
 use std::path::Path;
 
@@ -39,6 +40,8 @@ pub enum Command {
     Sample(sample::Sample),
     /// Find a saved model's best point, or the runs to make next
     Optimize(optimize::Optimize),
+    /// Write the mesh on which a saved model of three features has some level
+    Surface(surface::Surface),
     /// Write a saved model as C source or as an ONNX graph
     Export(export::Export),
     /// Show what is in a saved model
@@ -68,6 +71,7 @@ impl Command {
             Self::Explain(explain) => explain.run(app),
             Self::Sample(sample) => sample.run(),
             Self::Optimize(optimize) => optimize.run(app),
+            Self::Surface(surface) => surface.run(app),
             Self::Export(export) => export.run(app),
             Self::Inspect(inspect) => inspect.run(app),
             Self::Compare(compare) => compare.run(app),

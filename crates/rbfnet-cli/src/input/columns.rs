@@ -3,6 +3,7 @@
 use anyhow::{Result, bail};
 use clap::{Args, ValueEnum};
 use rbfnet::internal::{gradient_name, text};
+use rbfnet::surface::Cloud;
 use rbfnet_table::{Content, Fault, Table};
 
 use super::derivatives::{self, Derivative};
@@ -157,6 +158,17 @@ impl ColumnOptions {
         screen::remark_on_centuries(&fields.features);
         screen::remark_on_spellings(&fields.targets[0]);
         Ok(Roles::new(table, fields, self.task == Task::Auto))
+    }
+
+    /// The points of a `table` that has these columns of `normals`.
+    pub fn cloud(&self, table: &Table, normals: &[String]) -> Result<Cloud> {
+        let (normals, ignored) = (find_all(table, normals)?, find_all(table, &self.ignore)?);
+        let mut others = find_all(table, &self.features)?;
+        if others.is_empty() {
+            let free = table.columns().filter(|j| !normals.contains(j) && !ignored.contains(j));
+            others = screen::useful(table, free.collect(), &[]);
+        }
+        super::cloud::read(table, &normals, &others)
     }
 
     /// Those of the `available` columns that `--gradients` takes. Without that option, they get a note.

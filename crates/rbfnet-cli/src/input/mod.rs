@@ -1,6 +1,7 @@
 //! From a file to the columns of a fit or of a model.
 
 mod checked;
+mod cloud;
 mod columns;
 mod complaint;
 mod derivatives;

@@ -10,6 +10,7 @@ from ._load import load
 from ._minimize import minimize
 from ._regressor import RBFRegressor
 from ._stencils import stencils
+from ._surface import surface
 from ._warnings import RBFWarning
 
 __version__ = version("rbfnet")
@@ -23,4 +24,5 @@ __all__ = [
     "load",
     "minimize",
     "stencils",
+    "surface",
 ]

@@ -109,7 +109,7 @@ impl Name {
                 file: "river.csv",
                 data: generated::river(),
                 subcommand: "fit",
-                options: "--kernel matern32 --transform log --uncertainty",
+                options: "--uncertainty",
             },
         }
     }
