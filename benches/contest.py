@@ -21,6 +21,8 @@ HERE = Path(__file__).parent
 AGREEMENT = {"leave_one_out": 0.05, "normal": 1e-4, "same_fit": 1e-4, "svd": 1e-4}
 # Two iterations to 1e-6 at the points differ by more between them.
 AGREEMENT["scattered"] = 1e-4
+# Two meshes of a torus agree on its volume to this share.
+AGREEMENT["surface"] = 1e-3
 CLOSE = 1e-6
 # Our inertia may exceed the peer's by this share.
 INERTIA = 0.02
@@ -73,6 +75,8 @@ DEFAULT_FITS = {
 }
 # How many times faster than treverhines-rbf we mean to be, on this many nodes.
 STENCIL_TARGET, STENCIL_NODES = 5, 100_000
+# The same for ferreus_rbf, from this many points with normals to a mesh.
+CLOUD_TARGET, CLOUD_POINTS = 2, 100_000
 RESULTS = "Our s, Peer's s, Ratio, Target, Our MiB, Peer's MiB, Difference"
 
 
@@ -267,6 +271,17 @@ def stencils(_command: str, _folder: Path) -> None:
         sys.exit("the answers disagree: stencils")
 
 
+def surface(_command: str, _folder: Path) -> None:
+    heading(f"Shape, Points, Our miss, Peer's miss, {RESULTS}", names=1)
+    ours, theirs = (
+        Run(**json.loads(subprocess.check_output(script("surface.py", who))))
+        for who in ("rbfnet", "ferreus_rbf")
+    )
+    labels = ["torus", f"{CLOUD_POINTS:,}", *(f"{it.answer[1]:.0e}" for it in (ours, theirs))]
+    if not judge("surface", labels, ours, theirs, CLOUD_TARGET):
+        sys.exit("the answers disagree: surface")
+
+
 def defaults(_command: str, _folder: Path) -> None:
     def fit(job: str, who: str) -> Run:
         return Run(**json.loads(subprocess.check_output(script("defaults.py", job, who))))
@@ -288,6 +303,7 @@ def main(command: str, *jobs: str) -> None:
         "files": stream,
         "limits": limits,
         "stencils": stencils,
+        "surface": surface,
         "defaults": defaults,
         "scattered": scattered,
         "growth": growth,

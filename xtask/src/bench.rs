@@ -12,16 +12,16 @@ use crate::shell::{cargo, root, run};
 const COMMAND_JOBS: [&str; 3] = ["same_fit", "files", "limits"];
 
 /// The jobs that have a large peer of their own, and what installs it.
-const PEERS: [(&str, &str); 3] = [
-    ("scattered", "ferreus_rbf==0.3.0"),
-    ("defaults", "catboost==1.2.10 six==1.17.0"),
-    ("stencils", "treverhines-rbf==2025.7.4.1 sympy==1.14.0 mpmath==1.3.0 rtree==1.4.1"),
+const PEERS: [(&[&str], &str); 3] = [
+    (&["scattered", "surface"], "ferreus_rbf==0.3.0"),
+    (&["defaults"], "catboost==1.2.10 six==1.17.0"),
+    (&["stencils"], "treverhines-rbf==2025.7.4.1 sympy==1.14.0 mpmath==1.3.0 rtree==1.4.1"),
 ];
 
 #[derive(Args)]
 pub struct Bench {
     /// Only these: normal, svd, leave_one_out, predict, k_means, thin_plate_fit,
-    /// thin_plate_evaluation, same_fit, files, limits, stencils, defaults, scattered, growth or most_points
+    /// thin_plate_evaluation, same_fit, files, limits, stencils, surface, defaults, scattered, growth or most_points
     jobs: Vec<String>,
 }
 
@@ -32,8 +32,8 @@ impl Bench {
         if self.needs_the_package() {
             install(site.path(), [root()])?;
         }
-        for (job, peer) in PEERS {
-            if self.jobs.is_empty() || self.jobs.iter().any(|it| it == job) {
+        for (jobs, peer) in PEERS {
+            if self.jobs.is_empty() || self.jobs.iter().any(|job| jobs.contains(&job.as_str())) {
                 install(site.path(), peer.split(' '))?;
             }
         }
