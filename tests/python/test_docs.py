@@ -8,7 +8,14 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/python.md", "docs/scaling.md", "docs/derivatives.md", "docs/optimizing.md"],
+    [
+        "README.md",
+        "docs/python.md",
+        "docs/scaling.md",
+        "docs/derivatives.md",
+        "docs/optimizing.md",
+        "docs/surfaces.md",
+    ],
 )
 @pytest.mark.filterwarnings("error::rbfnet.RBFWarning")
 def test_the_examples_run_without_a_warning(page, tmp_path, monkeypatch):
