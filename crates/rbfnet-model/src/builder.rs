@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use rbfnet_backends::default_backend;
 use rbfnet_core::{Backend, Column, Data, Distance, Error, Monitor, Result};
 use rbfnet_data::{
     Anisotropy, Batches, ClassWeight, Dataset, Holdout, Labels, Period, Shaping, Transform, Warp,
 };
 use rbfnet_design::{BasisKind, Penalty, Summation, Tail, is_gaussian};
 use rbfnet_kernels::{Gaussian, Kernel, Matern12, can_be_negative};
-use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver, default_backend};
+use rbfnet_solvers::{Algebra, Auto, DEFAULT_MEMORY, DEFAULT_TOLERANCE, Solver};
 use rbfnet_tune::{Bounds, Centers, Choices, Loss, Ridge, Scale, Search, Width};
 
 use crate::Network;

@@ -2,15 +2,14 @@
 
 use std::sync::Arc;
 
+use rbfnet_backends::{BACKEND_FEATURES, compiled_backends};
 use rbfnet_centers::{
     Cluster, FarthestPoint, Grid, KMeans, KMeansPerClass, Neighbors, RandomRows, Silhouette,
     Spacing, Uniform,
 };
 use rbfnet_core::{Backend, Catalog, Error, Listing, Matrix, Result};
 use rbfnet_kernels::{Kernel, KernelRegistry, Parameters};
-use rbfnet_solvers::{
-    Auto, BACKEND_FEATURES, METHOD_FEATURES, Solver, compiled_backends, compiled_methods,
-};
+use rbfnet_solvers::{Auto, METHOD_FEATURES, Solver, compiled_methods};
 use rbfnet_tune::{Centers, Width};
 
 use crate::Builder;

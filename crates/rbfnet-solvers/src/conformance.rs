@@ -4,10 +4,7 @@ use std::sync::Arc;
 
 use rbfnet_core::{Backend, Error, Matrix, MatrixView, Random, Result, Violation, vector};
 
-use crate::{
-    Algebra, Entries, Implicit, Layout, LeastSquares, Operator, Penalty, Solver, Square,
-    default_backend,
-};
+use crate::{Algebra, Entries, Implicit, Layout, LeastSquares, Operator, Penalty, Solver, Square};
 
 /// Far above the roundoff of the well-conditioned problems here, and far below any real mistake.
 const TOLERANCE: f64 = 1e-9;
@@ -100,11 +97,9 @@ fn products_agree(
     Ok(())
 }
 
-/// Checks on the default backend that a solver finds known solutions of least-squares and square
-/// systems, reports their rank and condition, applies the inverse, and on dependent columns either
-/// fails or says so and still fits. One that takes operators must solve for one with a tail.
-pub fn solver(solver: &dyn Solver) -> Result<(), Violation> {
-    let algebra = Algebra::new(default_backend()?);
+/// What `rbfnet::conformance::solver` checks, on this `backend`.
+pub fn solver(solver: &dyn Solver, backend: Arc<dyn Backend>) -> Result<(), Violation> {
+    let algebra = Algebra::new(backend);
     solves_least_squares(solver, &algebra)?;
     solves_square_systems(solver, &algebra)?;
     if solver.operator_memory(1, 1, 1).is_some() {

@@ -1,11 +1,10 @@
 //! The [`Solver`] trait and its methods, each written once over any backend.
 //!
 //! Rows are folded into a summary, the summary and a penalty make a scaled [`System`], and a solver
-//! factorizes that. A system too large to store is an [`Operator`], which a solver iterates on. This crate owns the feature flags for methods and backends.
+//! factorizes that. A system too large to store is an [`Operator`], which a solver iterates on. This crate owns the feature flags for methods.
 //!
 //! Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
-mod backends;
 pub mod conformance;
 mod dense;
 mod extended;
@@ -31,17 +30,10 @@ pub use methods::Qr;
 #[cfg(feature = "svd")]
 pub use methods::Svd;
 pub use operator::{Entries, Iterate, Operator, OperatorSystem};
-#[cfg(feature = "faer")]
-pub use rbfnet_faer::Faer;
-#[cfg(feature = "lapack")]
-pub use rbfnet_lapack::Lapack;
-#[cfg(feature = "nalgebra")]
-pub use rbfnet_nalgebra::Nalgebra;
 pub use solver::{Factorization, Form, Solver};
 pub use system::System;
 #[doc(hidden)]
 pub use {
-    backends::{BACKEND_FEATURES, compiled_backends, default_backend},
     dense::{Algebra, DEFAULT_MEMORY, PivotedQr, Triangle},
     kriging::Kriging,
     least_squares::{LeastSquares, LeastSquaresSolution, residual_lengths},

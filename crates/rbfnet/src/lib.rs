@@ -93,13 +93,13 @@ pub mod solvers {
 
 /// The compiled backends, and what a new one needs.
 pub mod backends {
-    pub use rbfnet_core::{EigenFactors, LuFactors, MatrixViewMut, SvdFactors};
     #[cfg(feature = "faer")]
-    pub use rbfnet_solvers::Faer;
+    pub use rbfnet_backends::Faer;
     #[cfg(feature = "lapack")]
-    pub use rbfnet_solvers::Lapack;
+    pub use rbfnet_backends::Lapack;
     #[cfg(feature = "nalgebra")]
-    pub use rbfnet_solvers::Nalgebra;
+    pub use rbfnet_backends::Nalgebra;
+    pub use rbfnet_core::{EigenFactors, LuFactors, MatrixViewMut, SvdFactors};
 }
 
 /// The parts of reports, evaluations, explanations and comparisons.
@@ -187,7 +187,14 @@ pub mod conformance {
     pub use rbfnet_centers::conformance::{center_selector, width_rule};
     pub use rbfnet_core::Violation;
     pub use rbfnet_kernels::conformance::kernel;
-    pub use rbfnet_solvers::conformance::{backend, solver};
+    pub use rbfnet_solvers::conformance::backend;
+
+    /// Checks on the default backend that a solver finds known solutions of least-squares and square
+    /// systems, reports their rank and condition, applies the inverse, and on dependent columns either
+    /// fails or says so and still fits. One that takes operators must solve for one with a tail.
+    pub fn solver(solver: &dyn crate::Solver) -> Result<(), Violation> {
+        rbfnet_solvers::conformance::solver(solver, rbfnet_backends::default_backend()?)
+    }
 }
 
 /// What the command and the Python package use beyond the public API. It may change in any release.

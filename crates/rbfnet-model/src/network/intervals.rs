@@ -213,7 +213,7 @@ impl Network {
             ));
         }
         self.error_bars()?;
-        rbfnet_solvers::default_backend()?;
+        rbfnet_backends::default_backend()?;
         if self.intervals.is_empty() {
             let reason = "the model keeps no left-out residuals: it is from an earlier release or a \
                           singular system; fit it again";

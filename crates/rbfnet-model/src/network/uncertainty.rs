@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
+use rbfnet_backends::default_backend;
 use rbfnet_core::{Error, Matrix, MatrixView, Monitor, PointSet, Result, vector};
 use rbfnet_design::{Basis, Locator, SlopeRows};
-use rbfnet_solvers::{Algebra, Projected, Square, Triangle, default_backend};
+use rbfnet_solvers::{Algebra, Projected, Square, Triangle};
 
 use super::component::EXACT_CENTERS;
 

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use rbfnet_backends::{compiled_backends, default_backend};
 use rbfnet_core::*;
-use rbfnet_solvers::{Algebra, Form, Summary, compiled_backends, conformance, default_backend};
+use rbfnet_solvers::{Algebra, Form, Summary, conformance};
 
 use crate::problem::*;
 

@@ -5,7 +5,8 @@ mod guards;
 mod problem;
 mod properties;
 
-use rbfnet_solvers::{Auto, compiled_backends, compiled_methods, conformance};
+use rbfnet_backends::{compiled_backends, default_backend};
+use rbfnet_solvers::{Auto, compiled_methods, conformance};
 
 #[test]
 fn every_built_in_passes_its_conformance_check() {
@@ -14,7 +15,8 @@ fn every_built_in_passes_its_conformance_check() {
             .unwrap_or_else(|error| panic!("{backend:?}: {error}"));
     }
     for (method, _) in compiled_methods() {
-        conformance::solver(&*method).unwrap_or_else(|error| panic!("{method:?}: {error}"));
+        conformance::solver(&*method, default_backend().unwrap())
+            .unwrap_or_else(|error| panic!("{method:?}: {error}"));
     }
-    conformance::solver(&Auto::default()).unwrap();
+    conformance::solver(&Auto::default(), default_backend().unwrap()).unwrap();
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use rbfnet_backends::compiled_backends;
 use rbfnet_core::{Matrix, Random, Result};
 use rbfnet_solvers::*;
 

@@ -346,8 +346,8 @@ fn pairwise_sums(matrix: &Matrix, points: &Matrix, function: impl Fn(f64) -> f64
 
 #[cfg(test)]
 mod tests {
+    use rbfnet_backends::default_backend;
     use rbfnet_kernels::{Matern12, Matern32};
-    use rbfnet_solvers::default_backend;
 
     use super::*;
 

@@ -154,10 +154,11 @@ impl<'a> RidgePath<'a> {
 mod tests {
     use std::sync::Arc;
 
+    use rbfnet_backends::default_backend;
     use rbfnet_core::{Random, Scaling};
     use rbfnet_design::Structure;
     use rbfnet_kernels::{Kernel, Matern32, ThinPlate};
-    use rbfnet_solvers::{Auto, Layout, LeastSquares, Square, default_backend};
+    use rbfnet_solvers::{Auto, Layout, LeastSquares, Square};
 
     use super::*;
     use crate::{Factors, Problem};

@@ -1,8 +1,17 @@
 //! The backends in this build.
+//!
+//! This crate owns their feature flags, and lies just below the model. So another choice of backends compiles none
+//! of the numerical crates again. Depend on the `rbfnet` crate, which re-exports what is meant for users.
 
 use std::sync::Arc;
 
 use rbfnet_core::{Backend, Error, Result};
+#[cfg(feature = "faer")]
+pub use rbfnet_faer::Faer;
+#[cfg(feature = "lapack")]
+pub use rbfnet_lapack::Lapack;
+#[cfg(feature = "nalgebra")]
+pub use rbfnet_nalgebra::Nalgebra;
 
 /// The built-in backends, each named as its cargo feature is.
 #[doc(hidden)]
@@ -13,11 +22,11 @@ pub const BACKEND_FEATURES: [&str; 3] = ["faer", "nalgebra", "lapack"];
 pub fn compiled_backends() -> Vec<(Arc<dyn Backend>, &'static str)> {
     vec![
         #[cfg(feature = "faer")]
-        (Arc::new(crate::Faer::default()), "pure Rust, and the fastest"),
+        (Arc::new(Faer::default()), "pure Rust, and the fastest"),
         #[cfg(feature = "nalgebra")]
-        (Arc::new(crate::Nalgebra::default()), "pure Rust"),
+        (Arc::new(Nalgebra::default()), "pure Rust"),
         #[cfg(feature = "lapack")]
-        (Arc::new(crate::Lapack::default()), "ndarray-linalg on the system's OpenBLAS"),
+        (Arc::new(Lapack::default()), "ndarray-linalg on the system's OpenBLAS"),
     ]
 }
 
