@@ -77,7 +77,7 @@ impl<'a> Probe<'a> {
     fn build(features: &[&str], model: &'a Path) -> Result<Self> {
         let mut build = cargo("build --locked");
         build.args(["-p", "rbfnet-probe", "-p", "rbfnet-cli", "-p", "rbfnet-unify"]);
-        build.args(["--bin", "probe", "--no-default-features"]);
+        build.args(["--bin", "probe", "--no-default-features", "--features", "rbfnet-unify/all"]);
         for feature in features {
             build.args(["--features", &format!("rbfnet-cli/{feature}")]);
         }

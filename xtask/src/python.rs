@@ -14,7 +14,7 @@ use crate::shell::{artifact, cargo, output, pip, root, run};
 /// maturin would select the module's crate alone, which gives the dependencies other features and
 /// so compiles them all again. Here it writes only the package's metadata.
 pub fn build() -> Result<()> {
-    let mut build = cargo("build --locked --workspace --lib");
+    let mut build = cargo("build --locked --workspace --lib --features rbfnet-unify/all");
     let module = artifact(build.env("PYO3_BUILD_EXTENSION_MODULE", "1"), "_native")?;
 
     let site = root().join("target/python");

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::io;
 
 use resvg::tiny_skia::{Pixmap, Transform};
-use resvg::usvg::{FontdbResolver, Options, Resolvers, Tree, fontdb};
-use skrifa::{FontRef, MetadataProvider};
+use resvg::usvg::{Options, Tree};
+use ttf_parser::Face;
 
 use crate::Figure;
 
@@ -15,17 +15,18 @@ const DENSITY: f32 = 2.0;
 impl Figure {
     /// The characters of its text that a PNG shows as boxes.
     pub fn missing_glyphs(&self) -> io::Result<BTreeSet<char>> {
-        let glyphs = FontRef::new(dejavu::sans::regular()).map_err(io::Error::other)?.charmap();
-        Ok(self.svg()?.chars().filter(|&it| !it.is_ascii() && glyphs.map(it).is_none()).collect())
+        let font = Face::parse(dejavu::sans::regular(), 0).map_err(io::Error::other)?;
+        Ok(self
+            .svg()?
+            .chars()
+            .filter(|&it| !it.is_ascii() && font.glyph_index(it).is_none())
+            .collect())
     }
 
     pub fn png(&self) -> io::Result<Vec<u8>> {
-        let mut fonts = fontdb::Database::new();
-        fonts.load_font_data(dejavu::sans::regular().into());
-        let resolvers =
-            Resolvers { font: &FontdbResolver::new(move || fonts), ..Resolvers::default() };
-        let tree = Tree::from_str(&self.svg()?, &Options::default(), &resolvers)
-            .map_err(io::Error::other)?;
+        let mut options = Options::default();
+        options.fontdb_mut().load_font_data(dejavu::sans::regular().into());
+        let tree = Tree::from_str(&self.svg()?, &options).map_err(io::Error::other)?;
         let [width, height] =
             [tree.size().width(), tree.size().height()].map(|side| (DENSITY * side) as u32);
         let mut pixels =

@@ -41,10 +41,13 @@ implements!([Auto, Normal, Qr, Svd]: Solver + Default);
 implements!([Data]: From<&'static [Column]> + From<&'static [Column; 3]> + From<&'static Vec<Column>>);
 implements!([MatrixView]: From<&'static Matrix>
     + From<&'static [f64]> + From<&'static [f64; 3]> + From<&'static Vec<f64>>
-    + From<&'static [[f64; 2]]> + From<&'static [[f64; 2]; 3]> + From<&'static Vec<[f64; 2]>>
-    + From<&'static nalgebra::DMatrix<f64>> + From<&'static nalgebra::DVector<f64>>
+    + From<&'static [[f64; 2]]> + From<&'static [[f64; 2]; 3]> + From<&'static Vec<[f64; 2]>>);
+#[cfg(feature = "conversions")]
+implements!([MatrixView]: From<&'static nalgebra::DMatrix<f64>> + From<&'static nalgebra::DVector<f64>>
     + TryFrom<ndarray::ArrayView1<'static, f64>, Error = Error>
     + TryFrom<ndarray::ArrayView2<'static, f64>, Error = Error>);
+#[cfg(feature = "conversions")]
 implements!([Matrix]:
     for<'a> From<ndarray::ArrayView2<'a, f64>> + for<'a> From<faer::MatRef<'a, f64>>);
+#[cfg(feature = "conversions")]
 implements!([faer::Mat<f64>, nalgebra::DMatrix<f64>, ndarray::Array2<f64>]: From<Matrix>);
