@@ -1,7 +1,5 @@
 //! The dense linear algebra that solvers are written over.
 
-use std::sync::Arc;
-
 use crate::{Matrix, MatrixView, MatrixViewMut, Result};
 
 /// A linear algebra library.
@@ -9,6 +7,7 @@ use crate::{Matrix, MatrixView, MatrixViewMut, Result};
 /// A backend returns raw factors. Scaling, rank decisions, threads and the checking of results are
 /// shared code, so a backend is given only finite, non-empty matrices, and should work on the
 /// calling thread. Check one with `rbfnet::conformance::backend`.
+#[auto_impl::auto_impl(Box, Arc)]
 pub trait Backend: Send + Sync {
     /// The name shown in reports.
     fn name(&self) -> &str;
@@ -96,56 +95,6 @@ impl EigenFactors {
         Self { values, vectors }
     }
 }
-
-/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
-/// would hide what its target overrides.
-macro_rules! forward {
-    ($pointer:ident) => {
-        impl Backend for $pointer<dyn Backend + '_> {
-            fn name(&self) -> &str {
-                (**self).name()
-            }
-
-            fn multiply_add(
-                &self,
-                out: MatrixViewMut,
-                factor: f64,
-                left: MatrixView,
-                right: MatrixView,
-            ) {
-                (**self).multiply_add(out, factor, left, right)
-            }
-
-            fn multiply_add_lower(
-                &self,
-                out: MatrixViewMut,
-                factor: f64,
-                left: MatrixView,
-                right: MatrixView,
-            ) {
-                (**self).multiply_add_lower(out, factor, left, right)
-            }
-
-            fn cholesky(&self, symmetric: Matrix) -> Result<Matrix> {
-                (**self).cholesky(symmetric)
-            }
-
-            fn lu(&self, square: Matrix) -> Result<LuFactors> {
-                (**self).lu(square)
-            }
-
-            fn svd(&self, square: &Matrix) -> Result<SvdFactors> {
-                (**self).svd(square)
-            }
-
-            fn symmetric_eigen(&self, symmetric: &Matrix) -> Result<EigenFactors> {
-                (**self).symmetric_eigen(symmetric)
-            }
-        }
-    };
-}
-forward!(Box);
-forward!(Arc);
 
 impl std::fmt::Debug for dyn Backend {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -21,6 +21,7 @@ pub enum Form {
 /// The design matrix is never stored, so a solver is not shown it. It names a [`Form`], and gets a
 /// square [`System`] in that form, already scaled and penalized. Threads, sample weights, penalties
 /// and refinement are shared code. Check one with `rbfnet::conformance::solver`.
+#[auto_impl::auto_impl(Box, Arc)]
 pub trait Solver: Send + Sync {
     /// The name in reports and on the command line.
     fn name(&self) -> &str;
@@ -94,49 +95,6 @@ pub trait Factorization: Send + Sync {
         sums
     }
 }
-
-/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
-/// would hide what its target overrides.
-macro_rules! forward {
-    ($pointer:ident) => {
-        impl Solver for $pointer<dyn Solver + '_> {
-            fn name(&self) -> &str {
-                (**self).name()
-            }
-
-            fn form(&self) -> Form {
-                (**self).form()
-            }
-
-            fn factorize(&self, system: System) -> Result<Box<dyn Factorization>> {
-                (**self).factorize(system)
-            }
-
-            fn factorize_square(&self, system: System) -> Result<Box<dyn Factorization>> {
-                (**self).factorize_square(system)
-            }
-
-            fn candidates(&self) -> Vec<Arc<dyn Solver>> {
-                (**self).candidates()
-            }
-
-            fn operator_memory(
-                &self,
-                size: usize,
-                dimension: usize,
-                targets: usize,
-            ) -> Option<u64> {
-                (**self).operator_memory(size, dimension, targets)
-            }
-
-            fn solve_operator(&self, system: &OperatorSystem) -> Result<Iterate> {
-                (**self).solve_operator(system)
-            }
-        }
-    };
-}
-forward!(Box);
-forward!(Arc);
 
 impl std::fmt::Debug for dyn Solver {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

@@ -7,8 +7,6 @@ mod per_class;
 mod random;
 mod silhouette;
 
-use std::sync::Arc;
-
 pub use farthest::{FarthestPoint, farthest_points};
 pub use grid::Grid;
 pub use kmeans::KMeans;
@@ -20,6 +18,7 @@ pub use silhouette::Silhouette;
 use crate::{Context, Selection};
 
 /// A way to place centers. Check one with `rbfnet::conformance::center_selector`.
+#[auto_impl::auto_impl(Box, Arc)]
 pub trait CenterSelector: Send + Sync {
     /// How reports name it, with its arguments: `kmeans:40`.
     fn name(&self) -> String;
@@ -39,32 +38,6 @@ pub trait CenterSelector: Send + Sync {
         0
     }
 }
-
-/// Implements the trait for a pointer to it. Provided methods are forwarded too, or the pointer
-/// would hide what its target overrides.
-macro_rules! forward {
-    ($pointer:ident) => {
-        impl CenterSelector for $pointer<dyn CenterSelector + '_> {
-            fn name(&self) -> String {
-                (**self).name()
-            }
-
-            fn select(&self, context: &Context) -> Result<Selection> {
-                (**self).select(context)
-            }
-
-            fn count(&self, context: &Context) -> Option<usize> {
-                (**self).count(context)
-            }
-
-            fn sample_size(&self) -> usize {
-                (**self).sample_size()
-            }
-        }
-    };
-}
-forward!(Box);
-forward!(Arc);
 
 impl std::fmt::Debug for dyn CenterSelector {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {

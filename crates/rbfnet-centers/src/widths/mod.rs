@@ -4,8 +4,6 @@ mod cluster;
 mod neighbors;
 mod spacing;
 
-use std::sync::Arc;
-
 pub use cluster::Cluster;
 pub use neighbors::{Neighbors, neighbor_distances};
 use rbfnet_core::{Matrix, Result};
@@ -15,6 +13,7 @@ use crate::Context;
 
 /// A way to choose widths from where the centers lie. Check one with
 /// `rbfnet::conformance::width_rule`.
+#[auto_impl::auto_impl(Box, Arc)]
 pub trait WidthRule: Send + Sync {
     /// How reports name it, with its arguments: `neighbors:2`.
     fn name(&self) -> String;
@@ -50,23 +49,6 @@ impl Lengths {
         }
     }
 }
-
-/// Implements the trait for a pointer to it.
-macro_rules! forward {
-    ($pointer:ident) => {
-        impl WidthRule for $pointer<dyn WidthRule + '_> {
-            fn name(&self) -> String {
-                (**self).name()
-            }
-
-            fn lengths(&self, centers: &Matrix, context: &Context) -> Result<Lengths> {
-                (**self).lengths(centers, context)
-            }
-        }
-    };
-}
-forward!(Box);
-forward!(Arc);
 
 impl std::fmt::Debug for dyn WidthRule {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
