@@ -2,6 +2,7 @@
 //! kernels, selectors and solvers in it.
 
 mod commands;
+mod feature;
 mod flags;
 mod grid;
 mod input;

@@ -8,7 +8,8 @@ use rbfnet::Network;
 use rbfnet::internal::{Coordinates, NumericColumn, text};
 use rbfnet_table::{Content, Crs, Raster, Side, Table};
 
-use crate::grid::{Feature, MAX_POINTS, longitudes};
+use crate::feature::Feature;
+use crate::grid::{Grid, MAX_POINTS, longitudes};
 use crate::results::{Cells, Part};
 use crate::{output, usage};
 
@@ -31,6 +32,27 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// That of a `grid`. Its first axis runs east, unless the `model`'s coordinates say otherwise.
+    pub fn of_grid(grid: &Grid, model: &Network) -> Result<Self> {
+        let Some([first, second]) = grid.sides() else {
+            return Err(usage(
+                "a raster needs a --grid with two axes of even steps; fix any other feature as NAME=VALUE, or predict a table of cells",
+            ));
+        };
+        let features = Feature::all_of(model);
+        let is_at = |name: &str, column: usize| {
+            features.iter().any(|it| it.name == name && it.column == column)
+        };
+        let is_swapped =
+            model.ground().is_some_and(|it| is_at(&first.0, it.north) || is_at(&second.0, it.east));
+        let fast = second.1.count;
+        let [east, north] = if is_swapped { [second, first] } else { [first, second] };
+        let cell = move |point: usize| {
+            if is_swapped { [point % fast, point / fast] } else { [point / fast, point % fast] }
+        };
+        Ok(Self { names: [east.0, north.0], sides: [east.1, north.1], cell: Box::new(cell) })
+    }
+
     /// That of a `table` whose rows are cells of a grid, in any order.
     pub fn of_cells(table: &Table, model: &Network) -> Result<Self> {
         let columns = coordinates(table, model)?;

@@ -9,8 +9,8 @@ use rbfnet::internal::gradient_name;
 use rbfnet::{Column, Mask, Matrix, Network};
 use rbfnet_table::{Batch, Table, Writer};
 
-use crate::grid::Feature;
-use crate::{commands, usage};
+use crate::feature::Feature;
+use crate::usage;
 
 /// The numbers that are held at a time.
 const ENTRIES: usize = 1 << 20;
@@ -36,7 +36,7 @@ pub struct Extras {
     function_std: bool,
 
     /// Add the bounds that hold this share of new observations, such as 0.9 (fit with --uncertainty)
-    #[arg(long, value_name = "SHARE", value_parser = commands::share)]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
     interval: Option<f64>,
 
     /// Add the derivative by each numeric feature
@@ -271,4 +271,11 @@ pub fn write_parts(
         writer.end_row()?;
     }
     Ok(())
+}
+
+pub fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|&share| share > 0.0 && share < 1.0)
+        .ok_or("it must lie between 0 and 1")
 }

@@ -9,7 +9,7 @@ use rbfnet::optimize::{Points, Space};
 use rbfnet::{MatrixView, Network};
 use rbfnet_table::Writer;
 
-use crate::grid::Feature;
+use crate::feature::Feature;
 use crate::results::{Cells, Part, write_parts};
 use crate::{output, usage};
 

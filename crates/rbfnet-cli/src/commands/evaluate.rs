@@ -23,7 +23,7 @@ pub struct Evaluate {
     weights: Option<String>,
 
     /// Measure the coverage of the intervals for this share [default: 0.9, if the model has intervals]
-    #[arg(long, value_name = "SHARE", value_parser = super::share)]
+    #[arg(long, value_name = "SHARE", value_parser = crate::results::share)]
     interval: Option<f64>,
 
     /// Print the errors as JSON

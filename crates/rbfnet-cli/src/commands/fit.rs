@@ -180,5 +180,5 @@ fn print_json(model: &Network, errors: &Errors) -> Result<()> {
 
 fn holdout(text: &str) -> Result<Holdout, &'static str> {
     let last = text.strip_prefix("last:");
-    Ok(Holdout { share: super::share(last.unwrap_or(text))?, is_last: last.is_some() })
+    Ok(Holdout { share: crate::results::share(last.unwrap_or(text))?, is_last: last.is_some() })
 }

@@ -91,10 +91,3 @@ fn load(app: &App, path: &Path) -> Result<Network> {
         loaded => loaded.with_context(|| format!("cannot load {path:?}")),
     }
 }
-
-pub fn share(text: &str) -> Result<f64, &'static str> {
-    text.parse()
-        .ok()
-        .filter(|&share| share > 0.0 && share < 1.0)
-        .ok_or("it must lie between 0 and 1")
-}

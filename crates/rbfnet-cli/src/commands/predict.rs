@@ -116,7 +116,7 @@ impl Predict {
     fn write_raster(&self, model: &Network, rows: &Rows, path: &Path) -> Result<()> {
         let layout = match rows {
             Rows::Table(table) => Layout::of_cells(table, model)?,
-            Rows::Grid(grid) => grid.layout(model)?,
+            Rows::Grid(grid) => Layout::of_grid(grid, model)?,
         };
         let (mut raster, is_esri) = (None, output::extension(Some(path)) == "asc");
         self.for_each_piece(model, rows, true, &mut |_, results, rows| {

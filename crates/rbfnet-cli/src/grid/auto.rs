@@ -4,7 +4,8 @@ use rbfnet::Network;
 use rbfnet::internal::{Coordinates, MOST_ELONGATED};
 
 use super::axis::{Axis, Step};
-use super::{Feature, longitudes};
+use super::longitudes;
+use crate::feature::Feature;
 
 /// About so many points lie along the longest axis, for one or two axes and for more.
 const USUAL_CELLS: [usize; 2] = [200, 20];

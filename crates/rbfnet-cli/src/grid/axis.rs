@@ -3,7 +3,7 @@
 use rbfnet::internal::date::{self, DAY, MONTH, Moment};
 use rbfnet::internal::{Notation, Zone, text, zones};
 
-use super::Feature;
+use crate::feature::Feature;
 
 /// The end of an axis is reached if it is within this share of a step.
 const SLACK: f64 = 1e-9;

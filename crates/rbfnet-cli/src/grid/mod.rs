@@ -9,11 +9,11 @@ use std::ops::Range;
 
 use anyhow::Result;
 use axis::{Axis, Step};
-use rbfnet::internal::{Notation, date, names, text};
+use rbfnet::internal::{date, names, text};
 use rbfnet::{Column, MatrixView, Network};
 use rbfnet_table::Side;
 
-use crate::raster::Layout;
+use crate::feature::Feature;
 use crate::results::{Cells, Part};
 use crate::usage;
 
@@ -21,38 +21,6 @@ pub const MAX_POINTS: f64 = 5e7;
 
 /// An axis for each of a model's features. The last runs fastest.
 pub struct Grid(Vec<Axis>);
-
-/// One of a model's features.
-#[derive(Clone, Copy)]
-pub struct Feature<'a> {
-    pub name: &'a str,
-    /// The first of the model's columns that it has, and the training rows' range there.
-    pub column: usize,
-    pub range: [f64; 2],
-    pub notation: &'a Notation,
-    pub categories: Option<&'a [String]>,
-    pub is_longitude: bool,
-}
-
-impl<'a> Feature<'a> {
-    pub fn all_of(model: &'a Network) -> Vec<Self> {
-        let (ranges, mut next) = (model.ranges(), 0);
-        let longitude = model.ground().filter(|it| it.are_degrees).map(|it| it.east);
-        let feature = |(name, notation): (&'a String, _)| {
-            let (column, categories) = (next, model.categories(name));
-            next += categories.map_or(1, <[String]>::len);
-            Self {
-                name,
-                column,
-                range: ranges[column],
-                notation,
-                categories,
-                is_longitude: longitude == Some(column),
-            }
-        };
-        model.report().features.iter().zip(model.notations()).map(feature).collect()
-    }
-}
 
 impl Grid {
     /// From `NAME=FROM:TO:STEP` or `NAME=VALUE` for each feature. `auto` or `auto:CELLS` in front stands for those
@@ -71,6 +39,19 @@ impl Grid {
 
     pub fn points(&self) -> usize {
         self.0.iter().map(|axis| axis.count).product()
+    }
+
+    /// The name and the cells of each axis that varies, if those are two and have even steps.
+    pub fn sides(&self) -> Option<[(String, Side); 2]> {
+        let side = |axis: &Axis| match axis.step {
+            Step::Fixed(step) => {
+                Some((axis.name.clone(), Side { first: axis.value(0), step, count: axis.count }))
+            }
+            Step::Months(_) => None,
+        };
+        let varied = Vec::from_iter(self.0.iter().filter(|axis| !axis.is_fixed));
+        let [first, second] = <[_; 2]>::try_from(varied).ok()?;
+        Some([side(first)?, side(second)?])
     }
 
     /// For each axis, its values at these `points`: as a feature, and as they are written.
@@ -105,36 +86,6 @@ impl Grid {
             (Column::dates(&axis.name, values), part(cells))
         };
         self.0.iter().map(column).unzip()
-    }
-
-    /// The grid as a raster. Its first axis runs east, unless the `model`'s coordinates say otherwise.
-    pub fn layout(&self, model: &Network) -> Result<Layout> {
-        let side = |axis: &Axis| match axis.step {
-            Step::Fixed(step) => {
-                Some((axis.name.clone(), Side { first: axis.value(0), step, count: axis.count }))
-            }
-            Step::Months(_) => None,
-        };
-        let varied = Vec::from_iter(self.0.iter().filter(|axis| !axis.is_fixed));
-        let Some([first, second]) =
-            <[_; 2]>::try_from(varied).ok().and_then(|[a, b]| Some([side(a)?, side(b)?]))
-        else {
-            return Err(usage(
-                "a raster needs a --grid with two axes of even steps; fix any other feature as NAME=VALUE, or predict a table of cells",
-            ));
-        };
-        let features = Feature::all_of(model);
-        let is_at = |name: &str, column: usize| {
-            features.iter().any(|it| it.name == name && it.column == column)
-        };
-        let is_swapped =
-            model.ground().is_some_and(|it| is_at(&first.0, it.north) || is_at(&second.0, it.east));
-        let fast = second.1.count;
-        let [east, north] = if is_swapped { [second, first] } else { [first, second] };
-        let cell = move |point: usize| {
-            if is_swapped { [point % fast, point / fast] } else { [point / fast, point % fast] }
-        };
-        Ok(Layout { names: [east.0, north.0], sides: [east.1, north.1], cell: Box::new(cell) })
     }
 }
 

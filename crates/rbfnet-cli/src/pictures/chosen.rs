@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 use rbfnet::Network;
+use rbfnet::internal::text;
 use rbfnet::results::TargetMetrics;
 use rbfnet_plot::{Axis, Color, Figure, Mark, Panel};
 
-use super::{Given, describe};
+use super::given::Given;
 use crate::targets;
 
 /// Of more targets than this, the worst are drawn.
@@ -68,4 +69,21 @@ fn overview(all: &[TargetMetrics], worst: &[usize]) -> Panel {
         y: Axis::covering("RMSE", all.iter().map(|it| it.rmse).chain([0.0]), 0.05),
         layers: [line].into_iter().chain(worst.iter().enumerate().map(dot)).collect(),
     }
+}
+
+pub(super) fn describe(model: &Network) -> String {
+    if model.components().len() > 1 {
+        return format!(
+            "a blend of networks with {}",
+            text::count(model.report().centers, "center")
+        );
+    }
+    if model.report().scale == "trend-alone" {
+        return "a linear trend".into();
+    }
+    format!(
+        "a {} network with {}",
+        model.report().kernel,
+        text::count(model.report().centers, "center")
+    )
 }

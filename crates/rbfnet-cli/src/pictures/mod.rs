@@ -6,6 +6,7 @@ mod comparison;
 mod curve;
 mod effects;
 mod errors;
+mod given;
 mod map;
 mod profiles;
 mod progress;
@@ -16,19 +17,20 @@ mod sensitivity;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use chosen::Chosen;
+use chosen::{Chosen, describe};
 pub use comparison::comparison;
 pub use effects::{OUTPUTS, explanation};
+pub use given::Given;
 use map::Map;
 pub use profiles::profiles;
 pub use progress::{Goal, progress};
+use rbfnet::Network;
 use rbfnet::internal::text;
-use rbfnet::{Batches, Network};
 use rbfnet_plot::{Axis, Color, Figure, Mark, Panel};
-use scene::{Scene, Shown};
+use scene::Scene;
 pub use sensitivity::sensitivity;
 
-use crate::{output, render};
+use crate::output;
 
 /// More classes than this cannot be told apart as curves or regions.
 const CLASSES: usize = 20;
@@ -52,30 +54,6 @@ pub fn save(figure: &Figure, path: &Path) -> Result<()> {
     }
     let bytes = if is_png { figure.png()? } else { figure.svg()?.into() };
     output::write_to(Some(path), |out| Ok(out.write_all(&bytes)?))
-}
-
-/// The rows that are drawn with a model.
-pub enum Given<'a> {
-    /// Those of the fit that has just made it.
-    Fit {
-        training: &'a dyn Batches,
-        aside: Option<&'a dyn Batches>,
-    },
-    File {
-        rows: &'a dyn Batches,
-        path: &'a Path,
-    },
-}
-
-impl Given<'_> {
-    fn shown(&self) -> Result<Shown> {
-        match *self {
-            Self::Fit { training, aside } => Shown::new(training, aside, "training rows"),
-            Self::File { rows, path } => {
-                Shown::new(rows, None, &format!("rows of {}", render::name_of(path)))
-            }
-        }
-    }
 }
 
 /// The function itself if it has one or two numeric features, and otherwise its errors, after slices if it has three.
@@ -144,21 +122,4 @@ pub fn basis(model: &Network, given: Option<&Given>) -> Result<Figure> {
         _ => bail!("basis functions can be drawn only for one or two features, none of them text"),
     };
     Ok(Figure { title: format!("The basis functions of {}", describe(model)), panels: vec![panel] })
-}
-
-fn describe(model: &Network) -> String {
-    if model.components().len() > 1 {
-        return format!(
-            "a blend of networks with {}",
-            text::count(model.report().centers, "center")
-        );
-    }
-    if model.report().scale == "trend-alone" {
-        return "a linear trend".into();
-    }
-    format!(
-        "a {} network with {}",
-        model.report().kernel,
-        text::count(model.report().centers, "center")
-    )
 }
