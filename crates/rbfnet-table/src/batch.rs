@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use crate::Decimal;
 use crate::cell::{self, Cell};
-use crate::fault::Spot;
 #[cfg(feature = "parquet")]
 use crate::typed_column::TypedColumn;
 
@@ -214,10 +213,5 @@ impl<'a> Place<'a> {
 
     pub fn line(self) -> u64 {
         self.batch.rows[self.row].line
-    }
-
-    #[cold]
-    pub fn spot(self) -> Spot {
-        Spot::new(self.line(), &self.text())
     }
 }

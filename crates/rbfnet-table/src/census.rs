@@ -8,9 +8,10 @@ use rbfnet_data::schema;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::batch::Place;
-use crate::cell::{self, Cell, Declared, Missing};
+use crate::cell::{self, Cell, Declared};
 use crate::dates::Dates;
 use crate::fault::{Reading, Spot};
+use crate::missing::Missing;
 use crate::{Decimal, Fault, Fix, ReadOptions, number};
 
 /// Distinct words are told apart up to this many, which is above the limits on categories.

@@ -168,3 +168,10 @@ impl Reading {
             .collect()
     }
 }
+
+impl Place<'_> {
+    #[cold]
+    pub fn spot(self) -> Spot {
+        Spot::new(self.line(), &self.text())
+    }
+}

@@ -8,7 +8,8 @@ use rbfnet_data::schema::{self, Spellings};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::batch::Place;
-use crate::cell::{self, Cell, Missing};
+use crate::cell::{self, Cell};
+use crate::missing::Missing;
 use crate::{Batch, Content, Decimal, Fix, Result, Table, TableError, dates, number};
 
 /// A column, with a way of reading it that the census has shown to suit every cell.
@@ -39,6 +40,12 @@ enum Kind {
 }
 
 impl Table {
+    /// Lets later passes leave the columns of all other fields empty, where that saves reading them.
+    pub fn read_only<'a>(&mut self, fields: impl IntoIterator<Item = &'a Field>) {
+        self.layout.unused.fill(true);
+        fields.into_iter().for_each(|field| self.layout.unused[field.column] = false);
+    }
+
     /// Reads a column as `content`. Where its dates read two ways, a `known_format` settles it.
     pub fn field(
         &self,

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::cell::Missing;
+use crate::missing::Missing;
 use crate::{Fault, ReadOptions, Result, TableError, dates, number};
 
 /// One of a file's first records that is not blank.

@@ -15,6 +15,7 @@ mod fault;
 mod field;
 mod formats;
 mod layout;
+mod missing;
 mod number;
 mod options;
 mod origin;

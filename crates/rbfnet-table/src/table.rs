@@ -8,14 +8,13 @@ use rayon::prelude::*;
 use rbfnet_core::text;
 use rbfnet_data::{date, names};
 
-use crate::cell::Missing;
 use crate::fault::Spot;
 use crate::layout::{self, Layout};
+use crate::missing::Missing;
 use crate::origin::Origin;
 use crate::source::Source;
 use crate::{
-    Batch, Census, Content, Decimal, Fault, Field, Habits, ReadOptions, Result, TableError, totals,
-    units,
+    Batch, Census, Content, Decimal, Fault, Habits, ReadOptions, Result, TableError, totals, units,
 };
 
 /// After so many lines that do not fit, the layout itself is wrong, and the survey stops.
@@ -24,7 +23,7 @@ const MOST_RAGGED: usize = 20;
 #[derive(Debug)]
 pub struct Table {
     source: Source,
-    layout: Layout,
+    pub(crate) layout: Layout,
     pub(crate) missing: Missing,
     censuses: Vec<Census>,
     rows: usize,
@@ -223,12 +222,6 @@ impl Table {
         let problem = format!("--date-format {format:?} reads no cell{example}");
         (!is_read && (suspect.is_some() || !has_dates))
             .then(|| Fault::new(problem, "correct it, or leave it out", None))
-    }
-
-    /// Lets later passes leave the columns of all other fields empty, where that saves reading them.
-    pub fn read_only<'a>(&mut self, fields: impl IntoIterator<Item = &'a Field>) {
-        self.layout.unused.fill(true);
-        fields.into_iter().for_each(|field| self.layout.unused[field.column] = false);
     }
 
     /// Visits the rows in order. It fails, with the file's name, if that has changed since it was opened.

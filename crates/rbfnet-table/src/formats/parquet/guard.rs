@@ -5,8 +5,7 @@ use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use super::damaged;
-use crate::Result;
+use crate::{Result, TableError};
 
 thread_local! {
     static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
@@ -28,4 +27,8 @@ pub(super) fn guarded<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Res
     let outcome = panic::catch_unwind(AssertUnwindSafe(call));
     IS_GUARDED.set(false);
     outcome.map_err(|_| damaged("its data do not agree with their description"))?.map_err(damaged)
+}
+
+pub fn damaged(error: impl Display) -> TableError {
+    TableError::File(format!("it is not a readable Parquet file: {error}"))
 }

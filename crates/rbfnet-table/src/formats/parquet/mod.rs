@@ -19,6 +19,7 @@ use crate::origin::Origin;
 use crate::typed_column::TypedColumn;
 use crate::{Declared, Result, TableError};
 use part::Part;
+use types::Described;
 
 /// The columns that all parts of a table have.
 #[derive(Debug)]
@@ -27,19 +28,6 @@ pub(crate) struct Schema {
     columns: Vec<Described>,
     from_folders: usize,
     parts: usize,
-}
-
-#[derive(Debug, Clone)]
-struct Described {
-    name: String,
-    /// `None` if the type is the one that only nulls have.
-    declared: Option<Declared>,
-    /// Whether pandas wrote it for the index of a data frame.
-    is_index: bool,
-}
-
-fn damaged(error: impl fmt::Display) -> TableError {
-    TableError::File(format!("it is not a readable Parquet file: {error}"))
 }
 
 /// Calls `visit` with each part and its `key=value` folders. An error names the part.

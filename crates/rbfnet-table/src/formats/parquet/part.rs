@@ -14,9 +14,9 @@ use parquet::basic::Type as PhysicalType;
 use parquet::schema::types::TypePtr;
 use rayon::prelude::*;
 
-use super::guard::guarded;
+use super::guard::{damaged, guarded};
 use super::pages::Pages;
-use super::{Described, damaged, types};
+use super::types::{self, Described};
 use crate::typed_column::TypedColumn;
 use crate::{Result, TableError};
 

@@ -183,3 +183,13 @@ fn period_start(field: &Field) -> Option<fn(i64) -> f64> {
         _ => return None,
     })
 }
+
+/// A column of a file.
+#[derive(Debug, Clone)]
+pub struct Described {
+    pub name: String,
+    /// `None` if the type is the one that only nulls have.
+    pub declared: Option<Declared>,
+    /// Whether pandas wrote it for the index of a data frame.
+    pub is_index: bool,
+}
