@@ -17,7 +17,8 @@ mod sensitivity;
 mod space;
 mod surrogate;
 
-pub use minimize::{Minimizer, Minimum, Run, minimize};
+pub use history::Run;
+pub use minimize::{Minimizer, Minimum, minimize};
 pub use optimizer::{Optimizer, Optimum};
 pub use sensitivity::{Sensitivity, SobolIndex};
 pub use space::{Points, Space};

@@ -8,13 +8,13 @@ use rayon::prelude::*;
 use rbfnet_core::{Error, Result};
 use rbfnet_model::Network;
 
-use crate::history::History;
+use crate::Space;
+use crate::history::{History, Run};
 use crate::improvement::Improvement;
 use crate::prediction::Demand;
 use crate::refit::{Choices, fit_locally};
 use crate::space::Values;
 use crate::surrogate::Surrogate;
-use crate::{Run, Space};
 
 /// The first design ends at this share of the evaluations, local steps begin at this one, and from this one on there
 /// are no others.
