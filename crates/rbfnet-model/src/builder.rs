@@ -399,3 +399,10 @@ impl Builder {
         self.solver.clone().unwrap_or_else(|| Arc::new(Auto::default()))
     }
 }
+
+impl Network {
+    /// Starts to describe a network.
+    pub fn builder() -> Builder {
+        Builder::default()
+    }
+}

@@ -18,6 +18,7 @@ pub use assess::explanation::{Effect, Explanation, Importance};
 pub use builder::Builder;
 pub use fit::Incremental;
 pub use network::Network;
+pub use network::Runs;
 pub use network::component::Component;
 pub use network::component_report::{ComponentReport, Length};
 pub use network::formula::Polynomial;
@@ -25,7 +26,6 @@ pub use network::left_out::Residual;
 pub use network::mask::Mask;
 pub use network::predictor::Predictor;
 pub use network::report::{HeldOutFit, Report, Requested, SolverReport, TrainingFit};
-pub use network::runs::Runs;
 pub use network::variogram::Variogram;
 pub use registry::Registry;
 #[doc(hidden)]

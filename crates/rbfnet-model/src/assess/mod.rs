@@ -6,4 +6,5 @@ mod drawn;
 pub(crate) mod evaluation;
 pub(crate) mod evaluator;
 pub(crate) mod explanation;
+mod left_out;
 pub(crate) mod ranking;

@@ -15,8 +15,8 @@ use super::links::{self, StoredBounds, StoredTransform};
 use super::parts::*;
 use super::report::StoredReport;
 use super::{FORMAT, damaged};
+use crate::network::Footprint;
 use crate::network::component::Component;
-use crate::network::footprint::Footprint;
 use crate::{Network, Registry, Runs};
 
 pub(super) const VERSION: u64 = 3;

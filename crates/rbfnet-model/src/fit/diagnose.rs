@@ -1,38 +1,25 @@
 //! Looking a finished fit over for what its user should know.
 
 use rbfnet_core::text::{self, short};
-use rbfnet_core::{Matrix, MatrixView, Profile, Result, remedy, vector};
+use rbfnet_core::{Matrix, Profile, remedy, vector};
 use rbfnet_data::schema::{self, Schema};
 use rbfnet_data::{Part, Warning};
-use rbfnet_design::{Basis, Structure, Tail};
-use rbfnet_kernels::Kernel;
+use rbfnet_design::Basis;
 use rbfnet_solvers::{Diagnostics, Form};
 
 use rbfnet_tune::Factors;
 
-use super::equations::{Solution, Solved};
-use super::{Fitted, Plan, RidgeOrigin, stable};
+use super::solved::{Solution, Solved};
+use super::swing::swing_warning;
+use super::{Fitted, Plan, RidgeOrigin};
 use crate::Builder;
 
 /// A center is idle if its column is shorter than this share of the longest.
 const IDLE: f64 = 1e-8;
-/// An activation is as good as zero below this share of the kernel's peak.
-const SILENT: f64 = 1e-6;
-/// The width is too narrow if more than this share of rows activate nothing.
-const MOSTLY: f64 = 0.9;
-const ROWS_EXAMINED: usize = 200;
 /// An interpolant may miss a site by this share of the targets' spread.
 const MISS: f64 = 1e-6;
 /// Weights whose estimated relative error is above this deserve a word.
 const INACCURATE: f64 = 1e-3;
-
-/// What can be seen before the weights.
-pub(super) fn plan(builder: &Builder, plan: &Plan, features: MatrixView) -> Result<Vec<Warning>> {
-    let low = plan.square_sites()?.and_then(|_| low_tail(&*plan.basis.kernel, &plan.structure));
-    let is_given = builder.choices.width.is_number();
-    let narrow = is_given.then(|| narrow_width(&plan.basis, features)).flatten();
-    Ok(low.into_iter().chain(narrow).collect())
-}
 
 /// What the weights show.
 pub(super) fn solution(
@@ -55,7 +42,7 @@ pub(super) fn solution(
         dropped_terms(&unknowns.dropped, &names),
         idle_centers(&unknowns.basis, solution),
         inaccuracy(plan, solved, targets).filter(|_| !is_proven),
-        stable::swing_warning(plan, solved),
+        swing_warning(plan, solved),
         unrefined,
     ];
     found.into_iter().flatten().collect()
@@ -103,44 +90,6 @@ fn dropped_terms(dropped: &[Vec<usize>], names: &[Option<String>]) -> Option<War
         "the rows determine these terms of the tail barely or not at all, so they were dropped: {terms}"
     );
     Some(Warning::new("dropped-terms", message))
-}
-
-pub(crate) fn low_tail(kernel: &dyn Kernel, structure: &Structure) -> Option<Warning> {
-    let message = format!(
-        "{} needs a {} tail; with less, the system may have no solution and a ridge need not smooth",
-        kernel.name(),
-        Tail::name_of(kernel.definiteness().minimum_degree()),
-    );
-    let low = !structure.has_minimum_tail(kernel);
-    low.then(|| Warning::with_remedy("low-tail", &message, remedy!("use "[tail = "auto"])))
-}
-
-fn narrow_width(basis: &Basis, features: MatrixView) -> Option<Warning> {
-    let peak = basis.kernel.value(0.0).abs();
-    if basis.normalized || basis.kernel.value(1e6).abs() >= SILENT * peak {
-        return None;
-    }
-    let spread: Vec<usize> =
-        (0..features.rows()).step_by(features.rows().div_ceil(ROWS_EXAMINED)).collect();
-    let rows = features.select_rows(&spread);
-    // A center on the row itself says nothing of the width.
-    let others_active = |(row, (_, square)): (usize, (usize, f64))| {
-        let activations = basis.activations(rows.view().row_range(row..row + 1));
-        activations.as_slice().iter().filter(|value| value.abs() > SILENT * peak).count()
-            > usize::from(square == 0.0)
-    };
-    let active = basis
-        .nearest(rows.view())
-        .into_iter()
-        .enumerate()
-        .map(others_active)
-        .filter(|&active| active)
-        .count();
-    let message = "at this width nearly every activation is zero, so between the centers the network \
-                   predicts only its tail";
-    let remedy = remedy!("check the width's units, or use "[width = "auto"]);
-    let narrow = spread.len() > 1 && (active as f64) < (1.0 - MOSTLY) * spread.len() as f64;
-    narrow.then(|| Warning::with_remedy("narrow-width", message, remedy))
 }
 
 fn idle_centers(basis: &Basis, solution: &Solution) -> Option<Warning> {

@@ -3,14 +3,15 @@
 use rbfnet_core::{Error, Matrix, MatrixView, Result, RowPasses, Scaling, Sites};
 use rbfnet_data::Sample;
 use rbfnet_data::schema::Encoded;
-use rbfnet_design::{Basis, independent_terms};
+use rbfnet_design::independent_terms;
 use rbfnet_solvers::{
-    Algebra, Diagnostics, Form, Layout, LeastSquares, LeastSquaresSolution, Penalty, Solver,
-    Summary, only_iterates, residual_lengths,
+    Algebra, Diagnostics, Form, Layout, LeastSquares, Penalty, Solver, Summary, only_iterates,
+    residual_lengths,
 };
-use rbfnet_tune::{Factors, Problem, ridge_by_gcv};
+use rbfnet_tune::{Factors, ridge_by_gcv};
 
 use super::passes::{DesignPasses, design_rows, summarize};
+use super::solved::{Solution, Solved, Unknowns};
 use super::{Figures, Plan, Recipe, RidgeOrigin, Rows, Tally, square};
 
 /// Of this many times the rows of the sample, a pass costs enough to try a method on the sample first.
@@ -21,16 +22,6 @@ pub(crate) struct Equations<'a> {
     plan: &'a Plan,
     unknowns: Unknowns,
     system: System<'a>,
-}
-
-/// The functions to find weights for, and how those are penalized.
-#[derive(Clone)]
-pub(crate) struct Unknowns {
-    /// The plan's, with those terms of its tail that the rows determine.
-    pub basis: Basis,
-    /// The other terms.
-    pub dropped: Vec<Vec<usize>>,
-    pub ridge: f64,
 }
 
 #[derive(Clone)]
@@ -49,21 +40,6 @@ pub(crate) struct Folded {
     refusal: Option<Error>,
     /// The summary of a sample, scaled to all rows, for a solver that iterates over those.
     sampled: Option<Summary>,
-}
-
-pub(crate) struct Solved {
-    pub unknowns: Unknowns,
-    pub solution: Solution,
-}
-
-pub(crate) struct Solution {
-    /// A row for each column of the design matrix, for the targets less their offsets.
-    pub weights: Matrix,
-    pub diagnostics: Diagnostics,
-    pub refined: bool,
-    /// The Euclidean length of each output's weighted residuals.
-    pub residuals: Vec<f64>,
-    pub factors: Factors,
 }
 
 impl<'a> Equations<'a> {
@@ -327,32 +303,4 @@ pub(crate) fn solve_least_squares(
         residuals,
         factors: Factors::LeastSquares(Box::new((problem, solution))),
     })
-}
-
-impl Solved {
-    /// What left-out residuals are made from.
-    pub fn problem<'a>(&'a self, plan: &'a Plan) -> Problem<'a> {
-        let Solution { weights, factors, .. } = &self.solution;
-        Problem {
-            basis: &self.unknowns.basis,
-            ridge: plan.ridge,
-            offsets: &plan.offsets,
-            weights,
-            factors,
-        }
-    }
-}
-
-impl Solution {
-    pub fn least_squares(&self) -> Option<&(LeastSquares, LeastSquaresSolution)> {
-        if let Factors::LeastSquares(factors) = &self.factors { Some(factors) } else { None }
-    }
-
-    /// The training error of each output, on rows of this total weight.
-    pub fn rmse(&self, total_weight: f64) -> Result<Vec<f64>> {
-        let root_mean =
-            |length: &f64| Some(length / total_weight.sqrt()).filter(|rmse| rmse.is_finite());
-        let overflow = || Error::Overflow { what: "the training error".into() };
-        self.residuals.iter().map(|length| root_mean(length).ok_or_else(overflow)).collect()
-    }
 }

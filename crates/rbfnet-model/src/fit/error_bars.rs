@@ -1,54 +1,19 @@
 //! Estimating the noise and the signal that error bars are made of.
 
-use rbfnet_core::{Error, Matrix, MatrixView, Profile, Result, Sites, vector};
+use rbfnet_core::{Error, Matrix, Profile, Result, Sites, vector};
 use rbfnet_data::{Embedding, Transform};
-use rbfnet_design::Basis;
 use rbfnet_solvers::Algebra;
 
-use super::equations::Solved;
-use super::{Figures, Fitted, Plan, Recipe, RidgeOrigin};
+use super::solved::Solved;
+use super::{Fading, Figures, Fitted, Plan, Recipe, RidgeOrigin};
 use crate::network::intervals::{Intervals, Misses};
 use crate::network::left_out::Predictions;
 use crate::network::uncertainty::{Shape, Uncertainty};
 
-/// The share of the training rows that lie within the reach of a center.
-const WITHIN_REACH: f64 = 0.95;
-const ROWS_EXAMINED: usize = 10_000;
 /// Small errors beside the rows say little of those far away, so they halve the bars at most.
 const LEAST_FACTOR: f64 = 0.25;
 /// The shares of the error on a new group that are tried for its own offset.
 const GROUP_SHARES: [f64; 5] = [0.0, 0.1, 0.25, 0.5, 0.75];
-
-/// How far the training rows lie from their centers, and over what length beyond that a fit fades.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Fading {
-    pub reach: f64,
-    pub length: f64,
-}
-
-impl Fading {
-    pub(super) fn of(
-        basis: &Basis,
-        features: MatrixView,
-        profile: &Profile,
-        on_all_sites: bool,
-    ) -> Self {
-        let examined = if on_all_sites { 1 } else { ROWS_EXAMINED };
-        let spread =
-            Vec::from_iter((0..features.rows()).step_by(features.rows().div_ceil(examined)));
-        let nearest = basis.nearest(features.select_rows(&spread).view());
-        let mut distances = Vec::from_iter(nearest.into_iter().map(|(_, square)| square.sqrt()));
-        distances.sort_by(f64::total_cmp);
-        let reach = distances[(WITHIN_REACH * distances.len() as f64) as usize];
-
-        let radius = basis.scaling().radius(profile);
-        let width = vector::smallest(basis.epsilon()).1.recip();
-        Self {
-            reach,
-            length: if basis.kernel.is_scale_free() { radius } else { width.min(radius) },
-        }
-    }
-}
 
 /// What left-out rows say of a fit's error bars.
 #[derive(Debug, Clone, Default)]

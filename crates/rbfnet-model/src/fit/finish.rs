@@ -6,7 +6,7 @@ use rbfnet_design::Penalty;
 use rbfnet_solvers::Algebra;
 use rbfnet_tune::Link;
 
-use super::equations::Solution;
+use super::solved::Solution;
 use super::variogram::variogram;
 use super::{Fitted, Recipe, Validated, describe, diagnose, error_bars};
 use crate::assess::evaluation::r_squared;

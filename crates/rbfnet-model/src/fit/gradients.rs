@@ -9,8 +9,8 @@ use rbfnet_tune::{
     Arrival, Centers, Factors, GradientEquations, Gradients, LeftOut, Noise, search_with_gradients,
 };
 
-use super::equations::Unknowns;
 use super::passes::DesignPasses;
+use super::solved::Unknowns;
 use super::{
     Figures, Fitted, Folded, Plan, Recipe, Rows, Solution, Solved, Validated, finish, join, sites,
     solve_least_squares,

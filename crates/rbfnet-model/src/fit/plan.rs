@@ -6,7 +6,7 @@ use rbfnet_design::{Basis, Polynomials, SUMMARY_COPIES, Structure, Summation};
 use rbfnet_solvers::{Algebra, SquareSize};
 use rbfnet_tune::{Placed, Placement};
 
-use super::{Fading, diagnose, sites};
+use super::{Fading, setup, sites};
 use crate::Builder;
 
 #[derive(Debug, Clone)]
@@ -111,7 +111,12 @@ impl Plan {
             relevance,
             warnings,
         };
-        plan.warnings.extend(diagnose::plan(builder, &plan, features)?);
+        if plan.square_sites()?.is_some() {
+            plan.warnings.extend(setup::low_tail(&*plan.basis.kernel, &plan.structure));
+        }
+        if choices.width.is_number() {
+            plan.warnings.extend(setup::narrow_width(&plan.basis, features));
+        }
         Ok(plan)
     }
 

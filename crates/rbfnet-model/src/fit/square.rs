@@ -9,8 +9,8 @@ use rbfnet_solvers::{
 
 use rbfnet_tune::Factors;
 
-use super::equations::Solution;
 use super::passes::DesignPasses;
+use super::solved::Solution;
 use super::{Plan, RidgeOrigin};
 
 /// From this many sites on, fast sums are the faster products.

@@ -37,6 +37,49 @@ pub enum Quantity {
 }
 
 impl Network {
+    /// The outputs for each row: a column for each target, or for classes the scores.
+    pub fn predict<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Scores, rows.into(), &Monitor::default())
+    }
+
+    /// The class of each row.
+    pub fn classify<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<&str>> {
+        let classes = self.classifier()?;
+        let places = self.compute(Quantity::Classes, rows.into(), &Monitor::default())?;
+        Ok(places.as_slice().iter().map(|&place| &*classes.names[place as usize]).collect())
+    }
+
+    /// The probability of each of the [`classes`](Self::classes), calibrated on held-out scores. The
+    /// most probable is the one that [`classify`](Self::classify) gives.
+    pub fn probabilities<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Probabilities, rows.into(), &Monitor::default())
+    }
+
+    /// The derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each
+    /// row holds those of the first output, then those of the second, and so on. Exactly on a
+    /// center, that center adds nothing.
+    pub fn gradient<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Gradient, rows.into(), &Monitor::default())
+    }
+
+    /// The second derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each row
+    /// holds the first output's square matrix, row after row, then the second's, and so on. It fails if a kernel
+    /// has no second derivative at its center.
+    pub fn hessian<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Hessian, rows.into(), &Monitor::default())
+    }
+
+    /// The value of each center's basis function at each row.
+    pub fn activations<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Activations, rows.into(), &Monitor::default())
+    }
+
+    /// The [`activations`](Self::activations), then the terms of the tail. Times the
+    /// [`coefficients`](Self::coefficients), it gives the predictions.
+    pub fn design_matrix<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
+        self.compute(Quantity::Design, rows.into(), &Monitor::default())
+    }
+
     /// A finite result for each of `rows`, unless the `monitor` cancels the work.
     #[doc(hidden)]
     pub fn compute(&self, quantity: Quantity, rows: Data, monitor: &Monitor) -> Result<Matrix> {
@@ -101,7 +144,7 @@ impl Network {
     }
 
     /// Turns the sums of the components, row after row, into the outputs.
-    pub(super) fn apply_links(&self, sums: &mut [f64]) {
+    pub(crate) fn apply_links(&self, sums: &mut [f64]) {
         sums.iter_mut()
             .zip(self.links.iter().cycle())
             .for_each(|(sum, link)| *sum = link.apply(*sum));

@@ -5,21 +5,12 @@ use std::collections::HashSet;
 use rbfnet_core::{Matrix, Result};
 use rbfnet_data::{Batches, Part, for_each_slice, schema};
 
-use super::Network;
+use super::{Footprint, Network};
 
 /// Of more places than this, one in each cell of a grid is kept.
 const MOST_PLACES: usize = 8192;
 /// The first grid has this many cells along a side. It is halved until few enough of them hold a row.
 const FINEST: f64 = (1 << 24) as f64;
-
-#[derive(Debug, Clone)]
-pub(crate) struct Footprint {
-    /// Some of the model's columns, and the values there of some training rows.
-    pub columns: Vec<usize>,
-    pub places: Matrix,
-    /// In each of those columns, every row lies this near to one of the places.
-    pub cell: f64,
-}
 
 impl Network {
     /// The training rows in the model's [`columns`](Self::columns), if it knows them: because it has a center on

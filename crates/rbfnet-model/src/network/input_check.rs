@@ -57,6 +57,14 @@ impl<'a> InputCheck<'a> {
 }
 
 impl Network {
+    /// Reasons to distrust predictions on these rows: some lie far from the training data, have
+    /// categories that were not among it, or lack values.
+    pub fn warnings_for<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<Warning>> {
+        let mut check = InputCheck::new(self);
+        check.add(rows.into())?;
+        Ok(check.warnings())
+    }
+
     /// Those of some encoded `rows` that lie far from the training data.
     fn far_rows(&self, rows: MatrixView) -> Vec<usize> {
         let Self { coverage, coverage_embedding: embedding, report, .. } = self;

@@ -6,13 +6,10 @@
 //! conformal prediction (Papadopoulos, Gammerman and Vovk, 2008), which assumes no distribution of the errors.
 
 use rayon::prelude::*;
-use rbfnet_core::{Data, Error, Matrix, MatrixView, Monitor, Result, text, vector};
+use rbfnet_core::{Error, Matrix, MatrixView, Result, text, vector};
 use rbfnet_data::Embedding;
 use rbfnet_tune::Curve;
 use serde::{Deserialize, Serialize};
-
-use super::Network;
-use super::compute::Quantity;
 
 const MOST_CURVES: usize = 4;
 const MOST_QUANTILES: usize = 999;
@@ -189,36 +186,4 @@ fn quantiles(scores: &[f64], misses: &Misses) -> Vec<f64> {
     }
     quantiles.resize(count, vector::max_abs(scores));
     quantiles
-}
-
-impl Network {
-    /// The lower and the upper bounds that hold this `share` of new observations, with a column for each
-    /// target. They come from the fit's left-out residuals, and go through any transform and bounds.
-    ///
-    /// It needs what [`std`](Self::std) needs.
-    pub fn interval<'a>(&self, rows: impl Into<Data<'a>>, share: f64) -> Result<[Matrix; 2]> {
-        let bounds = self.compute(Quantity::Interval(share), rows.into(), &Monitor::default())?;
-        Ok([0, 1].map(|end| {
-            Matrix::from_fn(bounds.rows(), bounds.columns() / 2, |i, j| bounds[(i, 2 * j + end)])
-        }))
-    }
-
-    /// Fails unless the network has intervals for this `share`.
-    #[doc(hidden)]
-    pub fn check_interval(&self, share: f64) -> Result<()> {
-        if !(share > 0.0 && share < 1.0) {
-            return Err(Error::invalid(
-                "interval",
-                format!("its share must lie between 0 and 1, not {share}"),
-            ));
-        }
-        self.error_bars()?;
-        rbfnet_backends::default_backend()?;
-        if self.intervals.is_empty() {
-            let reason = "the model keeps no left-out residuals: it is from an earlier release or a \
-                          singular system; fit it again";
-            return Err(Error::invalid("interval", reason));
-        }
-        self.intervals.iter().try_for_each(|intervals| intervals.quantile(share).map(drop))
-    }
 }

@@ -21,20 +21,17 @@ pub(crate) mod variogram;
 use std::collections::BTreeMap;
 
 use component::Component;
-use compute::Quantity;
 use coverage::Coverage;
-use footprint::Footprint;
 use intervals::Intervals;
 use left_out::{LeftOutRows, Residual};
-use rbfnet_core::{Data, Error, Matrix, Monitor, Notation, Result};
+use rbfnet_core::{Data, Error, Matrix, Notation, Result};
 use rbfnet_data::schema::{self, Encoded, Feature};
-use rbfnet_data::{Coordinates, Embedding, Labels, Warning};
+use rbfnet_data::{Coordinates, Embedding, Labels};
 use rbfnet_design::Summation;
 use rbfnet_tune::Link;
-use runs::Runs;
 use uncertainty::Uncertainty;
 
-use crate::{Builder, InputCheck, Report};
+use crate::Report;
 
 /// A fitted radial basis function network:
 /// `f(x) = sum_k w_k phi(epsilon_k |S (x - c_k)|) + p(x)`.
@@ -87,6 +84,25 @@ pub struct Classes {
     pub are_text: bool,
 }
 
+/// The rows of a fit in their order, with the runs that failed. See [`Network::runs`].
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Runs {
+    /// In the model's [`columns`](Network::columns).
+    pub features: Matrix,
+    /// A column for each target, with NaN where a run gave none.
+    pub targets: Matrix,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Footprint {
+    /// Some of the model's columns, and the values there of some training rows.
+    pub columns: Vec<usize>,
+    pub places: Matrix,
+    /// In each of those columns, every row lies this near to one of the places.
+    pub cell: f64,
+}
+
 /// All that a network's predictions are made from, for exporting it.
 #[doc(hidden)]
 pub struct NetworkParts<'a> {
@@ -107,62 +123,6 @@ impl Classes {
 }
 
 impl Network {
-    /// Starts to describe a network.
-    pub fn builder() -> Builder {
-        Builder::default()
-    }
-
-    /// The outputs for each row: a column for each target, or for classes the scores.
-    pub fn predict<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Scores, rows.into(), &Monitor::default())
-    }
-
-    /// The class of each row.
-    pub fn classify<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<&str>> {
-        let classes = self.classifier()?;
-        let places = self.compute(Quantity::Classes, rows.into(), &Monitor::default())?;
-        Ok(places.as_slice().iter().map(|&place| &*classes.names[place as usize]).collect())
-    }
-
-    /// The probability of each of the [`classes`](Self::classes), calibrated on held-out scores. The
-    /// most probable is the one that [`classify`](Self::classify) gives.
-    pub fn probabilities<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Probabilities, rows.into(), &Monitor::default())
-    }
-
-    /// The derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each
-    /// row holds those of the first output, then those of the second, and so on. Exactly on a
-    /// center, that center adds nothing.
-    pub fn gradient<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Gradient, rows.into(), &Monitor::default())
-    }
-
-    /// The second derivatives of the outputs by the [`columns`](Self::columns), in the data's units. Each row
-    /// holds the first output's square matrix, row after row, then the second's, and so on. It fails if a kernel
-    /// has no second derivative at its center.
-    pub fn hessian<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Hessian, rows.into(), &Monitor::default())
-    }
-
-    /// The value of each center's basis function at each row.
-    pub fn activations<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Activations, rows.into(), &Monitor::default())
-    }
-
-    /// The [`activations`](Self::activations), then the terms of the tail. Times the
-    /// [`coefficients`](Self::coefficients), it gives the predictions.
-    pub fn design_matrix<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Matrix> {
-        self.compute(Quantity::Design, rows.into(), &Monitor::default())
-    }
-
-    /// Reasons to distrust predictions on these rows: some lie far from the training data, have
-    /// categories that were not among it, or lack values.
-    pub fn warnings_for<'a>(&self, rows: impl Into<Data<'a>>) -> Result<Vec<Warning>> {
-        let mut check = InputCheck::new(self);
-        check.add(rows.into())?;
-        Ok(check.warnings())
-    }
-
     /// The same network, with its basis functions added up in this way. A model file does not hold that.
     pub fn with_summation(self, summation: Summation) -> Result<Self> {
         self.components.iter().try_for_each(|it| summation.is_fast(&it.basis, false).map(drop))?;

@@ -3,20 +3,10 @@
 use rbfnet_core::{Matrix, Result};
 use rbfnet_data::{Batches, Dataset, Targets, schema};
 
-use super::Network;
+use super::{Network, Runs};
 
 /// A larger table is no set of costly runs, and its model does not keep it.
 const MOST_RUNS: usize = 10_000;
-
-/// The rows of a fit in their order, with the runs that failed. See [`Network::runs`].
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct Runs {
-    /// In the model's [`columns`](Network::columns).
-    pub features: Matrix,
-    /// A column for each target, with NaN where a run gave none.
-    pub targets: Matrix,
-}
 
 impl Network {
     /// The rows of the fit. A model keeps them if it has error bars, and was fitted to at most 10,000 rows at once.
