@@ -21,8 +21,7 @@ fn flag(option: &ModelOption) -> Arg {
         .long(option.name)
         .visible_aliases(option.alias)
         .groups(option.is_width.then_some("widths"))
-        .help(option.help)
-        .help_heading("Model (the subcommand `list` shows the choices)");
+        .help(option.help);
     match option.value {
         // Bounds such as `-1:1` are no number, and no flag either.
         Some(value) if matches!(option.name, "bounds" | "anisotropy") => {
@@ -35,7 +34,11 @@ fn flag(option: &ModelOption) -> Arg {
 
 impl Args for ModelFlags {
     fn augment_args(command: Command) -> Command {
-        command.args(MODEL_OPTIONS.iter().map(flag))
+        let mut heading = None;
+        command.args(MODEL_OPTIONS.iter().map(|option| {
+            heading = option.heading.or(heading);
+            flag(option).help_heading(heading)
+        }))
     }
 
     fn augment_args_for_update(command: Command) -> Command {

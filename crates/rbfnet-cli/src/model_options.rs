@@ -15,10 +15,10 @@ use crate::usage;
 #[derive(Args)]
 pub struct ModelOptions {
     #[command(flatten)]
-    flags: ModelFlags,
+    columns: ColumnOptions,
 
     #[command(flatten)]
-    columns: ColumnOptions,
+    flags: ModelFlags,
 
     #[command(flatten)]
     pub reading: ReadingOptions,

@@ -19,6 +19,8 @@ pub struct ModelOption {
     /// Whether it is one of the ways to give the width, of which a fit takes one.
     pub is_width: bool,
     pub help: &'static str,
+    /// The heading of the help's section that starts with it.
+    pub heading: Option<&'static str>,
     set: Setter,
 }
 
@@ -35,8 +37,14 @@ struct Given<'a> {
 #[doc(hidden)]
 #[rustfmt::skip]
 pub const MODEL_OPTIONS: &[ModelOption] = &[
+    switch("uncertainty", "Give the model error bars, for `predict --std`, `predict --interval` and `optimize --next`",
+        |builder, given| Ok(builder.uncertainty(given.switch()?))),
+    option("budget", "SECONDS", "About how many seconds the search for the best network may take [default: 60]",
+        |builder, given| Ok(builder.budget(given.number()?))),
+
     option("kernel", "KERNEL", "The radial basis function, as NAME, NAME:key=value,... or formula:EXPR [default: auto]",
-        |builder, given| given.registry.set_kernel(builder, given.text)),
+        |builder, given| given.registry.set_kernel(builder, given.text))
+        .opens("The network (the search chooses what you leave out; `rbfnet list` shows the choices)"),
     option("centers", "CENTERS", "How many centers, and where: K, all, grid:M, file:PATH, ... [default: auto]",
         |builder, given| Ok(builder.centers(given.registry.parse_centers(given.text)?))),
     width("width", "WIDTH", "How to choose the width: spacing, cv, learn-features, ... [default: auto]",
@@ -49,10 +57,20 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
         |builder, given| Ok(builder.width(Width::alpha(given.number()?)))).also("gamma"),
     width("spread", "S", "A fixed Gaussian that is one half at r = S, as in MATLAB",
         |builder, given| Ok(builder.width(Width::spread(given.number()?)))),
+    option("tail", "TAIL", "The polynomial added: none, constant, linear, quadratic, cubic, quartic or quintic [default: auto]",
+        |builder, given| Ok(builder.tail(given.text.parse()?))),
+    option("ridge", "RIDGE", "The factor on the penalty: auto or a number [default: auto; 0 in compare]",
+        |builder, given| Ok(builder.ridge(given.text.parse::<Ridge>()?))),
+    option("penalty", "PENALTY", "What the ridge multiplies: kernel (w'Kw) or weights (w'w) [default: auto]",
+        |builder, given| Ok(builder.penalty(given.text.parse()?))),
+    switch("normalized", "Make each row's activations sum to one",
+        |builder, given| Ok(builder.normalized(given.switch()?))),
+
+    option("search", "SEARCH", "plain, or wide: also try seasons, warps, the log and blends; auto is wide unless the kernel, centers or width is given [default: auto]",
+        |builder, given| Ok(builder.search(given.text.parse()?)))
+        .opens("The shape of the data (found by the search unless given)"),
     option("scale", "SCALE", "standard or none; auto standardizes unless the width is a number or the kernel has none [default: auto]",
         |builder, given| Ok(builder.scale(given.text.parse()?))),
-    option("search", "SEARCH", "plain, or wide: also try seasons, warps, the log and blends; auto is wide unless the kernel, centers or width is given [default: auto]",
-        |builder, given| Ok(builder.search(given.text.parse()?))),
     option("warp", "WARP", "none, or quantile: even out the skew of each numeric feature [default: left to the search]",
         |builder, given| Ok(builder.warp(given.text.parse()?))),
     option("distance", "DISTANCE", "euclidean or manhattan [default: left to the search]",
@@ -77,44 +95,36 @@ pub const MODEL_OPTIONS: &[ModelOption] = &[
         |builder, given| Ok(builder.loss(given.text.parse()?))),
     option("bounds", "LOW:HIGH", "What the target can be, as in 0:1 or 0:, or none; auto finds an end at which the rows pile up [default: auto]",
         |builder, given| Ok(builder.bounds(given.text.parse::<Bounds>()?))),
-    option("tail", "TAIL", "The polynomial added: none, constant, linear, quadratic, cubic, quartic or quintic [default: auto]",
-        |builder, given| Ok(builder.tail(given.text.parse()?))),
-    option("ridge", "RIDGE", "The factor on the penalty: auto or a number [default: auto; 0 in compare]",
-        |builder, given| Ok(builder.ridge(given.text.parse::<Ridge>()?))),
-    option("penalty", "PENALTY", "What the ridge multiplies: kernel (w'Kw) or weights (w'w) [default: auto]",
-        |builder, given| Ok(builder.penalty(given.text.parse()?))),
-    switch("normalized", "Make each row's activations sum to one",
-        |builder, given| Ok(builder.normalized(given.switch()?))),
+
     option("labels", "LABELS", "How classes are coded: one-hot, or ordinal (1, 2, ... on one output) [default: one-hot]",
-        |builder, given| Ok(builder.labels(given.text.parse()?))),
+        |builder, given| Ok(builder.labels(given.text.parse()?)))
+        .opens("Classes"),
     option("class-weight", "CLASS_WEIGHT", "none, or balanced: every class counts alike [default: none]",
         |builder, given| Ok(builder.class_weight(given.text.parse()?))),
-    switch("uncertainty", "Keep what `predict --std` needs",
-        |builder, given| Ok(builder.uncertainty(given.switch()?))),
+
     option("solver", "SOLVER", "The least-squares method: normal, qr, svd or cg [default: auto]",
-        |builder, given| given.registry.set_solver(builder, given.text)),
+        |builder, given| given.registry.set_solver(builder, given.text))
+        .opens("Solving"),
+    option("backend", "BACKEND", "The linear algebra library: faer, nalgebra or lapack [default: the first in this build]",
+        |builder, given| given.registry.set_backend(builder, given.text)),
     option("basis", "BASIS", "kernel, or stable: the same span of Gaussians, accurate at any width; auto takes it for an interpolant that needs it. compare takes a list [default: auto]",
         |mut builder, given| {
             builder.bases = given.text.split(',').map(str::parse).collect::<Result<_>>()?;
             Ok(builder)
         }),
+    switch("refine", "Refine the weights in extended precision",
+        |builder, given| Ok(builder.refine(given.switch()?))),
     option("tolerance", "T", "For cg: the largest residual, as a share of the target's range [default: 1e-6]",
         |builder, given| Ok(builder.tolerance(given.number()?))),
     option("summation", "SUMMATION", "How kernels are added up: direct, or fast (multipole, up to 3 columns) [default: auto]",
         |builder, given| Ok(builder.summation(given.text.parse()?))),
-    option("backend", "BACKEND", "The linear algebra library: faer, nalgebra or lapack [default: the first in this build]",
-        |builder, given| given.registry.set_backend(builder, given.text)),
-    switch("refine", "Refine the weights in extended precision",
-        |builder, given| Ok(builder.refine(given.switch()?))),
-    option("seed", "SEED", "The seed of every random choice [default: 0]",
-        |builder, given| Ok(builder.seed(given.parse("a whole number from 0 up")?))),
-    option("budget", "SECONDS", "About how many seconds the searches may take [default: 60]",
-        |builder, given| Ok(builder.budget(given.number()?))),
     option("memory", "GIB", "The memory that the fit may take, in GiB [default: 4]",
         |builder, given| match given.number()? {
             gibibytes if gibibytes > 0.0 => Ok(builder.memory((gibibytes * f64::from(1 << 30)) as u64)),
             _ => Err(Error::invalid("memory", "it must be positive")),
         }),
+    option("seed", "SEED", "The seed of every random choice [default: 0]",
+        |builder, given| Ok(builder.seed(given.parse("a whole number from 0 up")?))),
 ];
 
 const fn option(
@@ -136,12 +146,16 @@ const fn width(
 }
 
 const fn switch(name: &'static str, help: &'static str, set: Setter) -> ModelOption {
-    ModelOption { name, alias: None, value: None, is_width: false, help, set }
+    ModelOption { name, alias: None, value: None, is_width: false, help, heading: None, set }
 }
 
 impl ModelOption {
     const fn also(self, alias: &'static str) -> Self {
         Self { alias: Some(alias), ..self }
+    }
+
+    const fn opens(self, heading: &'static str) -> Self {
+        Self { heading: Some(heading), ..self }
     }
 
     /// The option of this name or alias, in either spelling.

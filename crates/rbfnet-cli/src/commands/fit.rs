@@ -9,6 +9,7 @@ use rbfnet::internal::text;
 use rbfnet::{Batches, Evaluation, Network, Warning};
 use serde_json::json;
 
+use crate::input::COLUMNS;
 use crate::model_options::{ModelOptions, Source};
 use crate::pictures::Given;
 use crate::{App, output, pictures, render};
@@ -33,11 +34,11 @@ pub struct Fit {
 
     /// Leave rows with the same value of this column out together, and report the error on a new group; it
     /// is no feature then
-    #[arg(long, value_name = "COLUMN", conflicts_with = "holdout")]
+    #[arg(long, value_name = "COLUMN", conflicts_with = "holdout", help_heading = COLUMNS)]
     group: Option<String>,
 
     /// The rows are points on a surface, with their outward normals in these columns; there is no target
-    #[arg(long, value_name = "NX,NY,NZ")]
+    #[arg(long, value_name = "NX,NY,NZ", help_heading = COLUMNS)]
     #[arg(conflicts_with_all = ["holdout", "group", "target", "weights", "gradients", "categorical", "task"])]
     normals: Vec<String>,
 

@@ -17,14 +17,17 @@ enum Task {
     Classification,
 }
 
+/// The heading of these options in the help.
+pub const COLUMNS: &str = "Columns (by name or number; lists take commas, and FIRST:LAST)";
+
 #[derive(Args)]
-#[command(next_help_heading = "Columns (by name or number; lists take commas, and FIRST:LAST)")]
+#[command(next_help_heading = COLUMNS)]
 pub struct ColumnOptions {
-    /// What to predict [default: the last column]
-    #[arg(long, value_name = "COLUMNS")]
+    /// The columns to predict, by name or number [default: the last one]
+    #[arg(long, value_name = "COLUMNS", help_heading = None)]
     target: Vec<String>,
 
-    /// What to predict it from [default: all others, but for row names and identifiers]
+    /// What to predict the target from [default: all others, but for row names and identifiers]
     #[arg(long, value_name = "COLUMNS")]
     features: Vec<String>,
 

@@ -12,7 +12,7 @@ mod rows;
 mod screen;
 
 pub use checked::Checked;
-pub use columns::ColumnOptions;
+pub use columns::{COLUMNS, ColumnOptions};
 pub use complaint::Complaint;
 pub use known::Known;
 pub use reading::ReadingOptions;
