@@ -5,6 +5,16 @@ use rbfnet_core::{Column, Data, DataCases, Error, MatrixView, Result, Values};
 use crate::schema;
 
 /// Rows to fit or to evaluate on: features, targets or class labels, and any sample weights.
+///
+/// ```
+/// use rbfnet::{Column, Dataset, Network};
+///
+/// let features = [Column::numbers("petal", vec![1.3, 1.4, 1.5, 4.2, 4.5, 4.7])];
+/// let species = Column::text("species", ["setosa"; 3].into_iter().chain(["versicolor"; 3]));
+/// let model = Network::builder().fit_dataset(&Dataset::classification(&features, &species))?;
+/// assert_eq!(model.classify(&[4.4])?, ["versicolor"]);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 pub struct Dataset<'a> {
     #[doc(hidden)]

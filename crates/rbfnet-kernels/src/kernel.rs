@@ -11,6 +11,19 @@ use crate::{Expression, Parameters};
 /// `r` is always the distance itself, never its square. Only [`name`](Self::name) and
 /// [`value`](Self::value) are required; the other methods add speed, accuracy or abilities.
 /// Check a kernel with `rbfnet::conformance::kernel`.
+///
+/// ```
+/// /// The Cauchy kernel, `1 / (1 + s²)`.
+/// struct Cauchy;
+///
+/// impl rbfnet::Kernel for Cauchy {
+///     fn name(&self) -> &str { "cauchy" }
+///     fn value(&self, s: f64) -> f64 { 1.0 / (1.0 + s * s) }
+/// }
+///
+/// rbfnet::conformance::kernel(&Cauchy).unwrap();
+/// ```
+#[auto_impl::auto_impl(Box, Arc)]
 pub trait Kernel: Send + Sync {
     /// The name in model files and on the command line: lower-case letters, digits and hyphens.
     fn name(&self) -> &str;

@@ -19,6 +19,18 @@ use crate::Network;
 ///
 /// Whatever is set stays as set, and the fit chooses the rest. A builder can fit any number of
 /// times; the same data, options and seed give the same model.
+///
+/// ```
+/// use rbfnet::{Network, kernels::Matern52, solvers::Qr};
+///
+/// let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+///
+/// // The kernel and the solver are fixed. The fit chooses the centers, the width and the ridge.
+/// let model = Network::builder().kernel(Matern52).solver(Qr::default()).fit(&x, &y)?;
+/// assert_eq!(model.report().kernel, "matern52");
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Builder {

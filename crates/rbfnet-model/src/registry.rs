@@ -21,6 +21,17 @@ type Factory<T> = Arc<dyn Fn(Option<&str>) -> Result<T> + Send + Sync>;
 /// Add your own to load a model that uses your kernel, or to build a command that offers them.
 /// `usage` is a name, and after a colon any arguments, as `rbfnet list` shows it: `kmeans:K`. An
 /// entry replaces one of the same name.
+///
+/// ```
+/// use rbfnet::{Network, Registry};
+///
+/// # let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// # let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+/// // Options as text, as the command takes them.
+/// let builder = Registry::default().configure(Network::builder(), "centers", "grid:8")?;
+/// assert_eq!(builder.fit(&x, &y)?.report().centers, 8);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Registry {

@@ -11,6 +11,17 @@ use crate::{Builder, Evaluation};
 pub const USUAL_INTERVAL: f64 = 0.9;
 
 /// How rows are divided for [`Builder::cross_validate`].
+///
+/// ```
+/// use rbfnet::{Dataset, Folds, Network, centers::Grid};
+///
+/// # let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// # let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+/// let builder = Network::builder().centers(Grid::new(10));
+/// let tested = builder.cross_validate(&Dataset::regression(&x, &y), Folds::shuffled(5))?;
+/// assert!(tested.evaluation.headline() < 0.05);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone, Copy)]
 pub struct Folds<'a> {
     count: usize,

@@ -16,6 +16,17 @@ use crate::{Builder, Network};
 /// Whatever the builder leaves open is settled when it starts, by the search that any fit runs. At a
 /// fixed ridge, the [`network`](Self::network) is then that of one fit to all rows. An open ridge is
 /// chosen anew, by generalized cross-validation, once the rows are others than those that it started from.
+///
+/// ```
+/// use rbfnet::{Dataset, Network, centers::Grid};
+///
+/// # let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// # let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+/// let mut fit = Network::builder().centers(Grid::new(10)).fit_incrementally(&Dataset::regression(&x, &y))?;
+/// fit.add(&Dataset::regression(&[0.3, 2.9], &[0.2955, 0.2392]))?;
+/// assert_eq!(fit.network()?.report().rows, x.len() + 2);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Incremental {
     pub(crate) builder: Builder,

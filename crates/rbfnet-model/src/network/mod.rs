@@ -44,6 +44,20 @@ use crate::Report;
 /// Methods take rows in the data's own units: a matrix with the model's
 /// [`columns`](Self::columns) in order, or named columns in any order, of which others are ignored.
 /// Names match whatever their case, spacing or Unicode form.
+///
+/// ```
+/// use rbfnet::Network;
+///
+/// let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+/// let model = Network::builder().fit(&x, &y)?;
+/// assert!((model.predict(&[1.0])?[(0, 0)] - 1_f64.sin()).abs() < 1e-3);
+/// assert!((model.gradient(&[1.0])?[(0, 0)] - 1_f64.cos()).abs() < 1e-2);
+///
+/// let loaded = Network::from_json(&model.to_json())?;
+/// assert_eq!(loaded.predict(&x)?, model.predict(&x)?);
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Network {
     pub(crate) features: Vec<Feature>,

@@ -8,6 +8,18 @@ use crate::network::compute::check_results;
 
 /// Predicts single rows on the calling thread, and allocates nothing while it does: for control
 /// loops and servers. [`Network::predictor`] makes one.
+///
+/// ```
+/// # let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// # let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+/// let model = rbfnet::Network::builder().fit(&x, &y)?;
+/// let mut predictor = model.predictor();
+/// for step in 0..100 {
+///     let time = f64::from(step) / 25.0;
+///     assert!((predictor.predict(&[time])?[0] - time.sin()).abs() < 1e-2);
+/// }
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Predictor<'a> {
     model: &'a Network,

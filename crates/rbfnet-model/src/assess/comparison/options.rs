@@ -28,6 +28,19 @@ named_options! {
 }
 
 /// What [`Builder::compare`] is to do.
+///
+/// ```
+/// use rbfnet::{Comparison, Dataset, Network, Width, centers::Grid};
+///
+/// # let x = Vec::from_iter((0..40).map(|i| f64::from(i) / 8.0));
+/// # let y = Vec::from_iter(x.iter().map(|x| x.sin()));
+/// // These Gaussians are too flat for the normal equations.
+/// let builder = Network::builder().centers(Grid::new(14)).width(Width::sigma(1.5));
+/// let trials = builder.compare(&Dataset::regression(&x, &y), &Comparison::default())?;
+/// let succeeds = |solver| trials.iter().any(|trial| trial.solver == solver && trial.ok);
+/// assert!(succeeds("qr") && !succeeds("normal"));
+/// # Ok::<(), rbfnet::Error>(())
+/// ```
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Comparison {
