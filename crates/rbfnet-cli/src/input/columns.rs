@@ -24,7 +24,7 @@ pub const COLUMNS: &str = "Columns (by name or number; lists take commas, and FI
 #[command(next_help_heading = COLUMNS)]
 pub struct ColumnOptions {
     /// The columns to predict, by name or number [default: the last one]
-    #[arg(long, value_name = "COLUMNS", help_heading = None)]
+    #[arg(long, value_name = "COLUMNS", help_heading = None, display_order = 0)]
     target: Vec<String>,
 
     /// What to predict the target from [default: all others, but for row names and identifiers]
