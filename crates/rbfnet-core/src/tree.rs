@@ -1,4 +1,7 @@
 //! A k-d tree, for the points near a query (Friedman, Bentley and Finkel, 1977).
+//!
+//! It is our own, because the number of columns is known only at run time, and a search must be able to skip
+//! points.
 
 use crate::{Matrix, vector};
 

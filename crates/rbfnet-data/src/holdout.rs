@@ -1,4 +1,6 @@
 //! Setting rows aside.
+//!
+//! The rows are counted in a pass of their own, since only known counts give each class its exact share.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -1,4 +1,6 @@
 //! One local search, by basin's sequential quadratic programming (SLSQP; Kraft, 1988).
+//!
+//! Of the other libraries, argmin has no bounds, and those that translate C are unsafe code.
 
 use basin::{
     BoxBounds, Constrained, ConstraintJacobian, ConstraintSet, ConstraintSolveError, CostFunction,

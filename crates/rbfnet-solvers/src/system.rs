@@ -1,4 +1,6 @@
 //! The square system that a solver is given.
+//!
+//! Kernel columns share one scale. Scaled singly, a center that no row activates would get a huge weight.
 
 use std::sync::Arc;
 

@@ -1,4 +1,6 @@
 //! The passes of the method: moments up the tree, series down it, and sums in its leaves.
+//!
+//! For predictions, even an empty box gets a series. A row's result then does not depend on the rows beside it.
 
 use std::ops::Range;
 

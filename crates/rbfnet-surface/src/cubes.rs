@@ -4,6 +4,9 @@
 //! across a diagonal. So neighboring cubes agree, the mesh is closed, and parts that nearly touch stay apart.
 //!
 //! A cube's corner `k` lies one step along each axis `j` for which bit `j` of `k` is set.
+//!
+//! They are our own: fast-surface-nets needs a dense grid in single precision, and ferreus_rmt needs faer, which
+//! a build may lack.
 
 use rayon::prelude::*;
 use rbfnet_core::{Error, Monitor, Result};

@@ -1,4 +1,7 @@
 //! Weighted k-means.
+//!
+//! The first steps run on a subsample, and each update is over-relaxed. Most steps are then cheap, and there are
+//! fewer of them.
 
 use std::borrow::Cow;
 

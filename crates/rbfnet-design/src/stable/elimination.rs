@@ -1,4 +1,6 @@
 //! Gaussian elimination on functions whose terms differ in size by more than a float can hold.
+//!
+//! With weighted pivots, unlike QR degree by degree, grids, unequal scales and a tail need no case of their own.
 
 use rayon::prelude::*;
 use rbfnet_core::{Matrix, Monitor, Result, vector};

@@ -1,4 +1,7 @@
 //! What a network's predictions depend on, and how.
+//!
+//! Effects are not partial dependence, which asks about combinations that never occur, where a network falls back
+//! to its tail.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! The Cholesky factorization, in place and in parallel.
+//!
+//! Unlike a backend's own, it gives the same bits on any number of threads, and can be cancelled.
 
 use rayon::prelude::*;
 use rbfnet_core::{Error, Matrix, Result};

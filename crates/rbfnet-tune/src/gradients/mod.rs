@@ -2,6 +2,9 @@
 //!
 //! Likelihood learns the scales and the two noises of each smooth kernel, with and without the log. The likeliest is
 //! taken, unless another predicts clearly better at sites that are left out with all their derivatives.
+//!
+//! The scales are learnt on all rows and not in folds, since each row has several observations and the parameters
+//! are few.
 
 mod left_out;
 mod likelihood;

@@ -1,4 +1,6 @@
 //! The other kernels. A few sites cannot show how rough the fine detail is.
+//!
+//! No smoother kernel is tried under a learnt geometry, where it does not pay for its time.
 
 use std::sync::Arc;
 

@@ -1,4 +1,7 @@
 //! Every solver on one design matrix, or on each of a sweep.
+//!
+//! Each step of a sweep is planned anew, with its value as an option, so a printed value gives the same problem
+//! when it is passed back.
 
 mod convergence;
 mod linear;
