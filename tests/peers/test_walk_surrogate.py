@@ -15,7 +15,7 @@ def pump(speed, diameter, blades):
 
 
 def test_the_walk_through_reaches_the_optimum_of_a_fine_grid_and_shows_its_output(tmp_path):
-    page = (Path(__file__).parents[2] / "docs/walk-surrogate.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/optimizing.md").read_text("utf-8")
     blocks = re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL)
     (tmp_path / "simulate.sh").write_text(dict(blocks)["bash"])
     (tmp_path / "main.c").write_text(dict(blocks)["c"])

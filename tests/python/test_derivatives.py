@@ -98,7 +98,7 @@ def test_a_bad_stencil_names_its_cause(operator, keywords, cause):
 
 
 def test_the_poisson_walk_through_prints_its_errors_and_they_fall_eightfold(capsys):
-    page = (Path(__file__).parents[2] / "docs/walk-poisson.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/stencils.md").read_text("utf-8")
     exec("\n".join(re.findall("```python\n(.*?)```", page, re.DOTALL)), {})
     printed = capsys.readouterr().out
     errors = np.array(re.findall(r"error (\S+)", printed), dtype=float)

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
         "docs/scaling.md",
         "docs/derivatives.md",
         "docs/optimizing.md",
-        "docs/surfaces.md",
+        "docs/maps.md",
     ],
 )
 @pytest.mark.filterwarnings("error::rbfnet.RBFWarning")

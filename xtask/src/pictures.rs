@@ -18,7 +18,7 @@ pub fn draw() -> Result<()> {
         ("iris", "demo iris".into()),
         ("narrow", format!("fit {SINE} --centers grid:10 --sigma 0.028 --tail none --ridge 0")),
         ("kernels", "kernel gaussian thin-plate formula:max(0,1-s)^2 formula:sin(s)/s".into()),
-        ("houses", "demo houses".into()),
+        ("houses", "fit target/houses.csv".into()),
         ("effects", "explain target/houses.json target/houses.csv".into()),
         ("river", "demo river".into()),
         ("poisson", "fit target/poisson.csv --kernel cubic --centers all --ridge 0".into()),
@@ -27,7 +27,7 @@ pub fn draw() -> Result<()> {
     ];
     let rbfnet = |words: &str| output(&mut cargo(&format!("run --quiet -- {words}"))).map(drop);
     rbfnet("demo houses --data target/houses.csv")?;
-    rbfnet("fit target/houses.csv --transform log -o target/houses.json")?;
+    rbfnet("fit target/houses.csv -o target/houses.json")?;
     output(&mut cargo("run --quiet --example poisson target/poisson.csv"))?;
     progress()?;
     pictures
@@ -38,7 +38,7 @@ pub fn draw() -> Result<()> {
 /// Runs the surrogate's walk-through up to its picture.
 fn progress() -> Result<()> {
     let (page, folder) =
-        (fs::read_to_string(root().join("docs/walk-surrogate.md"))?, tempfile::tempdir()?);
+        (fs::read_to_string(root().join("docs/optimizing.md"))?, tempfile::tempdir()?);
     let blocks =
         |kind: &str| Vec::from_iter(page.split("```").filter_map(|it| it.strip_prefix(kind)));
     fs::write(folder.path().join("simulate.sh"), blocks("bash\n").concat())?;

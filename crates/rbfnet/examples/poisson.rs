@@ -1,7 +1,7 @@
 //! Poisson's equation on a plate with a wavy edge and a hole, by stencils and faer's sparse LU.
 //!
 //! `cargo run --example poisson [FILE]` prints the error at three spacings, and writes the first solution to a CSV file.
-//! `docs/walk-poisson.md` explains it.
+//! `docs/stencils.md` explains it.
 
 use std::error::Error;
 use std::f64::consts::TAU;

@@ -1,4 +1,4 @@
-//! The worked examples, against R and NumPy, and the commands in the README.
+//! The worked examples, against R and NumPy.
 
 use serde_json::Value;
 
@@ -55,26 +55,4 @@ fn each_demo_prints_commands_that_repeat_it() {
             "{story}"
         );
     }
-}
-
-#[test]
-fn the_commands_in_the_readme_and_the_manual_run() {
-    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let pages = std::fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let mut run = 0;
-    for page in pages.chain([root.join("README.md")]).filter(|path| path.is_file()) {
-        let shell = Shell::empty();
-        for name in ["tests/data/flat/halton.csv", "tests/data/flat/halton_function.csv"] {
-            shell.write(name, std::fs::read(root.join(name)).unwrap());
-        }
-        for line in std::fs::read_to_string(page)
-            .unwrap()
-            .lines()
-            .filter_map(|line| line.strip_prefix("$ rbfnet "))
-        {
-            shell.ok(&line.split(" #").next().unwrap().replace('\'', ""));
-            run += 1;
-        }
-    }
-    assert!(run > 5);
 }

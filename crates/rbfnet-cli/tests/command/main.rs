@@ -14,6 +14,7 @@ mod fields;
 mod garbage;
 mod grids;
 mod honesty;
+mod manual;
 mod misreading;
 mod optimizing;
 mod parquet;

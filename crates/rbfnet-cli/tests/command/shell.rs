@@ -55,6 +55,22 @@ impl Shell {
         (status.code(), String::from_utf8(stdout).unwrap(), String::from_utf8(stderr).unwrap())
     }
 
+    /// Whether the command succeeds, and both of its streams as a terminal would show them.
+    pub fn transcript(&self, arguments: &[String]) -> (bool, String) {
+        let (reader, writer) = std::io::pipe().unwrap();
+        let mut command = self.command("");
+        let mut child = command
+            .args(arguments)
+            .stdout(writer.try_clone().unwrap())
+            .stderr(writer)
+            .spawn()
+            .unwrap();
+        // The pipe ends only when the command's copies of it are closed too.
+        drop(command);
+        let printed = std::io::read_to_string(reader).unwrap();
+        (child.wait().unwrap().success(), printed)
+    }
+
     /// The standard output of a command that succeeds.
     #[track_caller]
     pub fn ok(&self, line: &str) -> String {

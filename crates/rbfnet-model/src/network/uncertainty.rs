@@ -1,4 +1,4 @@
-//! The error bars of one component. `docs/interpolation.md` derives both forms.
+//! The error bars of one component. `docs/explaining.md` gives both forms.
 
 use std::sync::{Arc, OnceLock};
 
