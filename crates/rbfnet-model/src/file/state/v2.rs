@@ -35,6 +35,7 @@ impl State {
             "bounds": [],
             "calibration_offsets": vec![0.0; outputs],
             "geometry": plan["embedding"],
+            "whole_columns": [],
             "surveyed_rows": 0,
             "late_warnings": [],
         });
