@@ -15,6 +15,8 @@ const ROWS_PER_WILD: usize = 6;
 const FEWEST_ROWS: usize = 10;
 /// Wild residuals are at least this many times the others.
 const LEAST_GAP: f64 = 2.5;
+/// A residual is small beside one that it is less than this share of.
+const NEGLIGIBLE: f64 = 0.02;
 /// The negative logarithm of the chance at which a gap or a cluster counts.
 const SURPRISE: f64 = 9.0;
 /// A gap needs this share of that where the targets beyond it are wild among all targets too.
@@ -79,19 +81,20 @@ fn beyond_gap(mut sizes: Vec<f64>, spread: f64, largest_usual: f64) -> Option<f6
     if sizes.len() < FEWEST_ROWS {
         return None;
     }
-    // The residuals of exact data run over many decades, and the small ones are all the same to a user.
-    sizes.iter_mut().for_each(|size| *size = size.max(spread / 100.0));
     sizes.sort_by(|a, b| b.total_cmp(a));
     let is_beyond = |&count: &usize| {
         let stragglers = count / 5;
         let below = &sizes[count + stragglers..];
-        let gap = (sizes[count - 1] / below[0]).ln();
+        // Residuals that are small beside both the targets and the suspect are all the same to a user. They may run
+        // over many decades, which says nothing of a tail that could reach the suspect.
+        let floor = spread.min(NEGLIGIBLE * sizes[count - 1]);
+        let log = |size: &f64| size.max(floor).ln();
+        let gap = log(&sizes[count - 1]) - log(&below[0]);
         if sizes[count - 1] < spread / 2.0 || gap < LEAST_GAP.ln() {
             return false;
         }
         let tail = (below.len() / 5).clamp(FEWEST_ROWS, 5 * FEWEST_ROWS).min(below.len() / 2 + 1);
-        let mean =
-            below[..tail].iter().map(|size| (size / below[tail]).ln()).sum::<f64>() / tail as f64;
+        let mean = below[..tail].iter().map(log).sum::<f64>() / tail as f64 - log(&below[tail]);
         let share = if sizes[count - 1] > largest_usual { IF_WILD_AS_VALUES } else { 1.0 };
         count as f64 * gap > (share * SURPRISE + 2.0 * stragglers as f64) * mean
     };
@@ -144,6 +147,13 @@ mod tests {
         assert!(alarms <= 6, "{alarms} of 300");
         let sizes = (0..100).map(|_| random.normal().abs()).chain([100.0]);
         assert_eq!(beyond_gap(sizes.collect(), 3.0, f64::MAX), Some(100.0));
+    }
+
+    #[test]
+    fn a_long_tail_far_below_the_spread_of_the_targets_hides_no_slip() {
+        let tail = || (1..120).map(|rank| 8.0 / f64::from(rank).sqrt());
+        assert_eq!(beyond_gap(tail().chain([250.0]).collect(), 12.0, f64::MAX), Some(250.0));
+        assert_eq!(beyond_gap(tail().chain([25.0]).collect(), 12.0, f64::MAX), None);
     }
 
     #[test]
