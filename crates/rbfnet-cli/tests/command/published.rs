@@ -71,10 +71,12 @@ fn a_season_a_trend_and_a_log_forecast_two_years_of_passengers() {
 #[ignore = "needs RBFNET_REFERENCE_DATA"]
 fn under_log_zinc_is_positive_all_over_its_box() {
     let shell = with("scattered/meuse.csv");
-    shell.ok("fit data --transform log -o model.json");
-    let grid = shell.ok("predict model.json --grid x=178600:181400:50,y=329700:333650:50");
-    let zinc = grid.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse::<f64>());
-    let zinc: Vec<f64> = zinc.collect::<Result<_, _>>().unwrap();
-    // The data run from 113 to 1,839.
-    assert!(zinc.len() == 57 * 80 && zinc.iter().all(|zinc| (50.0..3000.0).contains(zinc)));
+    for options in ["", "--transform log"] {
+        shell.ok(&format!("fit data {options} -o model.json"));
+        let grid = shell.ok("predict model.json --grid x=178600:181400:50,y=329700:333650:50");
+        let zinc = grid.lines().skip(1).map(|line| line.rsplit(',').next().unwrap().parse::<f64>());
+        let zinc: Vec<f64> = zinc.collect::<Result<_, _>>().unwrap();
+        // The data run from 113 to 1,839.
+        assert!(zinc.len() == 57 * 80 && zinc.iter().all(|zinc| (50.0..3000.0).contains(zinc)));
+    }
 }

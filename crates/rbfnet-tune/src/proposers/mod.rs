@@ -25,7 +25,6 @@ pub(crate) use unskew::unskewed;
 
 use crate::candidate::Candidate;
 use crate::frame::Frame;
-use crate::ground::Ground;
 use crate::learn::MOST_MIXED;
 use crate::study::Study;
 
@@ -101,17 +100,23 @@ impl Study<'_> {
             && self.kernels[0].check_dimension(columns).is_ok()
     }
 
+    /// Whether the `leader` has an ellipse that the user gave, or coordinates that are at least half of its numbers.
+    fn is_map(&self, leader: &Candidate) -> bool {
+        let numbers = self.start.frame.plain_numbers().len();
+        leader
+            .frame
+            .map()
+            .is_some_and(|(ground, places)| ground.ellipse.is_some() || 2 * places.len() >= numbers)
+    }
+
     /// Whether a geometry of many parameters may pay beside the `leader`. Of very many numbers, as in an image, each
     /// says too little to learn a warp from. And a warp of each axis would draw stripes on a map, so
     /// coordinates must be the lesser part of the numbers.
     fn may_learn_geometry(&self, leader: &Candidate) -> bool {
         let is_smooth_and_exact = !leader.has_cusp() && leader.ridge < EXACT * self.mean_weight();
         let numbers = self.start.frame.plain_numbers().len();
-        let is_map = |(ground, places): (&Ground, Vec<usize>)| {
-            ground.ellipse.is_some() || 2 * places.len() >= numbers
-        };
         self.may_shape()
-            && !leader.frame.map().is_some_and(is_map)
+            && !self.is_map(leader)
             && self.choices.has_open_metric()
             && self.choices.has_covariance()
             && !is_smooth_and_exact

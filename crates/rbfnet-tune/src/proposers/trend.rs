@@ -1,5 +1,6 @@
 //! A linear trend, which goes on beyond the rows: under the kernel, or alone.
 
+use rbfnet_data::Transform;
 use rbfnet_design::Tail;
 
 use super::{PILOT_SITES, Proposal};
@@ -11,6 +12,10 @@ const SITES_PER_TERM: usize = 2;
 
 pub(super) fn propose(study: &Study, leader: &Candidate) -> Vec<Proposal> {
     let mut proposals = Vec::new();
+    // The rows of a map seldom fill its box, and `exp` would blow a plane up in the empty corners.
+    if leader.transform == Transform::Log && study.is_map(leader) {
+        return proposals;
+    }
     // Among very many rows a broad kernel carries the trend, and bridges large holes better than a narrow one
     // on top of a plane. The race's sparse sample has no such holes, and cannot show that.
     if is_open(study, leader) && leader.structure.tail != Tail::Linear && !study.may_iterate(leader)
