@@ -246,6 +246,11 @@ impl Census {
         self.values + if self.content() == Content::Text { self.faint } else { 0 }
     }
 
+    /// The first cell with a value.
+    pub fn example(&self) -> &str {
+        self.first.as_ref().map_or("", |first| &first.value)
+    }
+
     /// Whether its words are like identifiers, names or comments.
     pub fn is_mostly_distinct(&self) -> bool {
         self.words >= FEW_WORDS && 2 * self.distinct.len() > self.words_told_apart

@@ -148,7 +148,8 @@ impl Fit {
         output::warn(&report.warnings);
 
         let mut lines = report.lines();
-        lines.push(("training rows", errors.training.to_string()));
+        let wild = if report.weighed_down.is_empty() { "" } else { "  (with those weighed down)" };
+        lines.push(("training rows", format!("{}{wild}", errors.training)));
         let misses = model.largest_residuals().iter().map(ToString::to_string);
         lines.extend(["left-out misses"].into_iter().chain(std::iter::repeat("")).zip(misses));
         let training =

@@ -9,6 +9,8 @@ use rbfnet_table::{Content, Fault, Field, Fix, Table};
 
 use crate::output;
 
+/// A note shows this much of a cell.
+const SHOWN_CHARACTERS: usize = 30;
 /// A numeric target with up to this many whole values, each on several rows, may be meant as classes.
 const FEW_VALUES: usize = 10;
 /// What R, pandas and Parquet call row names, as keys. The empty one is a header's blank corner.
@@ -60,7 +62,10 @@ pub fn useful(table: &Table, mut candidates: Vec<usize>, wanted: &[usize]) -> Ve
             _ if (is_row_names || is_row_numbers) && table.has_header() && !is_alone => {
                 Some("row names")
             }
-            Content::Text if census.is_mostly_distinct() => Some("text that is mostly distinct"),
+            Content::Text if census.is_mostly_distinct() => {
+                let start = String::from_iter(census.example().chars().take(SHOWN_CHARACTERS));
+                return Some(format!("text that is mostly distinct, such as {start:?}"));
+            }
             _ => None,
         };
         reason.map(String::from)
