@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::ops::ControlFlow::{Break, Continue};
 use std::path::Path;
+use std::rc::Rc;
 
 use rayon::prelude::*;
 use rbfnet_core::text;
@@ -29,7 +30,7 @@ pub struct Table {
     rows: usize,
     /// The lines that seem to be no data. No pass reads the rows while there are any.
     faults: Vec<Fault>,
-    /// The lines of the first and the last row.
+    /// The lines of the first row, and of the last above any footnotes.
     span: [u64; 2],
     /// Lines that were left out because the fit was told of such lines.
     pub dropped_by_habit: Vec<u64>,
@@ -51,11 +52,13 @@ struct End {
     /// The last row that is no empty line.
     written: Last,
     /// The last row that holds a value, with its batch and its place there.
-    filled: Option<(Last, Batch, usize)>,
+    filled: Option<(Last, Rc<Batch>, usize)>,
+    /// The last that holds one beyond its first column. Any below it may be footnotes.
+    above_notes: Option<(Last, Rc<Batch>, usize)>,
 }
 
 impl End {
-    fn pass(&mut self, batch: Batch) {
+    fn pass(&mut self, batch: Rc<Batch>) {
         let before = self.passed;
         self.passed += batch.rows();
         self.first_line.get_or_insert(batch.rows[0].line);
@@ -63,8 +66,10 @@ impl End {
         if let Some(row) = batch.rows.iter().rposition(|row| row.fields > 0) {
             self.written = last(row);
         }
-        if let Some(row) = (0..batch.rows()).rfind(|&row| !batch.is_blank_from(row, 0)) {
-            self.filled = Some((last(row), batch, row));
+        for (column, end) in [(0, &mut self.filled), (1, &mut self.above_notes)] {
+            if let Some(row) = (0..batch.rows()).rfind(|&row| !batch.is_blank_from(row, column)) {
+                *end = Some((last(row), batch.clone(), row));
+            }
         }
     }
 }
@@ -126,7 +131,7 @@ impl Table {
             censuses.par_iter_mut().enumerate().for_each(|(column, census)| {
                 (0..batch.rows()).for_each(|row| census.count(batch.at(row, column), &missing));
             });
-            end.pass(batch);
+            end.pass(Rc::new(batch));
             Ok(Continue(()))
         })?;
         // A spreadsheet that has saved empty columns beside its table saves empty rows below it too.
@@ -142,10 +147,11 @@ impl Table {
         if !format.has_schema() || options.is_query {
             faults.extend(units::fault(&layout.names, &censuses, options));
         }
-        if let Some((_, batch, row)) = &end.filled {
-            faults.extend(totals::fault(batch, *row, &layout.names, &censuses, options));
-        }
-        let last_filled = end.filled.as_ref().map_or(last.line, |filled| filled.0.line);
+        let mut ends = end.above_notes.iter().chain(&end.filled);
+        let last_filled = ends.clone().next().map_or(last.line, |filled| filled.0.line);
+        faults.extend(ends.find_map(|(_, batch, row)| {
+            totals::fault(batch, *row, &layout.names, &censuses, options)
+        }));
         let span = [end.first_line.unwrap_or(0), last_filled];
         Ok(Self {
             source,

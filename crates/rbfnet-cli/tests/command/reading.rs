@@ -185,6 +185,18 @@ fn a_series_that_doubles_has_no_totals_and_a_row_of_sums_can_be_kept() {
 }
 
 #[test]
+fn a_footnote_hides_no_row_of_totals() {
+    let shell = Shell::new();
+    let rows =
+        String::from_iter((1..=8).map(|k| format!("{},{k},{}\n", ["oak", "elm"][k % 2], 2 * k)));
+    for footer in ["Total,36,72", "Average,4.5,9"] {
+        shell.write("trees.csv", format!("kind,x,y\n{rows}{footer}\n,,\n* as planted,,\n"));
+        shell.fails("fit trees.csv", 1, "--drop-lines 10, or --keep-lines 10");
+        assert_eq!(shell.json(&format!("fit trees.csv --drop-lines 10 {LINEAR}"))["rows"], 8);
+    }
+}
+
+#[test]
 fn input_past_a_limit_is_refused() {
     let shell = Shell::new();
     let labels = String::from_iter((0..3300).map(|i| format!("c{},{i}\n", i % 1100)));
