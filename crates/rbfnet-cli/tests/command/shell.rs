@@ -68,7 +68,7 @@ impl Shell {
         // The pipe ends only when the command's copies of it are closed too.
         drop(command);
         let printed = std::io::read_to_string(reader).unwrap();
-        (child.wait().unwrap().success(), printed)
+        (child.wait().unwrap().success(), printed.replace(env!("CARGO_BIN_EXE_rbfnet"), "rbfnet"))
     }
 
     /// The standard output of a command that succeeds.
