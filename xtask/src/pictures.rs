@@ -25,10 +25,14 @@ pub fn draw() -> Result<()> {
         ("stability", "demo stability".into()),
         ("flat", format!("compare {FLAT_STUDY}")),
     ];
-    let rbfnet = |words: &str| output(&mut cargo(&format!("run --quiet -- {words}"))).map(drop);
+    let rbfnet = |words: &str| {
+        output(&mut cargo(&format!("run --quiet --features rbfnet-unify/all -- {words}"))).map(drop)
+    };
     rbfnet("demo houses --data target/houses.csv")?;
     rbfnet("fit target/houses.csv -o target/houses.json")?;
-    output(&mut cargo("run --quiet --example poisson target/poisson.csv"))?;
+    output(&mut cargo(
+        "run --quiet --features rbfnet-unify/all --example poisson target/poisson.csv",
+    ))?;
     progress()?;
     pictures
         .iter()

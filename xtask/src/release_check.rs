@@ -27,7 +27,9 @@ pub fn check() -> Result<()> {
 /// The one test that `.ci/run` skips.
 fn a_million_points() -> Result<()> {
     println!("a million points");
-    let mut test = cargo("test --locked --test library through_a_million_points -- --ignored");
+    let mut test = cargo(
+        "test --locked --features rbfnet-unify/all --test library through_a_million_points -- --ignored",
+    );
     let results = output(&mut test)?;
     ensure!(results.contains(" 1 passed"), "{test:?} did not find its test");
     Ok(())
